@@ -1,0 +1,3 @@
+//! Files Chinese and English documents into a persistent tree of themes, stories and events.
+
+pub mod document;

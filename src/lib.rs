@@ -1,3 +1,5 @@
 //! Files Chinese and English documents into a persistent tree of themes, stories and events.
 
 pub mod document;
+pub mod text;
+pub mod vector;

@@ -1,0 +1,191 @@
+//! Counts a document's terms.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{
+    BadLine, Class, Fingerprint, Words,
+    class::classify,
+    is_function_word, normalise,
+    normalise::{is_garbled, unwrap_lines},
+    segment::Segmenter,
+    stem,
+};
+
+/// A body of fewer words, such as "see the attachment", does not identify a document without its title.
+const SHORTEST_BODY: usize = 8;
+
+/// Turns text into terms. It is cheap to make, and loads the Chinese dictionary on first need.
+#[derive(Clone)]
+pub struct Analyzer {
+    segmenter: Arc<Segmenter>,
+    /// The user's stop words, as terms.
+    stop: FxHashSet<String>,
+    /// The user's dictionary, which overrules the list of function words.
+    kept: FxHashSet<String>,
+}
+
+/// The distinct terms of one document, in order of first appearance.
+#[derive(Clone)]
+pub struct Analysis {
+    /// The terms, end to end.
+    buffer: String,
+    tallies: Vec<Tally>,
+    segmenter: Arc<Segmenter>,
+    /// The sketch by which reprints are found.
+    pub fingerprint: Fingerprint,
+}
+
+#[derive(Clone, Copy)]
+struct Tally {
+    end: usize,
+    body: u32,
+    title: u32,
+}
+
+/// One distinct term of an [`Analysis`].
+#[derive(Clone, Copy)]
+pub struct Term<'a> {
+    /// Normalised and stemmed.
+    pub word: &'a str,
+    /// How often it occurs in the text.
+    pub body: u32,
+    /// How often it occurs in the title.
+    pub title: u32,
+    segmenter: &'a Segmenter,
+}
+
+impl Term<'_> {
+    /// Its kind. This consults the dictionary, so ask once per word of a vocabulary.
+    pub fn class(&self) -> Class {
+        classify(self.word, self.segmenter)
+    }
+}
+
+impl Analysis {
+    /// The distinct terms.
+    pub fn terms(&self) -> impl ExactSizeIterator<Item = Term<'_>> {
+        let mut start = 0;
+        self.tallies.iter().map(move |&Tally { end, body, title }| {
+            let word = &self.buffer[std::mem::replace(&mut start, end)..end];
+            Term { word, body, title, segmenter: &self.segmenter }
+        })
+    }
+
+    /// The number of words in the title and text, without function words.
+    pub fn length(&self) -> u32 {
+        self.tallies.iter().map(|tally| tally.body + tally.title).sum()
+    }
+}
+
+impl Default for Analyzer {
+    fn default() -> Self {
+        Self::new(&Words::default()).expect("an empty dictionary has no bad line")
+    }
+}
+
+impl Analyzer {
+    /// An analyzer that honours the user's dictionary and stop list.
+    pub fn new(words: &Words) -> Result<Self, BadLine> {
+        let entries = words.entries()?;
+        Ok(Self {
+            stop: words.stop.iter().map(|word| stem(normalise(word).trim())).collect(),
+            kept: entries.iter().map(|entry| entry.word.clone()).collect(),
+            segmenter: Arc::new(Segmenter::new(entries)),
+        })
+    }
+
+    /// Counts a document's terms. Garbled text has none.
+    pub fn analyze(&self, title: Option<&str>, text: &str) -> Analysis {
+        let parts = [self.prepare(text), self.prepare(title.unwrap_or_default())];
+        let expected = (text.len() / 8).min(4096);
+        let mut slots = FxHashMap::with_capacity_and_hasher(expected, FxBuildHasher);
+        let mut words: Vec<(&str, u64, [u32; 2])> = Vec::with_capacity(expected);
+        let mut sequence = Vec::with_capacity(2 * expected);
+        for (part, text) in parts.iter().enumerate() {
+            let identifies = sequence.len() < SHORTEST_BODY;
+            self.segmenter.cut(text, &mut |word| {
+                let slot = *slots.entry(word).or_insert_with(|| {
+                    words.push((word, xxh3_64(word.as_bytes()), [0; 2]));
+                    words.len() - 1
+                });
+                words[slot].2[part] += 1;
+                if identifies {
+                    sequence.push((words[slot].1, word.as_bytes()[0].is_ascii_digit()));
+                }
+            });
+        }
+        if sequence.is_empty() {
+            sequence.push((xxh3_64(parts.concat().as_bytes()), false));
+        }
+        let mut analysis = Analysis {
+            buffer: String::with_capacity(7 * words.len()),
+            tallies: Vec::with_capacity(words.len()),
+            segmenter: self.segmenter.clone(),
+            fingerprint: Fingerprint::new(&sequence),
+        };
+        if !is_garbled(text) {
+            self.tally(&words, &mut analysis);
+        }
+        analysis
+    }
+
+    /// Drops function words, and adds up the words that share a stem.
+    fn tally(&self, words: &[(&str, u64, [u32; 2])], into: &mut Analysis) {
+        let Analysis { buffer, tallies, .. } = into;
+        let mut stems = FxHashMap::default();
+        for &(word, _, [body, title]) in words.iter().filter(|word| self.is_content(word.0)) {
+            let mut add = |term: &str| {
+                (!self.stop.contains(term)).then(|| {
+                    buffer.push_str(term);
+                    tallies.push(Tally { end: buffer.len(), body: 0, title: 0 });
+                    tallies.len() - 1
+                })
+            };
+            let slot = match word.as_bytes()[0].is_ascii_lowercase() {
+                true => *stems.entry(stem(word)).or_insert_with_key(|term| add(term)),
+                false => add(word),
+            };
+            if let Some(slot) = slot {
+                tallies[slot].body += body;
+                tallies[slot].title += title;
+            }
+        }
+    }
+
+    /// The distinct terms to search for.
+    pub fn query(&self, query: &str) -> Vec<String> {
+        self.analyze(None, query).terms().map(|term| term.word.to_owned()).collect()
+    }
+
+    /// The terms of a text in order, with repeats.
+    pub fn sequence(&self, text: &str) -> Vec<String> {
+        let mut terms = Vec::new();
+        if !is_garbled(text) {
+            self.segmenter.cut(&self.prepare(text), &mut |word| terms.extend(self.term(word)));
+        }
+        terms
+    }
+
+    /// The words of text that is already normalised, as slices of it, function words included.
+    pub fn words<'a>(&self, normalised: &'a str) -> Vec<&'a str> {
+        let mut words = Vec::new();
+        self.segmenter.cut(normalised, &mut |word| words.push(word));
+        words
+    }
+
+    /// The term under which a normalised word is counted; none for a function word or a stop word.
+    pub fn term(&self, word: &str) -> Option<String> {
+        self.is_content(word).then(|| stem(word)).filter(|term| !self.stop.contains(term))
+    }
+
+    fn is_content(&self, word: &str) -> bool {
+        !is_function_word(word) || self.kept.contains(word)
+    }
+
+    fn prepare(&self, text: &str) -> String {
+        self.segmenter.respace(unwrap_lines(normalise(text)))
+    }
+}

@@ -1,0 +1,117 @@
+//! Folds width, case and Traditional characters, so that the spellings of a word match.
+
+use std::sync::{
+    LazyLock,
+    atomic::{AtomicU8, Ordering::Relaxed},
+};
+
+use ferrous_opencc::{OpenCC, config::BuiltinConfig};
+use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
+
+static SIMPLIFIER: LazyLock<OpenCC> = LazyLock::new(|| {
+    OpenCC::from_config(BuiltinConfig::T2s).expect("the conversion table is built in")
+});
+
+const UNKNOWN: u8 = 0;
+const KEEP: u8 = 1;
+const FOLD: u8 = 2;
+const SIMPLIFY: u8 = 4;
+const COMPOSE: u8 = 8;
+
+/// What each character needs, learnt on first sight. Most need nothing, and asking the
+/// libraries each time would cost several times as much as segmentation.
+static NEEDS: [AtomicU8; 0x10000] = [const { AtomicU8::new(UNKNOWN) }; 0x10000];
+
+/// Whether this is a Chinese character.
+pub fn is_han(c: char) -> bool {
+    matches!(c, '\u{4e00}'..='\u{9fff}' | '\u{3400}'..='\u{4dbf}' | '\u{20000}'..='\u{323af}')
+}
+
+/// The text in lower case, with compatibility forms (NFKC) folded and Chinese simplified.
+pub fn normalise(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    let (mut copied, mut all) = (0, UNKNOWN);
+    for (at, c) in text.char_indices() {
+        let needs = needs(c);
+        all |= needs;
+        if needs & FOLD != 0 {
+            out.push_str(&text[copied..at]);
+            fold(c, &mut out);
+            copied = at + c.len_utf8();
+        }
+    }
+    out.push_str(&text[copied..]);
+    if all & COMPOSE != 0 {
+        out = out.nfc().collect();
+    }
+    if all & SIMPLIFY != 0 { SIMPLIFIER.convert(&out) } else { out }
+}
+
+fn needs(c: char) -> u8 {
+    let Some(slot) = NEEDS.get(c as usize) else { return learn(c) };
+    if slot.load(Relaxed) == UNKNOWN {
+        slot.store(learn(c), Relaxed);
+    }
+    slot.load(Relaxed)
+}
+
+#[cold]
+fn learn(c: char) -> u8 {
+    let mut folded = String::new();
+    fold(c, &mut folded);
+    let mut needs = if folded.chars().eq([c]) { KEEP } else { FOLD };
+    if folded.chars().any(is_combining_mark) {
+        needs |= COMPOSE;
+    }
+    if folded.chars().any(is_han) && SIMPLIFIER.convert(&folded) != folded {
+        needs |= SIMPLIFY;
+    }
+    needs
+}
+
+fn fold(c: char, out: &mut String) {
+    match c {
+        '\0'..='\x7f' => out.push(c.to_ascii_lowercase()),
+        // Full-width ASCII, which holds the commas of every Chinese sentence.
+        '！'..='～' => out.push(char::from((c as u32 - 0xfee0) as u8).to_ascii_lowercase()),
+        '’' => out.push('\''),
+        // A soft hyphen, zero-width characters and a byte order mark would cut a word in two.
+        '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => {}
+        // NFKC would spell these out and so glue them to the word before.
+        '™' | '℠' => out.push(' '),
+        _ => out.extend(c.nfkc().flat_map(char::to_lowercase)),
+    }
+}
+
+/// Joins Chinese lines that were wrapped at a fixed width, often in the middle of a word.
+pub(super) fn unwrap_lines(text: String) -> String {
+    /// In bytes, twenty characters: a shorter line is a heading or an item of a list.
+    const FULL_LINE: usize = 60;
+    if !text.contains('\n') {
+        return text;
+    }
+    let mut out = String::with_capacity(text.len());
+    let mut previous = "";
+    for line in text.lines() {
+        if previous.len() < FULL_LINE || !previous.ends_with(is_han) || !line.starts_with(is_han) {
+            out.push('\n');
+        }
+        out.push_str(line);
+        previous = line;
+    }
+    out
+}
+
+/// Whether this is Chinese that was decoded with the wrong encoding before it reached us.
+///
+/// That leaves replacement characters and GBK's user-defined characters all through the text,
+/// and destroys 的, the commonest character of real Chinese.
+pub(super) fn is_garbled(text: &str) -> bool {
+    let count = |wanted: fn(char) -> bool| text.chars().filter(|&c| wanted(c)).count();
+    if !text.contains('\u{fffd}') && !text.as_bytes().contains(&0xee) {
+        return false;
+    }
+    let debris = count(|c| matches!(c, '\u{fffd}' | '\u{e000}'..='\u{e864}'));
+    let han = count(is_han);
+    debris >= 3 && (debris..debris * 50).contains(&han) && count(|c| c == '的') * 20 < debris
+}

@@ -1,0 +1,19 @@
+//! Terms to vectors: the vocabulary, raw counts, weighting, and the index of reprints.
+
+mod counts;
+mod reprints;
+mod sparse;
+mod vocabulary;
+mod weigh;
+
+pub use counts::{Count, Counts};
+pub use reprints::Reprints;
+pub use sparse::Vector;
+pub use vocabulary::{Vocabulary, Word};
+pub use weigh::Weights;
+
+/// A term's number in the [`Vocabulary`], counting from 0.
+pub type TermId = u32;
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,65 @@
+//! A document's weighted terms.
+
+use super::TermId;
+
+/// A sparse vector of length 1, or empty.
+///
+/// An entry packs a term and a weight in 255ths into four bytes. Whole-number weights keep sums
+/// of vectors exact, however many are added and taken away.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Vector(Box<[u32]>);
+
+impl FromIterator<(TermId, f32)> for Vector {
+    /// Normalises the positive weights of distinct terms, in any order.
+    fn from_iter<I: IntoIterator<Item = (TermId, f32)>>(weights: I) -> Self {
+        let usable = |&(term, weight): &(TermId, f32)| term < Self::TERMS && weight > 0.0;
+        let mut weights: Vec<_> = weights.into_iter().collect();
+        weights.retain(usable);
+        let length = weights.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
+        let scale = Self::UNIT as f32 / length;
+        let pack = |&(term, weight): &(TermId, f32)| {
+            term << 8 | ((weight * scale + 0.5) as u32).clamp(1, Self::UNIT)
+        };
+        let mut entries: Box<[u32]> = weights.iter().map(pack).collect();
+        entries.sort_unstable();
+        Self(entries)
+    }
+}
+
+impl Vector {
+    /// The whole-number weight that stands for 1.
+    pub const UNIT: u32 = 255;
+    /// Only the first 16.7 million terms of a vocabulary can carry weight.
+    pub const TERMS: TermId = 1 << 24;
+
+    /// The terms in order, with their weights.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (TermId, f32)> + Clone + '_ {
+        self.units().map(|(term, units)| (term, units as f32 / Self::UNIT as f32))
+    }
+
+    /// The terms in order, with their weights as parts of [`UNIT`](Self::UNIT).
+    pub fn units(&self) -> impl ExactSizeIterator<Item = (TermId, u32)> + Clone + '_ {
+        self.0.iter().map(|entry| (entry >> 8, entry & 0xff))
+    }
+
+    /// The number of terms.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether the document has no usable word.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The cosine of two documents.
+    pub fn dot(&self, other: &Self) -> f32 {
+        let (mut i, mut j, mut total) = (0, 0, 0);
+        while let (Some(&a), Some(&b)) = (self.0.get(i), other.0.get(j)) {
+            total += u32::from(a >> 8 == b >> 8) * (a & 0xff) * (b & 0xff);
+            i += usize::from(a >> 8 <= b >> 8);
+            j += usize::from(b >> 8 <= a >> 8);
+        }
+        (total as f32 / (Self::UNIT * Self::UNIT) as f32).min(1.0)
+    }
+}

@@ -1,0 +1,150 @@
+//! The words of a collection, and how many texts hold each.
+
+use std::{hash::BuildHasher, ops::Range};
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
+
+use super::{Count, Counts, TermId};
+use crate::text::{Analysis, Class};
+
+/// A vocabulary entry as it is stored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Word {
+    /// The term.
+    pub text: String,
+    /// Its kind.
+    pub class: Class,
+}
+
+/// An append-only numbering of terms, with their document frequencies. A word takes about 30 bytes.
+#[derive(Clone, Default)]
+pub struct Vocabulary {
+    spellings: Spellings,
+    ids: HashTable<TermId>,
+    classes: Vec<Class>,
+    frequencies: Vec<u32>,
+    documents: u32,
+}
+
+/// All the words, end to end.
+#[derive(Clone, Default)]
+struct Spellings {
+    text: String,
+    ends: Vec<u32>,
+}
+
+impl Spellings {
+    fn range(&self, term: TermId) -> Option<Range<usize>> {
+        let end = *self.ends.get(term as usize)?;
+        let start = term.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
+        Some(start as usize..end as usize)
+    }
+
+    fn bytes(&self, term: TermId) -> &[u8] {
+        &self.text.as_bytes()[self.range(term).unwrap_or_default()]
+    }
+}
+
+fn hash(word: &[u8]) -> u64 {
+    FxBuildHasher.hash_one(word)
+}
+
+impl Vocabulary {
+    /// A document's counts, numbering the words that are new. Frequencies do not change.
+    pub fn intern(&mut self, analysis: &Analysis) -> Counts {
+        let terms = analysis.terms().map(|found| Count {
+            term: self.id(found.word).unwrap_or_else(|| self.append(found.word, found.class())),
+            body: found.body,
+            title: found.title,
+        });
+        terms.collect()
+    }
+
+    /// A document's counts of known words only.
+    pub fn lookup(&self, analysis: &Analysis) -> Counts {
+        let known = analysis.terms().filter_map(|found| {
+            Some(Count { term: self.id(found.word)?, body: found.body, title: found.title })
+        });
+        known.collect()
+    }
+
+    /// The number of a term.
+    pub fn id(&self, word: &str) -> Option<TermId> {
+        let word = word.as_bytes();
+        self.ids.find(hash(word), |&term| self.spellings.bytes(term) == word).copied()
+    }
+
+    /// The term of a number; empty for a number that was never given.
+    pub fn word(&self, term: TermId) -> &str {
+        &self.spellings.text[self.spellings.range(term).unwrap_or_default()]
+    }
+
+    /// A term's kind.
+    pub fn class(&self, term: TermId) -> Class {
+        self.classes.get(term as usize).copied().unwrap_or_default()
+    }
+
+    /// The number of terms.
+    pub fn len(&self) -> usize {
+        self.classes.len()
+    }
+
+    /// Whether there is no term.
+    pub fn is_empty(&self) -> bool {
+        self.classes.is_empty()
+    }
+
+    /// The number of counted texts that hold a term.
+    pub fn df(&self, term: TermId) -> u32 {
+        self.frequencies.get(term as usize).copied().unwrap_or(0)
+    }
+
+    /// The number of counted texts.
+    pub fn documents(&self) -> u32 {
+        self.documents
+    }
+
+    /// Adds a text to the frequencies.
+    pub fn count(&mut self, counts: &Counts) {
+        self.shift(counts, 1);
+    }
+
+    /// Takes a counted text out of the frequencies.
+    pub fn discount(&mut self, counts: &Counts) {
+        self.shift(counts, -1);
+    }
+
+    fn shift(&mut self, counts: &Counts, by: i32) {
+        self.documents = self.documents.saturating_add_signed(by);
+        for count in counts.iter() {
+            if let Some(frequency) = self.frequencies.get_mut(count.term as usize) {
+                *frequency = frequency.saturating_add_signed(by);
+            }
+        }
+    }
+
+    /// The entries of these numbers, to store.
+    pub fn entries(&self, terms: Range<TermId>) -> Vec<Word> {
+        terms
+            .map(|term| Word { text: self.word(term).to_owned(), class: self.class(term) })
+            .collect()
+    }
+
+    /// Appends a stored entry, which takes the next number.
+    pub fn push(&mut self, word: Word) {
+        self.append(&word.text, word.class);
+    }
+
+    fn append(&mut self, word: &str, class: Class) -> TermId {
+        let term = self.len() as TermId;
+        let Self { spellings, ids, .. } = self;
+        spellings.text.push_str(word);
+        spellings.ends.push(spellings.text.len() as u32);
+        ids.insert_unique(hash(word.as_bytes()), term, |&term| hash(spellings.bytes(term)));
+        self.classes.push(class);
+        self.frequencies.push(0);
+        term
+    }
+}

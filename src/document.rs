@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use jiff::{Timestamp, Zoned, tz::Offset};
+use jiff::{Timestamp, ZonedDateTime, tz::Offset};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// One piece of text to file.
@@ -34,7 +34,7 @@ impl Time {
     /// An instant in this machine's time zone.
     pub fn local(seconds: i64) -> Self {
         let instant = Timestamp::from_second(seconds).unwrap_or_default();
-        Self::from(&instant.to_zoned(jiff::tz::TimeZone::system()))
+        Self::from(&instant.to_zoned_datetime(jiff::tz::TimeZone::system()))
     }
 
     /// The calendar date in the stated offset.
@@ -51,8 +51,8 @@ impl Time {
     }
 }
 
-impl From<&Zoned> for Time {
-    fn from(zoned: &Zoned) -> Self {
+impl From<&ZonedDateTime> for Time {
+    fn from(zoned: &ZonedDateTime) -> Self {
         Self {
             seconds: zoned.timestamp().as_second(),
             // RFC 3339 has no seconds in an offset, which local mean times before 1900 have.

@@ -48,7 +48,7 @@ fn garbled_text_has_no_terms_but_a_stray_byte_is_harmless() {
 
 #[test]
 fn places_and_people_are_classed() {
-    let analysis = Analyzer::default().analyze(None, "法国，广东省，海淀区，鲁迅，猫，42，台风");
+    let analysis = Analyzer::default().analyze(None, "法国，广东省，海淀区，鲁迅，猫，42，暴雨");
     let classes: Vec<_> = analysis.terms().map(|term| term.class()).collect();
     let places = [Rank::Country, Rank::Province, Rank::District].map(Class::Place);
     assert_eq!(classes[..3], places);

@@ -27,11 +27,11 @@ fn a_vocabulary_survives_storage_and_counts_texts() {
 #[test]
 fn titles_places_and_people_take_their_weights() {
     let mut vocabulary = Vocabulary::default();
-    let counts = counted(&mut vocabulary, Some("暴雨"), "台风，海淀区，鲁迅");
+    let counts = counted(&mut vocabulary, Some("暴雨"), "渔船，海淀区，鲁迅");
     let relative = |word: &str, weights: Weights| {
         let vector = vocabulary.weigh(&counts, &weights);
         let of = |word| vector.iter().find(|&(term, _)| vocabulary.word(term) == word).unwrap().1;
-        of(word) / of("台风")
+        of(word) / of("渔船")
     };
     let plain = Weights { title: 1.0, place: 1.0, person: 1.0 };
     assert_eq!(["暴雨", "海淀区", "鲁迅"].map(|word| relative(word, plain)), [1.0; 3]);

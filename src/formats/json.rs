@@ -1,0 +1,210 @@
+//! JSON Lines, and JSON that holds a list of records.
+
+use std::{
+    cell::Cell,
+    fmt,
+    io::{self, BufRead, BufReader, Read},
+};
+
+use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde_json::{Map, Value};
+
+use super::{
+    Unreadable,
+    columns::{Names, Record},
+    limits, pattern,
+    records::{Found, Place, Stop, Visit},
+    source::{Format, Source},
+};
+
+/// Fields under which programs wrap a list of records.
+const WRAPPERS: &str = "data items records rows result results response list articles news documents docs posts entries";
+
+pub fn scan(source: Source, names: &Names, visit: Visit) -> Result<(), Stop> {
+    let mut text = source.stream()?;
+    let mut head = Vec::new();
+    text.by_ref().take(256).read_to_end(&mut head)?;
+    // People give either kind of file either name.
+    let spans_lines = pattern!(r"^\s*(?:\[\s*\{|\[\s*\]\s*$|\{[ \t]*[\r\n])");
+    let by_line = source.format == Format::JsonLines
+        && !spans_lines.is_match(&String::from_utf8_lossy(&head));
+    let text = BufReader::with_capacity(1 << 16, head.as_slice().chain(text));
+    if by_line { lines(text, names, visit) } else { values(text, names, visit) }
+}
+
+fn lines(mut text: impl BufRead, names: &Names, visit: Visit) -> Result<(), Stop> {
+    let mut bytes = Vec::new();
+    for place in (1..).map(Place::Line) {
+        bytes.clear();
+        let length =
+            text.by_ref().take(limits::DOCUMENT.bytes + 1).read_until(b'\n', &mut bytes)?;
+        if length == 0 {
+            break;
+        } else if let Err(error) = limits::DOCUMENT.check(length as u64) {
+            if !bytes.ends_with(b"\n") {
+                text.skip_until(b'\n')?;
+            }
+            visit(place, Found::Bad(error.to_string()))?;
+            continue;
+        }
+        let (line, _) = encoding_rs::UTF_8.decode_without_bom_handling(&bytes);
+        // Files that were joined have a byte-order mark at each seam.
+        let line = line.trim_start_matches('\u{feff}').trim_end().trim_end_matches(',');
+        for value in serde_json::Deserializer::from_str(line).into_iter() {
+            match value {
+                Ok(value) => visit(place, found(value, names))?,
+                Err(error) => {
+                    let cause = error.to_string().replace(" at line 1 column", " at column");
+                    visit(place, Found::Bad(format!("it is not valid JSON: {cause}")))?;
+                    break;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn found(value: Value, names: &Names) -> Found {
+    let Value::Object(fields) = value else {
+        return Found::Bad("it is not a JSON object, such as {\"text\": \"…\"}".to_owned());
+    };
+    let mut columns = Vec::with_capacity(fields.len());
+    let record = Record::new(fields.into_iter().map(|(name, value)| {
+        let roles = names.roles(&name);
+        columns.push(name);
+        (roles, text_of(value))
+    }));
+    match record.unclear && !columns.is_empty() {
+        true => Found::Unclear(columns),
+        false => Found::Record(record),
+    }
+}
+
+fn text_of(value: Value) -> String {
+    match value {
+        Value::String(text) => text,
+        Value::Number(number) => number.to_string(),
+        Value::Array(paragraphs) => {
+            paragraphs.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n")
+        }
+        // MongoDB writes {"$date": …} and {"$oid": …}.
+        Value::Object(fields) => {
+            let typed = fields.into_iter().find(|(name, _)| name.starts_with('$'));
+            typed.map(|(_, value)| text_of(value)).unwrap_or_default()
+        }
+        Value::Null | Value::Bool(_) => String::new(),
+    }
+}
+
+/// Streams the records of any number of JSON values.
+fn values(text: impl Read, names: &Names, visit: Visit) -> Result<(), Stop> {
+    let pending = Cell::new(0);
+    let mut walk = Walk { names, visit, pending: &pending, count: 0, depth: 0, stop: None };
+    let text = BufReader::new(Metered { text, pending: &pending });
+    let mut parser = serde_json::Deserializer::from_reader(text);
+    // `end` fails where more than white space is left.
+    while let Err(more) = parser.end() {
+        let walked = if more.is_io() { Err(more) } else { (&mut walk).deserialize(&mut parser) };
+        if let Err(error) = walked {
+            return Err(walk.stop.unwrap_or_else(|| match error.is_io() {
+                true => io::Error::from(error).into(),
+                false => Unreadable::damaged(format!("not valid JSON: {error}")).into(),
+            }));
+        }
+    }
+    Ok(())
+}
+
+/// Fails when too much has been read since the last record, before the parser has held it all.
+struct Metered<'a, R> {
+    text: R,
+    pending: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Metered<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        limits::DOCUMENT.check(self.pending.get()).map_err(io::Error::other)?;
+        self.text.read(buffer).inspect(|&count| self.pending.update(|sum| sum + count as u64))
+    }
+}
+
+/// Visits a list of records, an object that wraps one, or a single record.
+struct Walk<'a> {
+    names: &'a Names,
+    visit: Visit<'a>,
+    pending: &'a Cell<u64>,
+    count: u64,
+    /// How many wrappers are open.
+    depth: usize,
+    stop: Option<Stop>,
+}
+
+impl Walk<'_> {
+    fn record<E: de::Error>(&mut self, value: Value) -> Result<(), E> {
+        self.count += 1;
+        self.pending.set(0);
+        self.stop = (self.visit)(Place::Record(self.count), found(value, self.names)).err();
+        if self.stop.is_some() { Err(E::custom("stopped")) } else { Ok(()) }
+    }
+
+    /// A plain value under a wrapper's name is no record, and no fault either.
+    fn scalar<E: de::Error>(&mut self) -> Result<(), E> {
+        if self.depth == 0 { self.record(Value::Null) } else { Ok(()) }
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Walk<'_> {
+    type Value = ();
+
+    fn deserialize<D: de::Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
+        from.deserialize_any(self)
+    }
+}
+
+macro_rules! scalars {
+    ($($method:ident($($type:ty)?)),*) => {$(
+        fn $method<E: de::Error>(self $(, _: $type)?) -> Result<(), E> {
+            self.scalar()
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for &mut Walk<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list of records")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
+        while let Some(value) = list.next_element()? {
+            self.record(value)?;
+        }
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<(), A::Error> {
+        let (before, mut fields, mut has_text) = (self.count, Map::new(), false);
+        while let Some(name) = object.next_key::<String>()? {
+            if !has_text && WRAPPERS.split(' ').any(|wrapper| name.eq_ignore_ascii_case(wrapper)) {
+                self.depth += 1;
+                object.next_value_seed(&mut *self)?;
+                self.depth -= 1;
+            } else {
+                has_text |= self.names.roles(&name).is_body();
+                fields.insert(name, object.next_value()?);
+            }
+        }
+        let is_record = has_text || self.count == before && !fields.is_empty();
+        if is_record { self.record(Value::Object(fields)) } else { Ok(()) }
+    }
+
+    scalars!(
+        visit_unit(),
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_f64(f64),
+        visit_str(&str)
+    );
+}

@@ -3,4 +3,5 @@
 pub mod document;
 pub mod formats;
 pub mod text;
+pub mod tree;
 pub mod vector;

@@ -52,6 +52,18 @@ impl Vector {
         self.0.is_empty()
     }
 
+    /// The dot product with weights laid out by term. Terms beyond their end count as zero.
+    pub fn dot_dense(&self, weights: &[f32]) -> f32 {
+        let product = |entry: u32| weights.get(entry as usize >> 8).map_or(0.0, |weight| weight * (entry & 0xff) as f32);
+        // Four sums, so that each addition need not wait for the one before.
+        let (fours, rest) = self.0.as_chunks::<4>();
+        let mut sums = [rest.iter().copied().map(product).sum(), 0.0, 0.0, 0.0];
+        for four in fours {
+            (0..4).for_each(|lane| sums[lane] += product(four[lane]));
+        }
+        sums.iter().sum::<f32>() / Self::UNIT as f32
+    }
+
     /// The cosine of two documents.
     pub fn dot(&self, other: &Self) -> f32 {
         let (mut i, mut j, mut total) = (0, 0, 0);

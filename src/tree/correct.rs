@@ -1,0 +1,201 @@
+//! A person's corrections, and undoing them. Each leaves a mark that the automatic operations respect.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Granule, Kind, Op, Operation, ROOT, Reason, Tree};
+use crate::document::{DocId, GranuleId};
+
+/// A change that a person asks for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Correction {
+    /// Names a granule. A blank name takes the name away.
+    Rename(GranuleId, String),
+    /// Moves a document, with its reprints. Later documents like it follow.
+    MoveDocument(DocId, GranuleId),
+    /// Moves a granule under another, and pins it.
+    MoveGranule(GranuleId, GranuleId),
+    /// Makes two granules one, and pins it. The larger keeps its id.
+    Merge(GranuleId, GranuleId),
+    /// Pins or unpins a granule.
+    Pin(GranuleId, bool),
+}
+
+impl Tree {
+    /// Applies a correction, or says why it makes no sense and changes nothing.
+    pub fn correct(&mut self, correction: Correction) -> Result<(), String> {
+        match correction {
+            Correction::Rename(id, name) => {
+                let to = Some(name.trim().to_owned()).filter(|name| !name.is_empty());
+                let from = std::mem::replace(&mut self.edit(id)?.name, to.clone());
+                self.log(Op::Rename, id, &[], Reason::Renamed { from, to });
+            }
+            Correction::Pin(id, to) => {
+                let from = std::mem::replace(&mut self.edit(id)?.pinned, to);
+                self.log(Op::Pin, id, &[], Reason::Pinned { from, to });
+            }
+            Correction::MoveDocument(doc, to) => {
+                self.live(to)?;
+                let doc = self.original(doc)?;
+                let place = self.docs[doc].place;
+                self.release_followers(doc, place.granule);
+                self.move_document(doc, to);
+                self.set_pinned(doc, true);
+                let reason = Reason::MovedDocument { from: place.granule, was_pinned: place.pinned };
+                self.log(Op::Move, to, &[], reason).documents.push(doc);
+            }
+            Correction::MoveGranule(id, to) => {
+                self.may_move(id, to)?;
+                let was_pinned = std::mem::replace(&mut self.edit(id)?.pinned, true);
+                let from = self.parent(id);
+                self.move_granule(id, to);
+                self.log(Op::Move, to, &[id], Reason::MovedGranule { from, was_pinned });
+            }
+            Correction::Merge(a, b) => self.merge(a, b)?,
+        }
+        Ok(())
+    }
+
+    /// Takes back the latest correction that has not been undone. What cannot go back, because its
+    /// old granule has ended, is filed afresh.
+    pub fn undo(&mut self, operation: &Operation) -> Result<(), String> {
+        let Operation { op, granule, ref others, ref documents, ref reason } = *operation;
+        // A granule or document that has gone leaves nothing to restore, and must not block earlier undos.
+        match (reason, others.first(), documents.first()) {
+            (Reason::Renamed { from, .. }, ..) => _ = self.edit(granule).map(|record| record.name = from.clone()),
+            (Reason::Pinned { from, .. }, ..) => _ = self.edit(granule).map(|record| record.pinned = *from),
+            (&Reason::MovedDocument { from, was_pinned }, _, Some(&doc)) => {
+                if let Ok(doc) = self.original(doc) {
+                    self.return_document(doc, from, was_pinned);
+                }
+            }
+            (&Reason::MovedGranule { from, was_pinned }, Some(&id), _) => {
+                if self.edit(id).map(|record| record.pinned = was_pinned).is_ok() {
+                    let to = if self.may_move(id, from).is_ok() { from } else { ROOT };
+                    self.move_granule(id, to);
+                }
+            }
+            (Reason::Merged { parent, kind, name, pinned, survivor_was_pinned }, Some(&id), _) => {
+                if self.nodes.get(id).is_none() && self.edit(granule).map(|record| record.pinned = *survivor_was_pinned).is_ok() {
+                    let record = Granule { parent: *parent, kind: *kind, name: name.clone(), pinned: *pinned, ..Granule::default() };
+                    self.unmerge(id, record, operation);
+                }
+            }
+            _ => return Err(format!("a {op} is not a correction, and cannot be undone")),
+        }
+        self.log(Op::Undo, granule, others.get(..1).unwrap_or_default(), Reason::Undone(op));
+        Ok(())
+    }
+
+    fn live(&self, id: GranuleId) -> Result<&Granule, String> {
+        self.nodes.get(id).map(|node| &node.record).ok_or_else(|| format!("there is no granule {id}"))
+    }
+
+    fn edit(&mut self, id: GranuleId) -> Result<&mut Granule, String> {
+        self.below_root(id)?;
+        self.touch(id);
+        self.shrunk.extend([id, self.parent(id)]);
+        Ok(&mut self.nodes[id].record)
+    }
+
+    fn below_root(&self, id: GranuleId) -> Result<&Granule, String> {
+        if id == ROOT { Err("the root cannot be renamed, moved, merged or pinned".to_owned()) } else { self.live(id) }
+    }
+
+    fn original(&self, doc: DocId) -> Result<DocId, String> {
+        let found = self.docs.get(doc).ok_or_else(|| format!("there is no document {doc}"))?;
+        Ok(found.place.duplicate_of.unwrap_or(doc))
+    }
+
+    fn may_move(&self, id: GranuleId, to: GranuleId) -> Result<(), String> {
+        let (kind, target) = (self.below_root(id)?.kind, self.live(to)?.kind);
+        match (kind, target) {
+            _ if self.is_within(to, id) => Err(format!("{id} cannot go inside itself: that would make a cycle")),
+            (_, Kind::Theme) => Ok(()),
+            (Kind::Theme, _) => Err(format!("{id} is a theme, and can only go under a theme, which {to} is not")),
+            (_, Kind::Event) => Err(format!("{to} is an event, which holds only documents: merge them instead")),
+            (Kind::Topic, _) => Err(format!("{id} is a topic of several events, and cannot go under a topic: merge them instead")),
+            _ => Ok(()),
+        }
+    }
+
+    fn merge(&mut self, a: GranuleId, b: GranuleId) -> Result<(), String> {
+        let (first, second) = (self.below_root(a)?, self.below_root(b)?);
+        if self.is_within(a, b) || self.is_within(b, a) {
+            return Err(format!("{a} and {b} cannot be merged: one is, or is inside, the other"));
+        }
+        if (first.kind == Kind::Theme) != (second.kind == Kind::Theme) {
+            return Err(format!("only one of {a} and {b} is a theme: move the other into it instead"));
+        }
+        // An event cannot take in the events of a topic.
+        let fits = |kept: &Granule, gone: &Granule| (kept.kind, gone.kind) != (Kind::Event, Kind::Topic);
+        let keep_first = fits(first, second) && (first.size >= second.size || !fits(second, first));
+        let (kept, gone) = if keep_first { (a, b) } else { (b, a) };
+        let Granule { parent, kind, name, pinned, .. } = self.nodes[gone].record.clone();
+        let others = [&[gone], &self.nodes[gone].children[..]].concat();
+        let documents = self.held_by(gone).collect();
+        self.retire(gone, kept);
+        self.outdate(kept);
+        let record = self.edit(kept)?;
+        let survivor_was_pinned = std::mem::replace(&mut record.pinned, true);
+        record.name = record.name.take().or(name.clone());
+        let reason = Reason::Merged { parent, kind, name, pinned, survivor_was_pinned };
+        self.log(Op::Merge, kept, &others, reason).documents = documents;
+        Ok(())
+    }
+
+    fn unmerge(&mut self, id: GranuleId, mut record: Granule, merge: &Operation) {
+        let survivor = merge.granule;
+        if self.nodes[survivor].record.name == record.name {
+            self.nodes[survivor].record.name = None;
+        }
+        if !self.live(record.parent).is_ok_and(|parent| parent.kind.may_hold(record.kind)) {
+            record.parent = ROOT;
+            record.kind = if record.kind == Kind::Event { Kind::TopicEvent } else { record.kind };
+        }
+        self.pending.retired.retain(|(retired, _)| *retired != id);
+        self.install(id, record);
+        for &child in &merge.others[1..] {
+            if self.may_move(child, id).is_ok() && self.is_within(child, survivor) {
+                self.move_granule(child, id);
+            }
+        }
+        for &doc in &merge.documents {
+            if self.original(doc) == Ok(doc) && self.is_within(self.docs[doc].place.granule, survivor) {
+                self.move_document(doc, id);
+            }
+        }
+        self.outdate(survivor);
+    }
+
+    fn return_document(&mut self, doc: DocId, from: GranuleId, was_pinned: bool) {
+        let followers = self.release_followers(doc, self.docs[doc].place.granule);
+        let stands = self.live(from).is_ok();
+        self.set_pinned(doc, was_pinned && stands);
+        for doc in [doc].into_iter().chain(followers) {
+            if stands {
+                self.move_document(doc, from);
+            } else {
+                self.move_document(doc, ROOT);
+                self.detach(doc);
+                self.file(doc);
+            }
+            self.house_reprints(doc);
+        }
+    }
+
+    pub(super) fn set_pinned(&mut self, doc: DocId, pinned: bool) {
+        let place = &mut self.docs[doc].place;
+        (place.pinned, place.follows) = (pinned, None);
+        if pinned { self.leaders.insert(doc) } else { self.leaders.remove(&doc) };
+        self.shrunk.insert(place.granule);
+        self.pending.moved.push(doc);
+    }
+
+    /// Frees the documents that followed one into a granule, and returns them.
+    pub(super) fn release_followers(&mut self, leader: DocId, granule: GranuleId) -> Vec<DocId> {
+        let members = self.nodes.get(granule).into_iter().flat_map(|node| &node.documents);
+        let followers: Vec<DocId> = members.copied().filter(|&doc| self.docs[doc].place.follows == Some(leader)).collect();
+        followers.iter().for_each(|&doc| self.set_pinned(doc, false));
+        followers
+    }
+}

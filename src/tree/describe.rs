@@ -1,0 +1,151 @@
+//! What a granule is about: its mean vector, its keywords and its typical documents.
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    Kind, ROOT, Tree,
+    similarity::{Probe, heaviest, ranked, spread},
+};
+use crate::{
+    document::{DocId, GranuleId},
+    text::Class,
+    vector::{TermId, Vocabulary},
+};
+
+const KEYWORDS: usize = 12;
+const EXEMPLARS: usize = 12;
+/// The documents from which a granule is described.
+const SAMPLE: usize = 384;
+const PROFILE_TERMS: usize = 192;
+
+/// The heaviest terms of a granule's mean vector.
+#[derive(Clone)]
+pub(super) struct Profile {
+    /// In order of term.
+    terms: Vec<(TermId, f32)>,
+    length: f32,
+    /// The granule's distinct texts when this was made.
+    distinct: u32,
+}
+
+impl Profile {
+    /// The cosine with a probe, but for the probe's own length.
+    pub fn cosine(&self, probe: &Probe) -> f32 {
+        let mut lanes = [0.0; 4];
+        for four in self.terms.chunks(4) {
+            lanes.iter_mut().zip(four).for_each(|(lane, &(term, weight))| *lane += weight * probe.weight(term));
+        }
+        lanes.iter().sum::<f32>() / self.length
+    }
+
+    fn weight(&self, term: TermId) -> f32 {
+        self.terms.binary_search_by_key(&term, |entry| entry.0).map_or(0.0, |at| self.terms[at].1)
+    }
+}
+
+impl Tree {
+    /// Has the keywords and exemplars of every granule chosen again.
+    pub fn describe_all(&mut self) {
+        self.nodes.ids().into_iter().for_each(|id| self.outdate(id));
+    }
+
+    pub(super) fn outdate(&mut self, id: GranuleId) {
+        self.nodes[id].record.undescribed = u32::MAX;
+        self.touch(id);
+    }
+
+    /// About `count` originals from all over a branch, in proportion.
+    fn sample(&self, id: GranuleId, count: usize, into: &mut Vec<DocId>) {
+        let node = &self.nodes[id];
+        if node.record.kind != Kind::Theme {
+            return into.extend(spread(&node.documents, count));
+        }
+        let (all, mut seen) = (node.record.distinct.max(1) as usize, 0);
+        let mut quota = |size: usize| {
+            seen += size;
+            seen * count / all - (seen - size) * count / all
+        };
+        into.extend(spread(&node.documents, quota(node.documents.len())));
+        for &child in &node.children {
+            match quota(self.nodes[child].record.distinct as usize) {
+                0 => {}
+                count => self.sample(child, count, into),
+            }
+        }
+    }
+
+    /// Leaves the mean of a sample of a branch in `sketch`, and returns the sample.
+    fn sketch(&mut self, id: GranuleId) -> Vec<DocId> {
+        let mut sample = Vec::new();
+        self.sample(id, SAMPLE, &mut sample);
+        self.sketch.clear();
+        sample.iter().for_each(|&doc| self.sketch.add(&self.docs[doc].vector, 1.0 / sample.len() as f32));
+        sample
+    }
+
+    fn profile(&mut self, id: GranuleId) -> Profile {
+        self.sketch(id);
+        let mut terms = heaviest(self.sketch.entries(), PROFILE_TERMS);
+        terms.sort_unstable_by_key(|entry| entry.0);
+        let length = terms.iter().map(|entry| entry.1 * entry.1).sum::<f32>().sqrt();
+        Profile { terms, length: length.max(f32::MIN_POSITIVE), distinct: self.nodes[id].record.distinct }
+    }
+
+    pub(super) fn ensure_profile(&mut self, theme: GranuleId) {
+        let node = &self.nodes[theme];
+        let fresh = |profile: &Profile| profile.distinct.abs_diff(node.record.distinct) * 3 <= profile.distinct;
+        if !node.profile.as_ref().is_some_and(fresh) {
+            self.nodes[theme].profile = Some(self.profile(theme));
+        }
+    }
+
+    /// Describes those of these granules that have changed by a fifth, or have lost an exemplar.
+    pub(super) fn describe(&mut self, ids: &[GranuleId], vocabulary: &Vocabulary) {
+        let mut parents: FxHashMap<GranuleId, Profile> = FxHashMap::default();
+        for &id in ids {
+            let record = &self.nodes[id].record;
+            let inside = |&doc: &DocId| self.docs.get(doc).is_some_and(|doc| self.is_within(doc.place.granule, id));
+            if record.undescribed.saturating_mul(5) < record.distinct && record.exemplars.iter().all(inside) {
+                continue;
+            }
+            let parent = record.parent;
+            if self.kind(parent) == Kind::Theme {
+                self.ensure_profile(parent);
+            } else if !parents.contains_key(&parent) {
+                parents.insert(parent, self.profile(parent));
+            }
+            let sample = self.sketch(id);
+            let above = parents.get(&parent).or(self.nodes[parent].profile.as_ref()).filter(|_| id != ROOT);
+            let keywords = self.keywords(above, vocabulary);
+            let exemplars = self.exemplars(id, &sample);
+            let record = &mut self.nodes[id].record;
+            (record.keywords, record.exemplars, record.undescribed) = (keywords, exemplars, 0);
+        }
+    }
+
+    fn keywords(&self, parent: Option<&Profile>, vocabulary: &Vocabulary) -> Vec<String> {
+        // Less than all of the parent's weight, or a child that is most of its parent would be left with noise.
+        let excess = |(term, weight): (TermId, f32)| (term, weight - 0.8 * parent.map_or(0.0, |parent| parent.weight(term)));
+        let telling = |&(term, excess): &(TermId, f32)| {
+            excess > 0.0 && !matches!(vocabulary.class(term), Class::Character | Class::Number)
+        };
+        let candidates = heaviest(self.sketch.entries(), 4 * KEYWORDS).into_iter().map(excess).filter(telling);
+        ranked(candidates, KEYWORDS).into_iter().map(|(term, _)| vocabulary.word(term).to_owned()).collect()
+    }
+
+    /// The most central documents; for a theme, the children take turns.
+    fn exemplars(&self, id: GranuleId, sample: &[DocId]) -> Vec<DocId> {
+        let centrality = sample.iter().map(|&doc| (doc.0, self.sketch.dot(&self.docs[doc].vector)));
+        let mut turns: FxHashMap<GranuleId, u32> = FxHashMap::default();
+        let mut central: Vec<DocId> = ranked(centrality, SAMPLE / 2).into_iter().map(|(doc, _)| DocId(doc)).collect();
+        if self.kind(id) == Kind::Theme {
+            central.sort_by_cached_key(|&doc| {
+                let branch = self.lineage(self.docs[doc].place.granule).take_while(|&above| above != id).last();
+                let turn = turns.entry(branch.unwrap_or(id)).or_default();
+                *turn += 1;
+                *turn
+            });
+        }
+        central.iter().take(EXEMPLARS).copied().collect()
+    }
+}

@@ -1,0 +1,134 @@
+//! The records of a tree, as they are stored.
+
+use serde::{Deserialize, Serialize};
+
+use crate::document::{DocId, GranuleId};
+
+/// What a granule stands for. Themes hold themes and topics, and topics hold events.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// A subject of this collection.
+    #[default]
+    Theme,
+    /// One running story.
+    Topic,
+    /// One happening within a story.
+    Event,
+    /// A story that is, so far, a single happening.
+    TopicEvent,
+}
+
+impl Kind {
+    /// Whether it is the topic of its documents.
+    pub fn is_topic(self) -> bool {
+        matches!(self, Self::Topic | Self::TopicEvent)
+    }
+
+    /// Whether it is the event of its documents.
+    pub fn is_event(self) -> bool {
+        matches!(self, Self::Event | Self::TopicEvent)
+    }
+
+    /// Whether a granule of this kind may be the parent of one of that.
+    pub fn may_hold(self, child: Self) -> bool {
+        self == if child == Self::Event { Self::Topic } else { Self::Theme }
+    }
+}
+
+/// The publication times of a granule's dated documents, in seconds since the Unix epoch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Span {
+    /// The earliest.
+    pub first: i64,
+    /// The latest.
+    pub last: i64,
+    /// Their mean.
+    pub mean: i64,
+}
+
+/// Adds up to a [`Span`].
+#[derive(Clone, Copy, Default)]
+pub(super) struct Times {
+    range: Option<(i64, i64)>,
+    sum: i128,
+    count: u32,
+}
+
+impl Times {
+    pub fn add(&mut self, time: Option<i64>) {
+        if let Some(time) = time {
+            self.merge(Self { range: Some((time, time)), sum: time.into(), count: 1 });
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        let ranges = self.range.into_iter().chain(other.range);
+        self.range = ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        self.sum += other.sum;
+        self.count += other.count;
+    }
+
+    pub fn span(self) -> Option<Span> {
+        let (first, last) = self.range?;
+        Some(Span { first, last, mean: (self.sum / i128::from(self.count)) as i64 })
+    }
+}
+
+/// A node of the tree. Its children and documents are those that name it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Granule {
+    /// The granule above. The root is its own parent.
+    pub parent: GranuleId,
+    /// What it stands for.
+    pub kind: Kind,
+    /// The documents at or below it, reprints included.
+    pub size: u32,
+    /// Those that are not reprints.
+    pub distinct: u32,
+    /// When they were published; none if none has a date.
+    pub span: Option<Span>,
+    /// The terms whose mean weight most exceeds the parent's.
+    pub keywords: Vec<String>,
+    /// Typical documents, the centre first.
+    pub exemplars: Vec<DocId>,
+    /// The name that a person gave it.
+    pub name: Option<String>,
+    /// Whether a person has fixed it: it stays under its parent, and loses nothing.
+    pub pinned: bool,
+    /// The distinct texts that came or went since it was last examined.
+    pub unexamined: u32,
+    /// The same, since its keywords and exemplars were chosen.
+    pub undescribed: u32,
+}
+
+/// Where a document is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    /// The granule that holds it directly.
+    pub granule: GranuleId,
+    /// The original of which it is a reprint.
+    pub duplicate_of: Option<DocId>,
+    /// Whether a person put it there.
+    pub pinned: bool,
+    /// The document placed by a person that it followed there.
+    pub follows: Option<DocId>,
+}
+
+impl Place {
+    /// Whether the automatic operations must leave the document where it is.
+    pub(super) fn is_held(self) -> bool {
+        self.pinned || self.follows.is_some()
+    }
+}
+
+/// The counters of a tree.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    /// The last granule id that was given.
+    pub last_id: u32,
+    /// The number of distinct texts at the last re-weighing.
+    pub weighed_at: u32,
+    /// The insertions since the tree last settled.
+    pub arrivals: u32,
+}

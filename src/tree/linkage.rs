@@ -1,0 +1,136 @@
+//! Average-linkage clustering of one topic's documents.
+
+use super::{Tree, similarity::Level};
+use crate::{document::DocId, vector::Vector};
+
+/// The most documents that are compared pair by pair. A larger topic is taken in stretches of time.
+const STRETCH: usize = 400;
+/// The clusters of earlier stretches that those of the next may continue.
+const OPEN: usize = 12;
+
+/// The cosines of all pairs of some documents.
+pub(super) struct Pairs {
+    days: Vec<f32>,
+    /// The lower triangle, row by row.
+    cosines: Vec<f32>,
+}
+
+impl Pairs {
+    /// The square matrix of similarities at a level, with 0 on the diagonal.
+    fn damped(&self, level: Level) -> Vec<f32> {
+        let n = self.days.len();
+        let mut matrix = vec![0.0; n * n];
+        for i in 1..n {
+            let cosines = &self.cosines[i * (i - 1) / 2..][..i];
+            for ((cell, cosine), &day) in matrix[i * n..].iter_mut().zip(cosines).zip(&self.days) {
+                *cell = cosine * level.damping(self.days[i], day);
+            }
+            (0..i).for_each(|j| matrix[j * n + i] = matrix[i * n + j]);
+        }
+        matrix
+    }
+}
+
+impl Tree {
+    /// Groups documents so that no two groups have a mean similarity that passes the threshold.
+    /// The largest group comes first, and each is in order of id.
+    pub(super) fn cluster(&mut self, documents: &[DocId], level: Level) -> Vec<Vec<DocId>> {
+        let mut documents = documents.to_vec();
+        documents.sort_by_key(|&doc| self.docs[doc].time);
+        let stretch = documents.len().div_ceil(documents.len().div_ceil(STRETCH).max(1));
+        let mut clusters: Vec<Vec<DocId>> = Vec::new();
+        let mut open: Vec<usize> = Vec::new();
+        for stretch in documents.chunks(stretch.max(1)) {
+            let matrix = self.pairs(stretch).damped(level);
+            let mut reached = Vec::new();
+            for part in agglomerate(matrix, stretch.len(), level.threshold) {
+                let part: Vec<DocId> = part.into_iter().map(|i| stretch[i]).collect();
+                let at = self.continued(&part, &open, &clusters, level).unwrap_or(clusters.len());
+                clusters.resize_with(clusters.len().max(at + 1), Vec::new);
+                clusters[at].extend(part);
+                reached.push(at);
+            }
+            reached.sort_unstable_by_key(|&at| (std::cmp::Reverse(clusters[at].len()), at));
+            reached.dedup();
+            reached.truncate(OPEN);
+            open.retain(|at| !reached.contains(at));
+            open.splice(..0, reached);
+            open.truncate(2 * OPEN);
+        }
+        clusters.iter_mut().for_each(|cluster| cluster.sort_unstable());
+        clusters.sort_by_key(|cluster| std::cmp::Reverse(cluster.len()));
+        clusters
+    }
+
+    fn continued(&mut self, part: &[DocId], open: &[usize], clusters: &[Vec<DocId>], level: Level) -> Option<usize> {
+        open.first()?;
+        self.aim(part);
+        let scored = open.iter().map(|&at| (at, self.similarity(&clusters[at], None, level)));
+        let best = scored.max_by(|a, b| a.1.total_cmp(&b.1))?;
+        (best.1 >= level.threshold).then_some(best.0)
+    }
+
+    /// Goes by shared terms, which are far fewer than all the terms of all the pairs.
+    fn pairs(&mut self, documents: &[DocId]) -> Pairs {
+        let n = documents.len();
+        let mut products = vec![0u32; n * (n - 1) / 2];
+        // Each term's holders as a chain: (document, weight, the entry before). Entry 0 ends it.
+        let mut chain: Vec<(u16, u16, u32)> = Vec::with_capacity(64 * n + 1);
+        chain.push((0, 0, 0));
+        self.slots.clear();
+        for (i, &doc) in documents.iter().enumerate() {
+            let row = &mut products[i * i.saturating_sub(1) / 2..];
+            for (term, units) in self.docs[doc].vector.units() {
+                let mut at = std::mem::replace(self.slots.slot(term), chain.len() as u32);
+                chain.push((i as u16, units as u16, at));
+                while at != 0 {
+                    let (j, theirs, before) = chain[at as usize];
+                    row[j as usize] += units * u32::from(theirs);
+                    at = before;
+                }
+            }
+        }
+        let cosine = |product: u32| product as f32 / (Vector::UNIT * Vector::UNIT) as f32;
+        Pairs {
+            days: documents.iter().map(|&doc| self.docs[doc].day()).collect(),
+            cosines: products.into_iter().map(cosine).collect(),
+        }
+    }
+}
+
+/// Merges mutual nearest neighbours along a chain, which takes quadratic time in all.
+fn agglomerate(mut matrix: Vec<f32>, n: usize, threshold: f32) -> Vec<Vec<usize>> {
+    let mut clusters: Vec<Vec<usize>> = (0..n).map(|i| vec![i]).collect();
+    let mut active: Vec<usize> = (0..n).collect();
+    let mut chain: Vec<usize> = Vec::new();
+    while let Some(&a) = chain.last().or(active.first()) {
+        chain.pop();
+        let row = &matrix[a * n..][..n];
+        // Starting from the link before settles ties in its favour, so the chain cannot cycle.
+        let mut b = chain.last().copied().unwrap_or(a);
+        let mut best = row[b];
+        for &other in &active {
+            if row[other] > best {
+                (b, best) = (other, row[other]);
+            }
+        }
+        if b == a || best < threshold {
+            active.retain(|&other| other != a);
+        } else if chain.last() == Some(&b) {
+            chain.pop();
+            active.retain(|&other| other != b);
+            let share = clusters[b].len() as f32 / (clusters[a].len() + clusters[b].len()) as f32;
+            for &other in active.iter().filter(|&&other| other != a) {
+                let (own, theirs) = (matrix[a * n + other], matrix[b * n + other]);
+                let mean = (own + share * (theirs - own)).min(own.max(theirs));
+                (matrix[a * n + other], matrix[other * n + a]) = (mean, mean);
+            }
+            let absorbed = std::mem::take(&mut clusters[b]);
+            clusters[a].extend(absorbed);
+        } else {
+            chain.extend([a, b]);
+        }
+    }
+    clusters.retain(|cluster| !cluster.is_empty());
+    clusters
+}

@@ -1,0 +1,145 @@
+//! The log: what was done to the tree, and why.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Kind, Tree};
+use crate::document::{DocId, GranuleId};
+
+/// One change to the shape of the tree.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Operation {
+    /// What was done.
+    pub op: Op,
+    /// To which granule. For a merge it is the one that remains, and for a move the target.
+    pub granule: GranuleId,
+    /// The granules that it absorbed, gave rise to, or gave to.
+    pub others: Vec<GranuleId>,
+    /// The documents that were moved one by one.
+    pub documents: Vec<DocId>,
+    /// Why; for a correction, what it replaced.
+    pub reason: Reason,
+}
+
+/// The kinds of operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Op {
+    /// Like documents began a topic or an event.
+    Create,
+    /// Granules that had grown alike became one.
+    Generalize,
+    /// A granule that no longer stood on its own was dissolved.
+    Prune,
+    /// A granule was given children.
+    Refine,
+    /// A granule that had come apart became several.
+    Split,
+    /// Documents or topics moved to where they fit better.
+    Refile,
+    /// The vectors were weighed again.
+    Reweigh,
+    /// Everything was clustered again.
+    Rebuild,
+    /// A person named a granule.
+    Rename,
+    /// A person moved a document or a granule.
+    Move,
+    /// A person merged two granules.
+    Merge,
+    /// A person pinned or unpinned a granule.
+    Pin,
+    /// A person took back a correction.
+    Undo,
+}
+
+impl Op {
+    /// Whether a person did it, so that it can be undone.
+    pub fn is_correction(self) -> bool {
+        matches!(self, Self::Rename | Self::Move | Self::Merge | Self::Pin)
+    }
+}
+
+impl fmt::Display for Op {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// Why an operation was done. It prints as a sentence, which explains its figures.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Reason {
+    Alike { similarity: f32, threshold: f32 },
+    Reprinted,
+    Apart { parts: u32, threshold: f32 },
+    Events { events: u32, threshold: f32 },
+    OneEvent { threshold: f32 },
+    Modularity { before: f32, after: f32 },
+    BetterFit { moved: u32 },
+    TooSmall { size: u32 },
+    OnlyChild,
+    Narrow { topics: u32 },
+    Resized { from: u32, to: u32 },
+    Rebuilt,
+    Renamed { from: Option<String>, to: Option<String> },
+    MovedDocument { from: GranuleId, was_pinned: bool },
+    MovedGranule { from: GranuleId, was_pinned: bool },
+    /// The figures describe the absorbed granule, which is the first of `others`; its children follow.
+    Merged { parent: GranuleId, kind: Kind, name: Option<String>, pinned: bool, survivor_was_pinned: bool },
+    Pinned { from: bool, to: bool },
+    Undone(Op),
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Alike { similarity, threshold } => {
+                write!(f, "a mean similarity of {similarity:.3} passes {threshold:.3}")
+            }
+            Self::Reprinted => write!(f, "a document was reprinted"),
+            Self::Apart { parts, threshold } => {
+                write!(f, "it fell into {parts} parts, less alike than {threshold:.3}")
+            }
+            Self::Events { events: 1, threshold } => {
+                write!(f, "some of its documents form an event at a similarity of {threshold:.3}")
+            }
+            Self::Events { events, threshold } => {
+                write!(f, "its documents form {events} events at a similarity of {threshold:.3}")
+            }
+            Self::OneEvent { threshold } => {
+                write!(f, "their documents form one event at a similarity of {threshold:.3}")
+            }
+            Self::Modularity { before, after } => {
+                write!(f, "regrouping took modularity from {before:.3} to {after:.3}")
+            }
+            Self::BetterFit { moved: 1 } => write!(f, "1 document fits better elsewhere"),
+            Self::BetterFit { moved } => write!(f, "{moved} documents fit better elsewhere"),
+            Self::TooSmall { size: 0 } => write!(f, "it has no documents left"),
+            Self::TooSmall { .. } => write!(f, "it has only one document left"),
+            Self::OnlyChild => write!(f, "it holds the same documents as its parent or its only child"),
+            Self::Narrow { topics } => write!(f, "{topics} topics need no sub-themes"),
+            Self::Resized { from, to } => write!(f, "the collection went from {from} to {to} texts"),
+            Self::Rebuilt => write!(f, "a rebuild was asked for"),
+            Self::Renamed { to: Some(name), .. } => write!(f, "a person named it {name:?}"),
+            Self::Renamed { to: None, .. } => write!(f, "a person took its name away"),
+            Self::MovedDocument { from, .. } | Self::MovedGranule { from, .. } => {
+                write!(f, "a person moved it here from {from}")
+            }
+            Self::Merged { .. } => write!(f, "a person merged them"),
+            Self::Pinned { to: true, .. } => write!(f, "a person pinned it"),
+            Self::Pinned { to: false, .. } => write!(f, "a person unpinned it"),
+            Self::Undone(op) => write!(f, "a person undid a {op}"),
+        }
+    }
+}
+
+impl Tree {
+    /// Logs an operation, and returns it so that documents can be added.
+    pub(super) fn log(&mut self, op: Op, granule: GranuleId, others: &[GranuleId], reason: Reason) -> &mut Operation {
+        let others = others.to_vec();
+        self.pending.log.push_mut(Operation { op, granule, others, documents: Vec::new(), reason })
+    }
+}

@@ -1,0 +1,81 @@
+//! Clusters everything again, forgetting the order in which it came.
+
+use std::collections::BTreeMap;
+
+use super::{Kind, Op, ROOT, Reason, Tree, correspond::correspond};
+use crate::document::{DocId, GranuleId};
+
+impl Tree {
+    /// Finds topics, events and themes afresh from the vectors in hand. Granules keep their ids where
+    /// they correspond, and people's decisions stand.
+    pub fn rebuild(&mut self) {
+        self.prune();
+        let stories = self.fresh_stories();
+        let items = stories.iter().enumerate().flat_map(|(at, story)| story.iter().map(move |&doc| (at, doc)));
+        let items = items.map(|(at, doc)| (self.docs[doc].topic, at, self.copies(doc)));
+        let found = correspond(stories.len(), items.filter(|item| item.0 != ROOT));
+        let mut homes = Vec::new();
+        for (story, id) in stories.iter().zip(found.ids) {
+            self.aim(story);
+            let home = match id {
+                Some(topic) => topic,
+                None if story.len() == 1 && self.copies(story[0]) == 1 => self.route(ROOT),
+                None => {
+                    let theme = self.route(ROOT);
+                    self.create(theme, Kind::TopicEvent)
+                }
+            };
+            homes.push(home);
+        }
+        for (story, &home) in stories.iter().zip(&homes) {
+            match self.kind(home) {
+                Kind::Theme => self.move_document(story[0], home),
+                _ => self.hand_over(story, home),
+            }
+        }
+        for (ended, at) in found.ended {
+            if self.nodes[ended].record.size == 0 {
+                self.retire_branch(ended, homes[at]);
+            }
+        }
+        self.prune();
+        for id in self.nodes.ids() {
+            if self.nodes.get(id).is_some_and(|node| node.record.kind.is_topic()) {
+                self.refine(id);
+                self.mark_examined(id);
+            }
+        }
+        self.prune();
+        self.regroup_afresh(ROOT);
+        self.describe_all();
+        self.log(Op::Rebuild, ROOT, &[], Reason::Rebuilt);
+    }
+
+    fn is_kept_topic(&self, topic: GranuleId) -> bool {
+        topic != ROOT && self.is_kept(topic)
+    }
+
+    /// The topics and lone documents of a new tree of the free documents, filed in order of time.
+    fn fresh_stories(&self) -> Vec<Vec<DocId>> {
+        let mut documents = self.docs.ids();
+        documents.retain(|&doc| self.is_free(doc) && !self.is_kept_topic(self.docs[doc].topic));
+        documents.sort_by_key(|&doc| self.docs[doc].time);
+        let mut fresh = Self::new(self.params);
+        for &doc in &documents {
+            fresh.insert(doc, self.docs[doc].time, self.docs[doc].vector.clone());
+        }
+        fresh.settle();
+        documents.sort_unstable();
+        let mut stories: BTreeMap<(GranuleId, Option<DocId>), Vec<DocId>> = BTreeMap::new();
+        for doc in documents {
+            let topic = fresh.docs[doc].topic;
+            stories.entry((topic, (topic == ROOT).then_some(doc))).or_default().push(doc);
+        }
+        stories.into_values().collect()
+    }
+
+    fn regroup_afresh(&mut self, theme: GranuleId) {
+        self.examine_theme(theme, false);
+        self.subthemes(theme).into_iter().for_each(|child| self.regroup_afresh(child));
+    }
+}

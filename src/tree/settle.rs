@@ -1,0 +1,121 @@
+//! When granules are examined. Each waits until a fixed share of it has changed, so the work per
+//! document is constant.
+
+use super::{Kind, Op, ROOT, Reason, Tree};
+use crate::{
+    document::{DocId, GranuleId},
+    vector::Vector,
+};
+
+/// The insertions between settlings within a run.
+const INTERVAL: u32 = 512;
+/// Repairs set off further repairs; what is left after this many rounds waits for the next settling.
+const ROUNDS: usize = 3;
+/// A collection this small is cheap to re-weigh, and its frequencies are still changing quickly.
+const SMALL: u32 = 1000;
+
+/// A granule is examined when one part in this many has changed.
+#[derive(Clone, Copy)]
+struct Patience {
+    topic: u32,
+    theme: u32,
+}
+
+const IN_A_RUN: Patience = Patience { topic: 3, theme: 2 };
+const AT_REST: Patience = Patience { topic: 8, theme: 16 };
+
+impl Tree {
+    /// Repairs the granules that have changed. Call it at the end of a run or a burst.
+    pub fn settle(&mut self) {
+        self.settle_with(AT_REST);
+    }
+
+    pub(super) fn count_arrival(&mut self) {
+        self.state.arrivals += 1;
+        // Halfway through an edit, settling could prune the granule that the document returns to.
+        if self.state.arrivals >= INTERVAL && self.vacated.is_empty() {
+            self.settle_with(IN_A_RUN);
+        }
+    }
+
+    fn settle_with(&mut self, patience: Patience) {
+        self.state.arrivals = 0;
+        self.prune();
+        for _ in 0..ROUNDS {
+            for topic in self.unsettled.clone() {
+                if self.nodes.get(topic).is_some_and(|node| node.record.kind.is_topic()) && self.is_due(topic, patience.topic) {
+                    self.examine_topic(topic);
+                }
+            }
+            self.prune();
+        }
+        self.settle_themes(ROOT, patience.theme);
+        self.prune();
+        self.unsettled.retain(|&id| {
+            self.nodes.get(id).is_some_and(|node| node.record.kind != Kind::Event && node.record.unexamined > 0)
+        });
+    }
+
+    /// From the top down, since regrouping a theme changes those below it.
+    fn settle_themes(&mut self, theme: GranuleId, patience: u32) {
+        if self.is_due(theme, patience) || self.is_crowded(theme) {
+            self.examine_theme(theme, true);
+        }
+        for child in self.subthemes(theme) {
+            if self.unsettled.contains(&child) {
+                self.settle_themes(child, patience);
+            }
+        }
+    }
+
+    fn is_due(&self, id: GranuleId, patience: u32) -> bool {
+        let record = &self.nodes[id].record;
+        record.distinct > 0 && record.unexamined.saturating_mul(patience) >= record.distinct
+    }
+
+    /// Has a granule examined at the next settling.
+    pub(super) fn hasten(&mut self, id: GranuleId) {
+        let record = &mut self.nodes[id].record;
+        record.unexamined = record.unexamined.max(record.distinct);
+        self.unsettled.insert(id);
+        self.touch(id);
+    }
+
+    pub(super) fn mark_examined(&mut self, id: GranuleId) {
+        let node = &mut self.nodes[id];
+        node.record.unexamined = 0;
+        node.examined_width = node.children.len();
+        self.touch(id);
+    }
+
+    /// Whether the collection has changed so much in size that its vectors are out of date.
+    pub fn wants_reweighing(&self) -> bool {
+        let (then, now) = (self.state.weighed_at, self.nodes[ROOT].record.distinct);
+        let step = if now < SMALL { then / 8 } else { then };
+        self.params.reweigh && (now > then + step || now < then / 2)
+    }
+
+    /// Takes new vectors for the originals. Every granule is examined at the next settling.
+    pub fn reweigh(&mut self, vectors: impl Iterator<Item = (DocId, Vector)>) {
+        for (id, vector) in vectors {
+            if self.docs.get(id).is_some_and(|doc| doc.place.duplicate_of.is_none()) {
+                self.docs[id].vector = vector;
+            }
+        }
+        self.postings.clear();
+        let documents = self.docs.ids();
+        documents.iter().for_each(|&id| self.postings.add(id, &self.docs[id].vector));
+        for id in self.nodes.ids() {
+            self.nodes[id].profile = None;
+            self.hasten(id);
+        }
+        for doc in documents {
+            if self.docs[doc].topic == ROOT && self.is_free(doc) {
+                self.refile(doc, 0.0);
+            }
+        }
+        let to = self.nodes[ROOT].record.distinct;
+        let from = std::mem::replace(&mut self.state.weighed_at, to);
+        self.log(Op::Reweigh, ROOT, &[], Reason::Resized { from, to });
+    }
+}

@@ -1,0 +1,296 @@
+//! The tree in memory, and the few moves from which every operation is made.
+
+use std::{
+    marker::PhantomData,
+    ops::{Index, IndexMut},
+};
+
+use super::{Granule, Kind, Place, ROOT, Tree, describe::Profile, granule::Times};
+use crate::{
+    document::{DocId, GranuleId},
+    vector::Vector,
+};
+
+pub(super) struct Doc {
+    pub vector: Vector,
+    pub time: Option<i64>,
+    /// A reprint's granule is that of its original, and is not kept up here.
+    pub place: Place,
+    /// The topic at or above its granule; the root if it lies loose in a theme.
+    pub topic: GranuleId,
+}
+
+#[derive(Default)]
+pub(super) struct Node {
+    pub record: Granule,
+    pub children: Vec<GranuleId>,
+    /// Originals, in order of id. A topic lists those of its events too; a theme only its loose ones.
+    pub documents: Vec<DocId>,
+    pub times: Times,
+    /// A theme's mean vector, made on demand.
+    pub profile: Option<Profile>,
+    /// How many children it had after its last examination.
+    pub examined_width: usize,
+    /// Whether its record is among the pending changes.
+    pub touched: bool,
+}
+
+impl Node {
+    pub fn new(record: Granule) -> Box<Self> {
+        Box::new(Self { record, ..Self::default() })
+    }
+}
+
+/// Values by an id that counts up. Indexing by an id that is not live is a bug, and panics.
+pub(super) struct Table<K, V>(Vec<Option<V>>, PhantomData<K>);
+
+macro_rules! table {
+    ($id:ident) => {
+        impl<V> Table<$id, V> {
+            pub fn get(&self, id: $id) -> Option<&V> {
+                self.0.get(id.index())?.as_ref()
+            }
+
+            pub fn insert(&mut self, id: $id, value: V) {
+                if self.0.len() <= id.index() {
+                    self.0.resize_with(id.index() + 1, || None);
+                }
+                self.0[id.index()] = Some(value);
+            }
+
+            pub fn remove(&mut self, id: $id) -> Option<V> {
+                self.0.get_mut(id.index())?.take()
+            }
+
+            pub fn ids(&self) -> Vec<$id> {
+                (0..self.0.len() as u32).map($id).filter(|&id| self.get(id).is_some()).collect()
+            }
+        }
+
+        impl<V> Index<$id> for Table<$id, V> {
+            type Output = V;
+
+            fn index(&self, id: $id) -> &V {
+                self.get(id).expect("a live id")
+            }
+        }
+
+        impl<V> IndexMut<$id> for Table<$id, V> {
+            fn index_mut(&mut self, id: $id) -> &mut V {
+                self.0[id.index()].as_mut().expect("a live id")
+            }
+        }
+    };
+}
+
+table!(DocId);
+table!(GranuleId);
+
+impl<K, V> Default for Table<K, V> {
+    fn default() -> Self {
+        Self(Vec::new(), PhantomData)
+    }
+}
+
+/// A granule, or a document that stands alone at the level in question.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Group {
+    Granule(GranuleId),
+    Lone(DocId),
+}
+
+fn enlist<T: Ord>(sorted: &mut Vec<T>, item: T) {
+    if let Err(at) = sorted.binary_search(&item) {
+        sorted.insert(at, item);
+    }
+}
+
+fn delist<T: Ord>(sorted: &mut Vec<T>, item: T) {
+    if let Ok(at) = sorted.binary_search(&item) {
+        sorted.remove(at);
+    }
+}
+
+impl Tree {
+    pub(super) fn kind(&self, id: GranuleId) -> Kind {
+        self.nodes[id].record.kind
+    }
+
+    pub(super) fn parent(&self, id: GranuleId) -> GranuleId {
+        self.nodes[id].record.parent
+    }
+
+    /// A granule and those above it, ending with the root.
+    pub(super) fn lineage(&self, id: GranuleId) -> impl Iterator<Item = GranuleId> {
+        std::iter::successors(Some(id), |&id| (id != ROOT).then(|| self.parent(id)))
+    }
+
+    pub(super) fn is_within(&self, id: GranuleId, ancestor: GranuleId) -> bool {
+        self.lineage(id).any(|above| above == ancestor)
+    }
+
+    /// The topic at or above a granule; the root for a theme.
+    pub(super) fn topic_at(&self, id: GranuleId) -> GranuleId {
+        match self.kind(id) {
+            Kind::Theme => ROOT,
+            Kind::Event => self.parent(id),
+            Kind::Topic | Kind::TopicEvent => id,
+        }
+    }
+
+    pub(super) fn members<'a>(&'a self, group: &'a Group) -> &'a [DocId] {
+        match group {
+            Group::Granule(id) => &self.nodes[*id].documents,
+            Group::Lone(doc) => std::slice::from_ref(doc),
+        }
+    }
+
+    /// The originals that a granule holds directly.
+    pub(super) fn held_by(&self, id: GranuleId) -> impl Iterator<Item = DocId> {
+        let documents = self.nodes[id].documents.iter().copied();
+        documents.filter(move |&doc| self.docs[doc].place.granule == id)
+    }
+
+    pub(super) fn reprints_of(&self, doc: DocId) -> impl Iterator<Item = DocId> {
+        self.reprints.get(&doc).into_iter().flatten().copied()
+    }
+
+    /// An original and its reprints, counted.
+    pub(super) fn copies(&self, doc: DocId) -> u32 {
+        1 + self.reprints.get(&doc).map_or(0, |reprints| reprints.len() as u32)
+    }
+
+    /// Makes an empty granule, which is pruned unless it is filled.
+    pub(super) fn create(&mut self, parent: GranuleId, kind: Kind) -> GranuleId {
+        self.state.last_id += 1;
+        let id = GranuleId(self.state.last_id);
+        self.install(id, Granule { parent, kind, ..Granule::default() });
+        id
+    }
+
+    pub(super) fn install(&mut self, id: GranuleId, record: Granule) {
+        enlist(&mut self.nodes[record.parent].children, id);
+        self.unsettled.insert(record.parent);
+        self.nodes.insert(id, Node::new(record));
+        self.shrunk.insert(id);
+        self.touch(id);
+    }
+
+    /// Ends a granule, handing whatever it still holds to its heir.
+    pub(super) fn retire(&mut self, id: GranuleId, heir: GranuleId) {
+        for child in self.nodes[id].children.clone() {
+            self.move_granule(child, heir);
+        }
+        for doc in self.nodes[id].documents.clone() {
+            self.move_document(doc, heir);
+        }
+        let parent = self.parent(id);
+        delist(&mut self.nodes[parent].children, id);
+        self.nodes.remove(id);
+        self.shrunk.insert(parent);
+        self.pending.retired.push((id, vec![heir]));
+    }
+
+    /// Puts a new original in a granule.
+    pub(super) fn attach(&mut self, doc: DocId, to: GranuleId) {
+        self.list(doc, to);
+        self.transfer(None, Some(to), self.copies(doc), 1);
+    }
+
+    pub(super) fn detach(&mut self, doc: DocId) {
+        let from = self.unlist(doc);
+        self.transfer(Some(from), None, self.copies(doc), 1);
+    }
+
+    pub(super) fn move_document(&mut self, doc: DocId, to: GranuleId) {
+        if self.docs[doc].place.granule != to {
+            let from = self.unlist(doc);
+            self.list(doc, to);
+            self.transfer(Some(from), Some(to), self.copies(doc), 1);
+        }
+    }
+
+    /// Moves a granule with all that it holds. A topic of one event that is put in a topic becomes
+    /// an event, and the other way round.
+    pub(super) fn move_granule(&mut self, id: GranuleId, to: GranuleId) {
+        let Granule { parent: from, size, distinct, kind, .. } = self.nodes[id].record;
+        if from == to {
+            return;
+        }
+        let documents = if kind.is_event() { self.nodes[id].documents.clone() } else { Vec::new() };
+        documents.iter().for_each(|&doc| _ = self.unlist(doc));
+        delist(&mut self.nodes[from].children, id);
+        enlist(&mut self.nodes[to].children, id);
+        self.nodes[id].record.parent = to;
+        if kind.is_event() && self.kind(to) == Kind::Theme {
+            self.nodes[id].record.kind = Kind::TopicEvent;
+        } else if kind.is_event() {
+            self.nodes[id].record.kind = Kind::Event;
+            self.set_kind(to, Kind::Topic);
+        }
+        documents.iter().for_each(|&doc| self.list(doc, id));
+        self.touch(id);
+        self.unsettled.insert(to);
+        self.transfer(Some(from), Some(to), size, distinct);
+    }
+
+    pub(super) fn move_group(&mut self, group: Group, to: GranuleId) {
+        match group {
+            Group::Granule(id) => self.move_granule(id, to),
+            Group::Lone(doc) => self.move_document(doc, to),
+        }
+    }
+
+    pub(super) fn set_kind(&mut self, id: GranuleId, kind: Kind) {
+        self.nodes[id].record.kind = kind;
+        self.touch(id);
+    }
+
+    pub(super) fn list(&mut self, doc: DocId, granule: GranuleId) {
+        let topic = self.topic_at(granule);
+        let entry = &mut self.docs[doc];
+        if std::mem::replace(&mut entry.place.granule, granule) != granule {
+            self.pending.moved.push(doc);
+        }
+        entry.topic = topic;
+        enlist(&mut self.nodes[granule].documents, doc);
+        if topic != ROOT {
+            enlist(&mut self.nodes[topic].documents, doc);
+        }
+    }
+
+    fn unlist(&mut self, doc: DocId) -> GranuleId {
+        let Doc { place, topic, .. } = self.docs[doc];
+        delist(&mut self.nodes[place.granule].documents, doc);
+        if topic != ROOT {
+            delist(&mut self.nodes[topic].documents, doc);
+        }
+        place.granule
+    }
+
+    /// Counts documents out of one branch and into another, as far up as the branches differ.
+    pub(super) fn transfer(&mut self, from: Option<GranuleId>, to: Option<GranuleId>, size: u32, distinct: u32) {
+        let fork = from.zip(to).and_then(|(from, to)| self.lineage(from).find(|&id| self.is_within(to, id)));
+        for (mut next, sign) in [(from, -1), (to, 1)] {
+            while let Some(id) = next.filter(|_| next != fork) {
+                let record = &mut self.nodes[id].record;
+                record.size = record.size.wrapping_add_signed(sign * size as i32);
+                record.distinct = record.distinct.wrapping_add_signed(sign * distinct as i32);
+                record.unexamined = record.unexamined.saturating_add(distinct);
+                record.undescribed = record.undescribed.saturating_add(distinct);
+                next = (id != ROOT).then_some(record.parent);
+                self.touch(id);
+                self.unsettled.insert(id);
+                if sign < 0 {
+                    self.shrunk.insert(id);
+                }
+            }
+        }
+    }
+
+    pub(super) fn touch(&mut self, id: GranuleId) {
+        if !std::mem::replace(&mut self.nodes[id].touched, true) {
+            self.pending.touched.push(id);
+        }
+    }
+}

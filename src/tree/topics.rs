@@ -1,0 +1,145 @@
+//! The repairs of a topic: split, refile and generalize. They make the order of arrival stop mattering.
+
+use super::{Kind, Op, ROOT, Reason, Tree, structure::Group};
+use crate::document::{DocId, GranuleId};
+
+/// A topic splits only this far below the threshold at which it would merge again.
+const SLACK: f32 = 0.9;
+/// A document moves only if it fits this many times better.
+const BETTER: f32 = 1.1;
+
+impl Tree {
+    pub(super) fn examine_topic(&mut self, mut topic: GranuleId) {
+        if !self.nodes[topic].record.pinned {
+            if self.params.split {
+                self.split(topic);
+            }
+            if self.params.refile {
+                self.refile_edge(topic);
+            }
+            if self.params.generalize {
+                topic = self.generalize(topic);
+            }
+        }
+        self.refine(topic);
+        self.mark_examined(topic);
+    }
+
+    fn free_members(&self, topic: GranuleId) -> Vec<DocId> {
+        self.nodes[topic].documents.iter().copied().filter(|&doc| self.is_free(doc)).collect()
+    }
+
+    /// The largest part keeps the id, and a part of one document lies loose in a theme.
+    fn split(&mut self, topic: GranuleId) {
+        let mut level = self.params.topics();
+        level.threshold *= SLACK;
+        let parts = self.cluster(&self.free_members(topic), level);
+        if parts.len() < 2 {
+            return;
+        }
+        let (mut born, mut strays) = (Vec::new(), Vec::new());
+        for part in &parts[1..] {
+            self.aim(part);
+            let theme = self.route(ROOT);
+            if part.len() == 1 && self.copies(part[0]) == 1 {
+                self.move_document(part[0], theme);
+                strays.push(part[0]);
+            } else {
+                born.push(self.create(theme, Kind::TopicEvent));
+                self.hand_over(part, born[born.len() - 1]);
+            }
+        }
+        let reason = Reason::Apart { parts: parts.len() as u32, threshold: level.threshold };
+        self.log(Op::Split, topic, &born, reason).documents = strays.clone();
+        for doc in strays {
+            if self.params.refile && self.docs[doc].topic == ROOT {
+                self.refile(doc, 0.0);
+            }
+        }
+    }
+
+    /// Moves documents, in order of id, to a topic. An event that goes whole keeps its id.
+    pub(super) fn hand_over(&mut self, documents: &[DocId], topic: GranuleId) {
+        for &doc in documents {
+            if self.docs[doc].topic == topic {
+                continue;
+            }
+            let holder = self.docs[doc].place.granule;
+            let goes = |member| documents.binary_search(member).is_ok();
+            if self.kind(holder) == Kind::Event && self.nodes[holder].documents.iter().all(goes) {
+                self.move_granule(holder, topic);
+            } else {
+                self.move_document(doc, topic);
+            }
+        }
+    }
+
+    /// Offers the worst-fitting quarter of a topic to other topics.
+    fn refile_edge(&mut self, topic: GranuleId) {
+        let members = self.nodes[topic].documents.clone();
+        self.aim(&members);
+        let fit = |doc: DocId| (self.probe.dot(&self.docs[doc].vector), doc);
+        let mut edge: Vec<_> = self.free_members(topic).into_iter().map(fit).collect();
+        edge.sort_by(|a, b| a.0.total_cmp(&b.0));
+        edge.truncate((members.len() as f32 * knob!(edge, 0.25)).ceil() as usize);
+        let (mut moved, mut targets) = (Vec::new(), Vec::new());
+        for (_, doc) in edge {
+            self.aim(&[doc]);
+            let fit = self.similarity(&self.nodes[topic].documents, Some(doc), self.params.topics());
+            if self.nodes[topic].documents.len() > 1 && self.refile(doc, fit * BETTER) {
+                moved.push(doc);
+                targets.push(self.docs[doc].topic);
+            }
+        }
+        if !moved.is_empty() {
+            targets.sort_unstable();
+            targets.dedup();
+            let reason = Reason::BetterFit { moved: moved.len() as u32 };
+            self.log(Op::Refile, topic, &targets, reason).documents = moved;
+        }
+    }
+
+    /// Moves a document to another story if it is more like that than `least`.
+    pub(super) fn refile(&mut self, doc: DocId, least: f32) -> bool {
+        self.aim(&[doc]);
+        let near = self.near(doc);
+        let Some(best) = self.best_story(&near).filter(|best| best.1 > least) else { return false };
+        let granule = self.open(best, &near);
+        self.move_document(doc, granule);
+        self.house_reprints(doc);
+        true
+    }
+
+    /// Merges a topic with those like it, in any branch. Returns the one that remains.
+    fn generalize(&mut self, mut topic: GranuleId) -> GranuleId {
+        let level = self.params.topics();
+        loop {
+            self.aim(&self.nodes[topic].documents.clone());
+            let near = self.neighbours(topic);
+            let stories = near.iter().filter_map(|&doc| self.story_of(doc));
+            let matches = self.matches(stories.filter(|&other| self.may_merge(topic, other)), level);
+            let Some(&(other, similarity)) = matches.first() else { return topic };
+            let reason = Reason::Alike { similarity, threshold: level.threshold };
+            match other {
+                Group::Lone(doc) => {
+                    self.move_document(doc, topic);
+                    self.log(Op::Refile, topic, &[], reason).documents.push(doc);
+                }
+                Group::Granule(mut other) => {
+                    let rank = |id| (self.is_kept(id), self.nodes[id].record.size, std::cmp::Reverse(id));
+                    if rank(other) > rank(topic) {
+                        std::mem::swap(&mut topic, &mut other);
+                    }
+                    self.retire(other, topic);
+                    self.log(Op::Generalize, topic, &[other], reason);
+                }
+            }
+        }
+    }
+
+    fn may_merge(&self, topic: GranuleId, other: Group) -> bool {
+        let Group::Granule(other) = other else { return true };
+        let pinned = |id| self.lineage(id).find(|&above| self.nodes[above].record.pinned);
+        !self.nodes[other].record.pinned && pinned(topic) == pinned(other) && !(self.is_kept(topic) && self.is_kept(other))
+    }
+}

@@ -6,14 +6,20 @@ use super::{Granule, Kind, Place, ROOT, granule::Times};
 use crate::document::{DocId, GranuleId};
 
 /// The structural faults of these granules and of the documents' times and places, a sentence each.
-pub fn check(granules: &[(GranuleId, Granule)], documents: &[(DocId, Option<i64>, Place)]) -> Vec<String> {
-    let records: FxHashMap<GranuleId, &Granule> = granules.iter().map(|(id, record)| (*id, record)).collect();
+pub fn check(
+    granules: &[(GranuleId, Granule)],
+    documents: &[(DocId, Option<i64>, Place)],
+) -> Vec<String> {
+    let records: FxHashMap<GranuleId, &Granule> =
+        granules.iter().map(|(id, record)| (*id, record)).collect();
     let mut faults = shape(granules, &records);
     if !faults.is_empty() {
         return faults;
     }
-    let lineage = |id| std::iter::successors(Some(id), |id| (*id != ROOT).then(|| records[id].parent));
-    let places: FxHashMap<DocId, &Place> = documents.iter().map(|(id, _, place)| (*id, place)).collect();
+    let lineage =
+        |id| std::iter::successors(Some(id), |id| (*id != ROOT).then(|| records[id].parent));
+    let places: FxHashMap<DocId, &Place> =
+        documents.iter().map(|(id, _, place)| (*id, place)).collect();
     let mut tallies: FxHashMap<GranuleId, (u32, u32, Times)> = FxHashMap::default();
     for &(id, time, Place { granule, duplicate_of, pinned, .. }) in documents {
         if !records.contains_key(&granule) {
@@ -23,7 +29,9 @@ pub fn check(granules: &[(GranuleId, Granule)], documents: &[(DocId, Option<i64>
         if let Some(original) = duplicate_of {
             let sound = |place: &&Place| place.duplicate_of.is_none() && place.granule == granule;
             if pinned || !places.get(&original).is_some_and(sound) {
-                faults.push(format!("{id} is a reprint of {original}, but does not sit with such an original"));
+                faults.push(format!(
+                    "{id} is a reprint of {original}, but does not sit with such an original"
+                ));
             }
         }
         for above in lineage(granule) {
@@ -47,7 +55,9 @@ pub fn check(granules: &[(GranuleId, Granule)], documents: &[(DocId, Option<i64>
         if times.span() != record.span {
             faults.push(format!("the time span of {id} is not that of its documents"));
         }
-        let inside = |place: &&Place| records.contains_key(&place.granule) && lineage(place.granule).any(|above| above == *id);
+        let inside = |place: &&Place| {
+            records.contains_key(&place.granule) && lineage(place.granule).any(|above| above == *id)
+        };
         for doc in record.exemplars.iter().filter(|doc| !places.get(doc).is_some_and(inside)) {
             faults.push(format!("{id} shows {doc}, which is not one of its documents"));
         }
@@ -56,7 +66,10 @@ pub fn check(granules: &[(GranuleId, Granule)], documents: &[(DocId, Option<i64>
 }
 
 /// The faults that would keep a walk from any granule from ending at the root.
-fn shape(granules: &[(GranuleId, Granule)], records: &FxHashMap<GranuleId, &Granule>) -> Vec<String> {
+fn shape(
+    granules: &[(GranuleId, Granule)],
+    records: &FxHashMap<GranuleId, &Granule>,
+) -> Vec<String> {
     let mut faults = Vec::new();
     if records.get(&ROOT).is_some_and(|root| root.kind != Kind::Theme || root.parent != ROOT) {
         faults.push("the root is not a theme at the top".to_owned());
@@ -66,7 +79,10 @@ fn shape(granules: &[(GranuleId, Granule)], records: &FxHashMap<GranuleId, &Gran
         match records.get(parent) {
             None => faults.push(format!("the parent of {id}, {parent}, does not exist")),
             Some(holder) if !holder.kind.may_hold(*kind) => {
-                faults.push(format!("{id}, of kind {kind:?}, is under {parent}, of kind {:?}", holder.kind));
+                faults.push(format!(
+                    "{id}, of kind {kind:?}, is under {parent}, of kind {:?}",
+                    holder.kind
+                ));
             }
             Some(_) if !above.by_ref().take(granules.len()).any(|id| id == ROOT) => {
                 faults.push(format!("{id} does not lead up to the root"));

@@ -40,7 +40,8 @@ impl Tree {
                 self.release_followers(doc, place.granule);
                 self.move_document(doc, to);
                 self.set_pinned(doc, true);
-                let reason = Reason::MovedDocument { from: place.granule, was_pinned: place.pinned };
+                let reason =
+                    Reason::MovedDocument { from: place.granule, was_pinned: place.pinned };
                 self.log(Op::Move, to, &[], reason).documents.push(doc);
             }
             Correction::MoveGranule(id, to) => {
@@ -61,8 +62,12 @@ impl Tree {
         let Operation { op, granule, ref others, ref documents, ref reason } = *operation;
         // A granule or document that has gone leaves nothing to restore, and must not block earlier undos.
         match (reason, others.first(), documents.first()) {
-            (Reason::Renamed { from, .. }, ..) => _ = self.edit(granule).map(|record| record.name = from.clone()),
-            (Reason::Pinned { from, .. }, ..) => _ = self.edit(granule).map(|record| record.pinned = *from),
+            (Reason::Renamed { from, .. }, ..) => {
+                _ = self.edit(granule).map(|record| record.name = from.clone())
+            }
+            (Reason::Pinned { from, .. }, ..) => {
+                _ = self.edit(granule).map(|record| record.pinned = *from)
+            }
             (&Reason::MovedDocument { from, was_pinned }, _, Some(&doc)) => {
                 if let Ok(doc) = self.original(doc) {
                     self.return_document(doc, from, was_pinned);
@@ -75,8 +80,16 @@ impl Tree {
                 }
             }
             (Reason::Merged { parent, kind, name, pinned, survivor_was_pinned }, Some(&id), _) => {
-                if self.nodes.get(id).is_none() && self.edit(granule).map(|record| record.pinned = *survivor_was_pinned).is_ok() {
-                    let record = Granule { parent: *parent, kind: *kind, name: name.clone(), pinned: *pinned, ..Granule::default() };
+                if self.nodes.get(id).is_none()
+                    && self.edit(granule).map(|record| record.pinned = *survivor_was_pinned).is_ok()
+                {
+                    let record = Granule {
+                        parent: *parent,
+                        kind: *kind,
+                        name: name.clone(),
+                        pinned: *pinned,
+                        ..Granule::default()
+                    };
                     self.unmerge(id, record, operation);
                 }
             }
@@ -87,7 +100,10 @@ impl Tree {
     }
 
     fn live(&self, id: GranuleId) -> Result<&Granule, String> {
-        self.nodes.get(id).map(|node| &node.record).ok_or_else(|| format!("there is no granule {id}"))
+        self.nodes
+            .get(id)
+            .map(|node| &node.record)
+            .ok_or_else(|| format!("there is no granule {id}"))
     }
 
     fn edit(&mut self, id: GranuleId) -> Result<&mut Granule, String> {
@@ -98,7 +114,11 @@ impl Tree {
     }
 
     fn below_root(&self, id: GranuleId) -> Result<&Granule, String> {
-        if id == ROOT { Err("the root cannot be renamed, moved, merged or pinned".to_owned()) } else { self.live(id) }
+        if id == ROOT {
+            Err("the root cannot be renamed, moved, merged or pinned".to_owned())
+        } else {
+            self.live(id)
+        }
     }
 
     fn original(&self, doc: DocId) -> Result<DocId, String> {
@@ -109,11 +129,19 @@ impl Tree {
     fn may_move(&self, id: GranuleId, to: GranuleId) -> Result<(), String> {
         let (kind, target) = (self.below_root(id)?.kind, self.live(to)?.kind);
         match (kind, target) {
-            _ if self.is_within(to, id) => Err(format!("{id} cannot go inside itself: that would make a cycle")),
+            _ if self.is_within(to, id) => {
+                Err(format!("{id} cannot go inside itself: that would make a cycle"))
+            }
             (_, Kind::Theme) => Ok(()),
-            (Kind::Theme, _) => Err(format!("{id} is a theme, and can only go under a theme, which {to} is not")),
-            (_, Kind::Event) => Err(format!("{to} is an event, which holds only documents: merge them instead")),
-            (Kind::Topic, _) => Err(format!("{id} is a topic of several events, and cannot go under a topic: merge them instead")),
+            (Kind::Theme, _) => {
+                Err(format!("{id} is a theme, and can only go under a theme, which {to} is not"))
+            }
+            (_, Kind::Event) => {
+                Err(format!("{to} is an event, which holds only documents: merge them instead"))
+            }
+            (Kind::Topic, _) => Err(format!(
+                "{id} is a topic of several events, and cannot go under a topic: merge them instead"
+            )),
             _ => Ok(()),
         }
     }
@@ -124,10 +152,13 @@ impl Tree {
             return Err(format!("{a} and {b} cannot be merged: one is, or is inside, the other"));
         }
         if (first.kind == Kind::Theme) != (second.kind == Kind::Theme) {
-            return Err(format!("only one of {a} and {b} is a theme: move the other into it instead"));
+            return Err(format!(
+                "only one of {a} and {b} is a theme: move the other into it instead"
+            ));
         }
         // An event cannot take in the events of a topic.
-        let fits = |kept: &Granule, gone: &Granule| (kept.kind, gone.kind) != (Kind::Event, Kind::Topic);
+        let fits =
+            |kept: &Granule, gone: &Granule| (kept.kind, gone.kind) != (Kind::Event, Kind::Topic);
         let keep_first = fits(first, second) && (first.size >= second.size || !fits(second, first));
         let (kept, gone) = if keep_first { (a, b) } else { (b, a) };
         let Granule { parent, kind, name, pinned, .. } = self.nodes[gone].record.clone();
@@ -160,7 +191,9 @@ impl Tree {
             }
         }
         for &doc in &merge.documents {
-            if self.original(doc) == Ok(doc) && self.is_within(self.docs[doc].place.granule, survivor) {
+            if self.original(doc) == Ok(doc)
+                && self.is_within(self.docs[doc].place.granule, survivor)
+            {
                 self.move_document(doc, id);
             }
         }
@@ -186,7 +219,11 @@ impl Tree {
     pub(super) fn set_pinned(&mut self, doc: DocId, pinned: bool) {
         let place = &mut self.docs[doc].place;
         (place.pinned, place.follows) = (pinned, None);
-        if pinned { self.leaders.insert(doc) } else { self.leaders.remove(&doc) };
+        if pinned {
+            self.leaders.insert(doc)
+        } else {
+            self.leaders.remove(&doc)
+        };
         self.shrunk.insert(place.granule);
         self.pending.moved.push(doc);
     }
@@ -194,7 +231,8 @@ impl Tree {
     /// Frees the documents that followed one into a granule, and returns them.
     pub(super) fn release_followers(&mut self, leader: DocId, granule: GranuleId) -> Vec<DocId> {
         let members = self.nodes.get(granule).into_iter().flat_map(|node| &node.documents);
-        let followers: Vec<DocId> = members.copied().filter(|&doc| self.docs[doc].place.follows == Some(leader)).collect();
+        let followers: Vec<DocId> =
+            members.copied().filter(|&doc| self.docs[doc].place.follows == Some(leader)).collect();
         followers.iter().for_each(|&doc| self.set_pinned(doc, false));
         followers
     }

@@ -15,14 +15,21 @@ pub(super) struct Correspondence {
 }
 
 /// From each item's old granule, new group and number of documents.
-pub(super) fn correspond(groups: usize, items: impl Iterator<Item = (GranuleId, usize, u32)>) -> Correspondence {
+pub(super) fn correspond(
+    groups: usize,
+    items: impl Iterator<Item = (GranuleId, usize, u32)>,
+) -> Correspondence {
     let mut overlaps: BTreeMap<(GranuleId, usize), u32> = BTreeMap::new();
     for (old, group, size) in items {
         *overlaps.entry((old, group)).or_default() += size;
     }
     let mut overlaps: Vec<_> = overlaps.into_iter().collect();
     overlaps.sort_by_key(|&(_, size)| Reverse(size));
-    let mut found = Correspondence { ids: vec![None; groups], sources: vec![None; groups], ended: BTreeMap::new() };
+    let mut found = Correspondence {
+        ids: vec![None; groups],
+        sources: vec![None; groups],
+        ended: BTreeMap::new(),
+    };
     let mut decided = rustc_hash::FxHashSet::default();
     for ((old, group), _) in overlaps {
         found.sources[group].get_or_insert(old);

@@ -33,7 +33,10 @@ impl Profile {
     pub fn cosine(&self, probe: &Probe) -> f32 {
         let mut lanes = [0.0; 4];
         for four in self.terms.chunks(4) {
-            lanes.iter_mut().zip(four).for_each(|(lane, &(term, weight))| *lane += weight * probe.weight(term));
+            lanes
+                .iter_mut()
+                .zip(four)
+                .for_each(|(lane, &(term, weight))| *lane += weight * probe.weight(term));
         }
         lanes.iter().sum::<f32>() / self.length
     }
@@ -79,7 +82,9 @@ impl Tree {
         let mut sample = Vec::new();
         self.sample(id, SAMPLE, &mut sample);
         self.sketch.clear();
-        sample.iter().for_each(|&doc| self.sketch.add(&self.docs[doc].vector, 1.0 / sample.len() as f32));
+        sample
+            .iter()
+            .for_each(|&doc| self.sketch.add(&self.docs[doc].vector, 1.0 / sample.len() as f32));
         sample
     }
 
@@ -88,12 +93,18 @@ impl Tree {
         let mut terms = heaviest(self.sketch.entries(), PROFILE_TERMS);
         terms.sort_unstable_by_key(|entry| entry.0);
         let length = terms.iter().map(|entry| entry.1 * entry.1).sum::<f32>().sqrt();
-        Profile { terms, length: length.max(f32::MIN_POSITIVE), distinct: self.nodes[id].record.distinct }
+        Profile {
+            terms,
+            length: length.max(f32::MIN_POSITIVE),
+            distinct: self.nodes[id].record.distinct,
+        }
     }
 
     pub(super) fn ensure_profile(&mut self, theme: GranuleId) {
         let node = &self.nodes[theme];
-        let fresh = |profile: &Profile| profile.distinct.abs_diff(node.record.distinct) * 3 <= profile.distinct;
+        let fresh = |profile: &Profile| {
+            profile.distinct.abs_diff(node.record.distinct) * 3 <= profile.distinct
+        };
         if !node.profile.as_ref().is_some_and(fresh) {
             self.nodes[theme].profile = Some(self.profile(theme));
         }
@@ -104,8 +115,12 @@ impl Tree {
         let mut parents: FxHashMap<GranuleId, Profile> = FxHashMap::default();
         for &id in ids {
             let record = &self.nodes[id].record;
-            let inside = |&doc: &DocId| self.docs.get(doc).is_some_and(|doc| self.is_within(doc.place.granule, id));
-            if record.undescribed.saturating_mul(5) < record.distinct && record.exemplars.iter().all(inside) {
+            let inside = |&doc: &DocId| {
+                self.docs.get(doc).is_some_and(|doc| self.is_within(doc.place.granule, id))
+            };
+            if record.undescribed.saturating_mul(5) < record.distinct
+                && record.exemplars.iter().all(inside)
+            {
                 continue;
             }
             let parent = record.parent;
@@ -115,7 +130,8 @@ impl Tree {
                 parents.insert(parent, self.profile(parent));
             }
             let sample = self.sketch(id);
-            let above = parents.get(&parent).or(self.nodes[parent].profile.as_ref()).filter(|_| id != ROOT);
+            let above =
+                parents.get(&parent).or(self.nodes[parent].profile.as_ref()).filter(|_| id != ROOT);
             let keywords = self.keywords(above, vocabulary);
             let exemplars = self.exemplars(id, &sample);
             let record = &mut self.nodes[id].record;
@@ -125,22 +141,32 @@ impl Tree {
 
     fn keywords(&self, parent: Option<&Profile>, vocabulary: &Vocabulary) -> Vec<String> {
         // Less than all of the parent's weight, or a child that is most of its parent would be left with noise.
-        let excess = |(term, weight): (TermId, f32)| (term, weight - 0.8 * parent.map_or(0.0, |parent| parent.weight(term)));
+        let excess = |(term, weight): (TermId, f32)| {
+            (term, weight - 0.8 * parent.map_or(0.0, |parent| parent.weight(term)))
+        };
         let telling = |&(term, excess): &(TermId, f32)| {
             excess > 0.0 && !matches!(vocabulary.class(term), Class::Character | Class::Number)
         };
-        let candidates = heaviest(self.sketch.entries(), 4 * KEYWORDS).into_iter().map(excess).filter(telling);
-        ranked(candidates, KEYWORDS).into_iter().map(|(term, _)| vocabulary.word(term).to_owned()).collect()
+        let candidates =
+            heaviest(self.sketch.entries(), 4 * KEYWORDS).into_iter().map(excess).filter(telling);
+        ranked(candidates, KEYWORDS)
+            .into_iter()
+            .map(|(term, _)| vocabulary.word(term).to_owned())
+            .collect()
     }
 
     /// The most central documents; for a theme, the children take turns.
     fn exemplars(&self, id: GranuleId, sample: &[DocId]) -> Vec<DocId> {
         let centrality = sample.iter().map(|&doc| (doc.0, self.sketch.dot(&self.docs[doc].vector)));
         let mut turns: FxHashMap<GranuleId, u32> = FxHashMap::default();
-        let mut central: Vec<DocId> = ranked(centrality, SAMPLE / 2).into_iter().map(|(doc, _)| DocId(doc)).collect();
+        let mut central: Vec<DocId> =
+            ranked(centrality, SAMPLE / 2).into_iter().map(|(doc, _)| DocId(doc)).collect();
         if self.kind(id) == Kind::Theme {
             central.sort_by_cached_key(|&doc| {
-                let branch = self.lineage(self.docs[doc].place.granule).take_while(|&above| above != id).last();
+                let branch = self
+                    .lineage(self.docs[doc].place.granule)
+                    .take_while(|&above| above != id)
+                    .last();
                 let turn = turns.entry(branch.unwrap_or(id)).or_default();
                 *turn += 1;
                 *turn

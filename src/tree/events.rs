@@ -6,7 +6,8 @@ use crate::document::{DocId, GranuleId};
 impl Tree {
     /// Clusters a topic's documents afresh. Events that a person has touched are left as they are.
     pub(super) fn refine(&mut self, topic: GranuleId) {
-        let (kept, old): (Vec<GranuleId>, Vec<_>) = self.nodes[topic].children.iter().partition(|&&event| self.is_kept(event));
+        let (kept, old): (Vec<GranuleId>, Vec<_>) =
+            self.nodes[topic].children.iter().partition(|&&event| self.is_kept(event));
         let documents = self.nodes[topic].documents.iter().copied();
         let free = |&doc: &DocId| {
             let place = self.docs[doc].place;
@@ -24,11 +25,17 @@ impl Tree {
             return self.set_kind(topic, Kind::TopicEvent);
         }
         self.set_kind(topic, Kind::Topic);
-        for lone in events.extract_if(.., |event| event.len() == 1 && self.copies(event[0]) == 1).collect::<Vec<_>>() {
+        for lone in events
+            .extract_if(.., |event| event.len() == 1 && self.copies(event[0]) == 1)
+            .collect::<Vec<_>>()
+        {
             self.move_document(lone[0], topic);
         }
 
-        let items = events.iter().enumerate().flat_map(|(at, event)| event.iter().map(move |&doc| (at, doc)));
+        let items = events
+            .iter()
+            .enumerate()
+            .flat_map(|(at, event)| event.iter().map(move |&doc| (at, doc)));
         let items = items.map(|(at, doc)| (self.docs[doc].place.granule, at, self.copies(doc)));
         let found = correspond(events.len(), items.filter(|item| item.0 != topic));
         let (mut ids, mut born) = (Vec::new(), Vec::new());
@@ -36,14 +43,21 @@ impl Tree {
             let id = found.ids[at].unwrap_or_else(|| self.create(topic, Kind::Event));
             match (found.ids[at], found.sources[at]) {
                 (None, None) => born.push(id),
-                (None, Some(source)) => _ = self.log(Op::Split, source, &[id], Reason::Apart { parts: 2, threshold }),
+                (None, Some(source)) => {
+                    _ = self.log(Op::Split, source, &[id], Reason::Apart { parts: 2, threshold })
+                }
                 _ => {}
             }
             event.iter().for_each(|&doc| self.move_document(doc, id));
             ids.push(id);
         }
         if !born.is_empty() {
-            self.log(Op::Refine, topic, &born, Reason::Events { events: ids.len() as u32, threshold });
+            self.log(
+                Op::Refine,
+                topic,
+                &born,
+                Reason::Events { events: ids.len() as u32, threshold },
+            );
         }
         for (event, at) in found.ended {
             self.retire(event, ids[at]);

@@ -38,7 +38,9 @@ impl Tree {
         self.admit(id, time, Vector::default(), place);
         self.reprints.entry(original).or_default().insert(id);
         self.transfer(None, Some(self.docs[original].place.granule), 1, 0);
-        if let Some(granule) = self.vacated.remove(&id).filter(|&granule| self.nodes.get(granule).is_some()) {
+        if let Some(granule) =
+            self.vacated.remove(&id).filter(|&granule| self.nodes.get(granule).is_some())
+        {
             self.move_document(original, granule);
             self.set_pinned(original, true);
         }

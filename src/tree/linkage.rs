@@ -62,7 +62,13 @@ impl Tree {
         clusters
     }
 
-    fn continued(&mut self, part: &[DocId], open: &[usize], clusters: &[Vec<DocId>], level: Level) -> Option<usize> {
+    fn continued(
+        &mut self,
+        part: &[DocId],
+        open: &[usize],
+        clusters: &[Vec<DocId>],
+        level: Level,
+    ) -> Option<usize> {
         open.first()?;
         self.aim(part);
         let scored = open.iter().map(|&at| (at, self.similarity(&clusters[at], None, level)));

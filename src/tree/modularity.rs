@@ -48,10 +48,21 @@ pub(super) struct Partition<const K: usize> {
 impl Graph {
     pub fn new(units: Vec<Unit>, terms: usize, resolution: f32) -> Self {
         let mut all = vec![0.0; terms];
-        units.iter().flat_map(|unit| &unit.terms).for_each(|&(term, weight)| all[term as usize] += weight);
-        let own: Vec<f32> = units.iter().map(|unit| unit.terms.iter().map(|entry| entry.1 * entry.1).sum()).collect();
+        units
+            .iter()
+            .flat_map(|unit| &unit.terms)
+            .for_each(|&(term, weight)| all[term as usize] += weight);
+        let own: Vec<f32> = units
+            .iter()
+            .map(|unit| unit.terms.iter().map(|entry| entry.1 * entry.1).sum())
+            .collect();
         let degree = |unit: &Unit| {
-            unit.inner + unit.terms.iter().map(|&(term, weight)| weight * (all[term as usize] - weight)).sum::<f32>()
+            unit.inner
+                + unit
+                    .terms
+                    .iter()
+                    .map(|&(term, weight)| weight * (all[term as usize] - weight))
+                    .sum::<f32>()
         };
         let degrees: Vec<f32> = units.iter().map(degree).collect();
         let total = degrees.iter().sum::<f32>().max(f32::MIN_POSITIVE);
@@ -74,9 +85,11 @@ impl Graph {
         }
         partition.sweep(self, SWEEPS);
         let mut whole = [false; COLUMNS];
-        for _ in 0..knob!(rounds, 6.0) as usize {
+        for _ in 0..6 {
             let mut changed = false;
-            for column in (0..COLUMNS).filter(|&column| partition.counts[column] > 1).collect::<Vec<_>>() {
+            for column in
+                (0..COLUMNS).filter(|&column| partition.counts[column] > 1).collect::<Vec<_>>()
+            {
                 if !whole[column] {
                     whole[column] = !self.bisect(partition, column, &mut random);
                     changed |= !whole[column];
@@ -97,12 +110,18 @@ impl Graph {
 
     /// The least rise in modularity, times the total, for which themes are split or merged.
     fn margin(&self) -> f32 {
-        knob!(margin, 0.002) * self.total
+        0.002 * self.total
     }
 
-    fn bisect(&self, partition: &mut Partition<COLUMNS>, column: usize, random: &mut fastrand::Rng) -> bool {
+    fn bisect(
+        &self,
+        partition: &mut Partition<COLUMNS>,
+        column: usize,
+        random: &mut fastrand::Rng,
+    ) -> bool {
         let Some(spare) = partition.spare() else { return false };
-        let members: Vec<usize> = (0..self.units.len()).filter(|&at| partition.labels[at] == Some(column)).collect();
+        let members: Vec<usize> =
+            (0..self.units.len()).filter(|&at| partition.labels[at] == Some(column)).collect();
         let mut halves = Partition::<2>::new(self, members.clone());
         for (at, &unit) in members.iter().enumerate() {
             halves.assign(self, at, Some(usize::from(!self.units[unit].fixed && random.bool())));
@@ -113,7 +132,9 @@ impl Graph {
         }
         let fixed = members.iter().any(|&unit| self.units[unit].fixed);
         let leaving = usize::from(fixed || halves.shares[1] <= halves.shares[0]);
-        for (&unit, _) in members.iter().zip(&halves.labels).filter(|(_, half)| **half == Some(leaving)) {
+        for (&unit, _) in
+            members.iter().zip(&halves.labels).filter(|(_, half)| **half == Some(leaving))
+        {
             partition.assign(self, unit, Some(spare));
         }
         true
@@ -128,8 +149,12 @@ impl Graph {
         }
         let pairs = (0..COLUMNS).flat_map(|a| (0..COLUMNS).map(move |b| (a, b)));
         let (from, to) = pairs
-            .filter(|&(a, b)| a != b && !fixed[a] && partition.counts[a] > 0 && partition.counts[b] > 0)
-            .filter(|&(a, b)| (fixed[b] || partition.shares[a] <= partition.shares[b]) && affinities[a][b] > 0.0)
+            .filter(|&(a, b)| {
+                a != b && !fixed[a] && partition.counts[a] > 0 && partition.counts[b] > 0
+            })
+            .filter(|&(a, b)| {
+                (fixed[b] || partition.shares[a] <= partition.shares[b]) && affinities[a][b] > 0.0
+            })
             .max_by(|x, y| affinities[x.0][x.1].total_cmp(&affinities[y.0][y.1]))?;
         for at in 0..self.units.len() {
             if partition.labels[at] == Some(from) {
@@ -174,9 +199,12 @@ impl<const K: usize> Partition<K> {
 
     fn assign(&mut self, graph: &Graph, at: usize, label: Option<usize>) {
         let unit = &graph.units[self.members[at]];
-        for (column, sign) in [(std::mem::replace(&mut self.labels[at], label), -1.0), (label, 1.0)] {
+        for (column, sign) in [(std::mem::replace(&mut self.labels[at], label), -1.0), (label, 1.0)]
+        {
             let Some(column) = column else { continue };
-            unit.terms.iter().for_each(|&(term, weight)| self.sums[term as usize][column] += sign * weight);
+            unit.terms
+                .iter()
+                .for_each(|&(term, weight)| self.sums[term as usize][column] += sign * weight);
             self.volumes[column] += sign * graph.degrees[self.members[at]];
             self.shares[column] += sign * unit.share;
             self.counts[column] = self.counts[column].wrapping_add_signed(sign as i32);
@@ -203,7 +231,8 @@ impl<const K: usize> Partition<K> {
 
     /// The links between each two communities, beyond those expected by chance.
     fn affinities(&self, graph: &Graph) -> [[f32; K]; K] {
-        let chance = |a: usize, b: usize| graph.resolution * self.volumes[a] * self.volumes[b] / graph.total;
+        let chance =
+            |a: usize, b: usize| graph.resolution * self.volumes[a] * self.volumes[b] / graph.total;
         let mut affinities: [[f32; K]; K] = array::from_fn(|a| array::from_fn(|b| -chance(a, b)));
         for (at, label) in self.labels.iter().enumerate() {
             let Some(a) = *label else { continue };
@@ -219,7 +248,13 @@ impl<const K: usize> Partition<K> {
             for at in 0..self.members.len() {
                 let (unit, now) = (self.members[at], self.labels[at]);
                 if !graph.units[unit].fixed {
-                    let best = self.choose(graph, &graph.units[unit], self.links_of(graph, at), graph.degrees[unit], now);
+                    let best = self.choose(
+                        graph,
+                        &graph.units[unit],
+                        self.links_of(graph, at),
+                        graph.degrees[unit],
+                        now,
+                    );
                     if best != now {
                         self.assign(graph, at, best);
                         moved += 1;
@@ -233,23 +268,30 @@ impl<const K: usize> Partition<K> {
     }
 
     /// The community that gains most from a unit, which is counted in the one that it is in `now`.
-    fn choose(&self, graph: &Graph, unit: &Unit, links: [f32; K], degree: f32, now: Option<usize>) -> Option<usize> {
+    fn choose(
+        &self,
+        graph: &Graph,
+        unit: &Unit,
+        links: [f32; K],
+        degree: f32,
+        now: Option<usize>,
+    ) -> Option<usize> {
         let top = K == COLUMNS;
         let mut best = (if top { None } else { now }, f32::MIN);
         for column in (0..K).filter(|&column| !top || links[column] > 1e-4 * degree.max(1e-3)) {
             let volume = self.volumes[column] - if now == Some(column) { degree } else { 0.0 };
             let mut gain = links[column] - graph.resolution * degree * volume / graph.total;
-            if top && self.shares[column] < knob!(least, 0.01) {
+            if top && self.shares[column] < 0.01 {
                 gain -= degree;
             }
             if top && unit.home == Some(column) {
-                gain += knob!(stick, 0.02) * degree;
+                gain += 0.02 * degree;
             }
             if gain > best.1 {
                 best = (Some(column), gain);
             }
         }
-        if top && best.1 < 0.0 && unit.inner > 0.0 && unit.share >= knob!(least, 0.01) {
+        if top && best.1 < 0.0 && unit.inner > 0.0 && unit.share >= 0.01 {
             return now.filter(|&column| self.counts[column] == 1).or(self.spare()).or(best.0);
         }
         best.0

@@ -72,7 +72,11 @@ impl Tree {
     }
 
     /// The first few distinct groups that pass a level's threshold against the probe, the best first.
-    pub(super) fn matches(&self, groups: impl Iterator<Item = Group>, level: Level) -> Vec<(Group, f32)> {
+    pub(super) fn matches(
+        &self,
+        groups: impl Iterator<Item = Group>,
+        level: Level,
+    ) -> Vec<(Group, f32)> {
         let mut scored: Vec<(Group, f32)> = Vec::with_capacity(CANDIDATES);
         for group in groups {
             if scored.len() < CANDIDATES && scored.iter().all(|&(seen, _)| seen != group) {

@@ -72,24 +72,65 @@ impl fmt::Display for Op {
 #[serde(rename_all = "snake_case")]
 #[allow(missing_docs)]
 pub enum Reason {
-    Alike { similarity: f32, threshold: f32 },
+    Alike {
+        similarity: f32,
+        threshold: f32,
+    },
     Reprinted,
-    Apart { parts: u32, threshold: f32 },
-    Events { events: u32, threshold: f32 },
-    OneEvent { threshold: f32 },
-    Modularity { before: f32, after: f32 },
-    BetterFit { moved: u32 },
-    TooSmall { size: u32 },
+    Apart {
+        parts: u32,
+        threshold: f32,
+    },
+    Events {
+        events: u32,
+        threshold: f32,
+    },
+    OneEvent {
+        threshold: f32,
+    },
+    Modularity {
+        before: f32,
+        after: f32,
+    },
+    BetterFit {
+        moved: u32,
+    },
+    TooSmall {
+        size: u32,
+    },
     OnlyChild,
-    Narrow { topics: u32 },
-    Resized { from: u32, to: u32 },
+    Narrow {
+        topics: u32,
+    },
+    Resized {
+        from: u32,
+        to: u32,
+    },
     Rebuilt,
-    Renamed { from: Option<String>, to: Option<String> },
-    MovedDocument { from: GranuleId, was_pinned: bool },
-    MovedGranule { from: GranuleId, was_pinned: bool },
+    Renamed {
+        from: Option<String>,
+        to: Option<String>,
+    },
+    MovedDocument {
+        from: GranuleId,
+        was_pinned: bool,
+    },
+    MovedGranule {
+        from: GranuleId,
+        was_pinned: bool,
+    },
     /// The figures describe the absorbed granule, which is the first of `others`; its children follow.
-    Merged { parent: GranuleId, kind: Kind, name: Option<String>, pinned: bool, survivor_was_pinned: bool },
-    Pinned { from: bool, to: bool },
+    Merged {
+        parent: GranuleId,
+        kind: Kind,
+        name: Option<String>,
+        pinned: bool,
+        survivor_was_pinned: bool,
+    },
+    Pinned {
+        from: bool,
+        to: bool,
+    },
     Undone(Op),
 }
 
@@ -119,9 +160,13 @@ impl fmt::Display for Reason {
             Self::BetterFit { moved } => write!(f, "{moved} documents fit better elsewhere"),
             Self::TooSmall { size: 0 } => write!(f, "it has no documents left"),
             Self::TooSmall { .. } => write!(f, "it has only one document left"),
-            Self::OnlyChild => write!(f, "it holds the same documents as its parent or its only child"),
+            Self::OnlyChild => {
+                write!(f, "it holds the same documents as its parent or its only child")
+            }
             Self::Narrow { topics } => write!(f, "{topics} topics need no sub-themes"),
-            Self::Resized { from, to } => write!(f, "the collection went from {from} to {to} texts"),
+            Self::Resized { from, to } => {
+                write!(f, "the collection went from {from} to {to} texts")
+            }
             Self::Rebuilt => write!(f, "a rebuild was asked for"),
             Self::Renamed { to: Some(name), .. } => write!(f, "a person named it {name:?}"),
             Self::Renamed { to: None, .. } => write!(f, "a person took its name away"),
@@ -138,7 +183,13 @@ impl fmt::Display for Reason {
 
 impl Tree {
     /// Logs an operation, and returns it so that documents can be added.
-    pub(super) fn log(&mut self, op: Op, granule: GranuleId, others: &[GranuleId], reason: Reason) -> &mut Operation {
+    pub(super) fn log(
+        &mut self,
+        op: Op,
+        granule: GranuleId,
+        others: &[GranuleId],
+        reason: Reason,
+    ) -> &mut Operation {
         let others = others.to_vec();
         self.pending.log.push_mut(Operation { op, granule, others, documents: Vec::new(), reason })
     }

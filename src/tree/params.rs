@@ -21,6 +21,13 @@ pub struct Params {
 
 impl Default for Params {
     fn default() -> Self {
-        Self { granularity: 1.0, time: true, generalize: true, split: true, refile: true, reweigh: true }
+        Self {
+            granularity: 1.0,
+            time: true,
+            generalize: true,
+            split: true,
+            refile: true,
+            reweigh: true,
+        }
     }
 }

@@ -15,7 +15,8 @@ impl Tree {
     fn prune_one(&mut self, id: GranuleId) {
         let node = &self.nodes[id];
         let (size, parent) = (node.record.size, node.record.parent);
-        let only_child = node.children.first().copied().filter(|&child| self.nodes[child].record.size == size);
+        let only_child =
+            node.children.first().copied().filter(|&child| self.nodes[child].record.size == size);
         if size == 0 || size == 1 && !self.is_kept(id) && only_child.is_none() {
             // Children go first, since the parent may not be of a kind to hold them.
             node.children.clone().into_iter().for_each(|child| self.prune_one(child));
@@ -23,7 +24,11 @@ impl Tree {
             self.log(Op::Prune, id, &[parent], Reason::TooSmall { size });
         } else if let Some(child) = only_child {
             let is_theme = self.kind(id) == Kind::Theme;
-            let (pruned, heir) = if is_theme && self.kind(child) != Kind::Theme { (id, parent) } else { (child, id) };
+            let (pruned, heir) = if is_theme && self.kind(child) != Kind::Theme {
+                (id, parent)
+            } else {
+                (child, id)
+            };
             if !self.is_kept(pruned) {
                 self.retire(pruned, heir);
                 self.log(Op::Prune, pruned, &[heir], Reason::OnlyChild);

@@ -11,7 +11,10 @@ impl Tree {
     pub fn rebuild(&mut self) {
         self.prune();
         let stories = self.fresh_stories();
-        let items = stories.iter().enumerate().flat_map(|(at, story)| story.iter().map(move |&doc| (at, doc)));
+        let items = stories
+            .iter()
+            .enumerate()
+            .flat_map(|(at, story)| story.iter().map(move |&doc| (at, doc)));
         let items = items.map(|(at, doc)| (self.docs[doc].topic, at, self.copies(doc)));
         let found = correspond(stories.len(), items.filter(|item| item.0 != ROOT));
         let mut homes = Vec::new();

@@ -32,7 +32,8 @@ impl Tree {
         members: impl Iterator<Item = Member>,
     ) -> Result<Self, String> {
         let members: Vec<Member> = members.collect();
-        let places: Vec<_> = members.iter().map(|member| (member.id, member.time, member.place)).collect();
+        let places: Vec<_> =
+            members.iter().map(|member| (member.id, member.time, member.place)).collect();
         if let Some(fault) = check(&granules, &places).into_iter().next() {
             return Err(fault);
         }

@@ -43,7 +43,9 @@ impl Tree {
         self.prune();
         for _ in 0..ROUNDS {
             for topic in self.unsettled.clone() {
-                if self.nodes.get(topic).is_some_and(|node| node.record.kind.is_topic()) && self.is_due(topic, patience.topic) {
+                if self.nodes.get(topic).is_some_and(|node| node.record.kind.is_topic())
+                    && self.is_due(topic, patience.topic)
+                {
                     self.examine_topic(topic);
                 }
             }
@@ -52,7 +54,9 @@ impl Tree {
         self.settle_themes(ROOT, patience.theme);
         self.prune();
         self.unsettled.retain(|&id| {
-            self.nodes.get(id).is_some_and(|node| node.record.kind != Kind::Event && node.record.unexamined > 0)
+            self.nodes
+                .get(id)
+                .is_some_and(|node| node.record.kind != Kind::Event && node.record.unexamined > 0)
         });
     }
 

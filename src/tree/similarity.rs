@@ -23,15 +23,19 @@ pub(super) struct Level {
 
 impl Params {
     pub(super) fn topics(&self) -> Level {
-        self.level(knob!(tt, 0.05), knob!(tf, 0.5), knob!(td, 30.0))
+        self.level(0.05, 0.5, 30.0)
     }
 
     pub(super) fn events(&self) -> Level {
-        self.level(knob!(et, 0.1), knob!(ef, 0.1), knob!(ed, 7.0))
+        self.level(0.1, 0.1, 7.0)
     }
 
     fn level(&self, threshold: f32, floor: f32, days: f32) -> Level {
-        Level { threshold: threshold * self.granularity, floor: if self.time { floor } else { 1.0 }, days }
+        Level {
+            threshold: threshold * self.granularity,
+            floor: if self.time { floor } else { 1.0 },
+            days,
+        }
     }
 }
 
@@ -49,7 +53,10 @@ impl Doc {
 }
 
 /// At most `count` items, evenly spread.
-pub(super) fn spread<T: Copy>(items: &[T], count: usize) -> impl ExactSizeIterator<Item = T> + Clone {
+pub(super) fn spread<T: Copy>(
+    items: &[T],
+    count: usize,
+) -> impl ExactSizeIterator<Item = T> + Clone {
     let count = count.min(items.len());
     (0..count).map(move |i| items[(2 * i + 1) * items.len() / (2 * count)])
 }
@@ -161,11 +168,17 @@ impl Tree {
     }
 
     /// The mean similarity of the probe's documents to these, leaving one out.
-    pub(super) fn similarity(&self, documents: &[DocId], except: Option<DocId>, level: Level) -> f32 {
+    pub(super) fn similarity(
+        &self,
+        documents: &[DocId],
+        except: Option<DocId>,
+        level: Level,
+    ) -> f32 {
         let (mut total, mut count) = (0.0, 0);
         for doc in spread(documents, SAMPLE).filter(|&doc| Some(doc) != except) {
             let doc = &self.docs[doc];
-            let damping: f32 = self.probe.days.iter().map(|&day| level.damping(day, doc.day())).sum();
+            let damping: f32 =
+                self.probe.days.iter().map(|&day| level.damping(day, doc.day())).sum();
             total += self.probe.dot(&doc.vector) * damping;
             count += self.probe.days.len();
         }

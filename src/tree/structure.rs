@@ -269,8 +269,16 @@ impl Tree {
     }
 
     /// Counts documents out of one branch and into another, as far up as the branches differ.
-    pub(super) fn transfer(&mut self, from: Option<GranuleId>, to: Option<GranuleId>, size: u32, distinct: u32) {
-        let fork = from.zip(to).and_then(|(from, to)| self.lineage(from).find(|&id| self.is_within(to, id)));
+    pub(super) fn transfer(
+        &mut self,
+        from: Option<GranuleId>,
+        to: Option<GranuleId>,
+        size: u32,
+        distinct: u32,
+    ) {
+        let fork = from
+            .zip(to)
+            .and_then(|(from, to)| self.lineage(from).find(|&id| self.is_within(to, id)));
         for (mut next, sign) in [(from, -1), (to, 1)] {
             while let Some(id) = next.filter(|_| next != fork) {
                 let record = &mut self.nodes[id].record;

@@ -39,7 +39,10 @@ impl Tree {
     pub(super) fn is_crowded(&self, theme: GranuleId) -> bool {
         let node = &self.nodes[theme];
         let most = if theme == ROOT { COLUMNS } else { WIDE };
-        node.children.len() > most && node.children.len() > node.examined_width + node.examined_width / 4 * usize::from(node.examined_width > most)
+        node.children.len() > most
+            && node.children.len()
+                > node.examined_width
+                    + node.examined_width / 4 * usize::from(node.examined_width > most)
     }
 
     /// The theme at or below this one that the probe is most like.
@@ -50,7 +53,8 @@ impl Tree {
                 let child = self.nodes[theme].children[at];
                 if self.kind(child) == Kind::Theme {
                     self.ensure_profile(child);
-                    let cosine = self.nodes[child].profile.as_ref().map_or(0.0, |p| p.cosine(&self.probe));
+                    let cosine =
+                        self.nodes[child].profile.as_ref().map_or(0.0, |p| p.cosine(&self.probe));
                     if cosine > best.1 {
                         best = (child, cosine);
                     }
@@ -70,7 +74,9 @@ impl Tree {
         let topics = items.iter().filter(|item| matches!(item.group, Group::Granule(_))).count();
         let subthemes = self.subthemes(theme);
         let wide = if subthemes.is_empty() { WIDE } else { WIDE / 2 };
-        if theme == ROOT || (topics > wide || items.len() > 4 * wide) && self.lineage(theme).count() <= DEEPEST {
+        if theme == ROOT
+            || (topics > wide || items.len() > 4 * wide) && self.lineage(theme).count() <= DEEPEST
+        {
             self.regroup(theme, &items, warm);
         } else {
             for child in subthemes {
@@ -86,20 +92,35 @@ impl Tree {
     fn gather(&self, theme: GranuleId, branch: Option<GranuleId>, items: &mut Vec<Item>) {
         let node = &self.nodes[theme];
         for &doc in node.documents.iter().filter(|&&doc| !self.docs[doc].vector.is_empty()) {
-            items.push(Item { group: Group::Lone(doc), branch, size: 1, fixed: self.docs[doc].place.is_held() });
+            items.push(Item {
+                group: Group::Lone(doc),
+                branch,
+                size: 1,
+                fixed: self.docs[doc].place.is_held(),
+            });
         }
         for &child in &node.children {
-            let (record, start, branch) = (&self.nodes[child].record, items.len(), branch.or(Some(child)));
+            let (record, start, branch) =
+                (&self.nodes[child].record, items.len(), branch.or(Some(child)));
             if record.kind == Kind::Theme {
                 self.gather(child, branch, items);
             } else if record.distinct > 0 {
-                items.push(Item { group: Group::Granule(child), branch, size: record.distinct, fixed: false });
+                items.push(Item {
+                    group: Group::Granule(child),
+                    branch,
+                    size: record.distinct,
+                    fixed: false,
+                });
             }
             if record.pinned {
                 items[start..].iter_mut().for_each(|item| item.fixed = true);
             } else if record.kind == Kind::Theme && record.name.is_some() {
                 // A named theme lives on around its largest topic.
-                items[start..].iter_mut().max_by_key(|item| item.size).into_iter().for_each(|item| item.fixed = true);
+                items[start..]
+                    .iter_mut()
+                    .max_by_key(|item| item.size)
+                    .into_iter()
+                    .for_each(|item| item.fixed = true);
             }
         }
     }
@@ -109,8 +130,12 @@ impl Tree {
         let in_theme = |item: &Item| item.branch.filter(|&branch| self.kind(branch) == Kind::Theme);
         // What a person fixed outweighs everything else in deciding which group a theme becomes.
         let weight = |item: &Item| item.size + (u32::from(item.fixed) << 16);
-        let moves = || items.iter().zip(&labels).filter_map(|(item, label)| Some((item, (*label)?)));
-        let found = correspond(COLUMNS, moves().filter_map(|(item, at)| Some((in_theme(item)?, at, weight(item)))));
+        let moves =
+            || items.iter().zip(&labels).filter_map(|(item, label)| Some((item, (*label)?)));
+        let found = correspond(
+            COLUMNS,
+            moves().filter_map(|(item, at)| Some((in_theme(item)?, at, weight(item)))),
+        );
         let mut counts = [0; COLUMNS];
         moves().for_each(|(item, at)| counts[at] += 1 + usize::from(item.fixed));
 
@@ -119,7 +144,9 @@ impl Tree {
             targets[at] = found.ids[at].unwrap_or_else(|| self.create(theme, Kind::Theme));
             match (found.ids[at], found.sources[at]) {
                 (None, None) => born.push(targets[at]),
-                (None, Some(source)) => _ = self.log(Op::Split, source, &[targets[at]], reason.clone()),
+                (None, Some(source)) => {
+                    _ = self.log(Op::Split, source, &[targets[at]], reason.clone())
+                }
                 _ => {}
             }
         }
@@ -151,20 +178,35 @@ impl Tree {
     }
 
     pub(super) fn retire_branch(&mut self, id: GranuleId, heir: GranuleId) {
-        self.nodes[id].children.clone().into_iter().for_each(|child| self.retire_branch(child, heir));
+        self.nodes[id]
+            .children
+            .clone()
+            .into_iter()
+            .for_each(|child| self.retire_branch(child, heir));
         self.retire(id, heir);
     }
 
     /// The community of each item; none for one that is like no other.
-    fn communities(&mut self, theme: GranuleId, items: &[Item], warm: bool) -> (Vec<Option<usize>>, Reason) {
+    fn communities(
+        &mut self,
+        theme: GranuleId,
+        items: &[Item],
+        warm: bool,
+    ) -> (Vec<Option<usize>>, Reason) {
         let mut homes = self.subthemes(theme);
         homes.sort_by_key(|&id| std::cmp::Reverse(self.nodes[id].record.distinct));
         homes.truncate(COLUMNS);
         let sample: Vec<usize> = spread(&(0..items.len()).collect::<Vec<_>>(), SAMPLE).collect();
         let documents = sample.iter().map(|&at| items[at].size).sum::<u32>() as f32;
         let unit = |tree: &mut Self, item: &Item| {
-            let home = homes.iter().position(|&id| Some(id) == item.branch).filter(|_| warm || item.fixed);
-            Unit { home, fixed: item.fixed, share: item.size as f32 / documents, ..tree.unit(item.group) }
+            let home =
+                homes.iter().position(|&id| Some(id) == item.branch).filter(|_| warm || item.fixed);
+            Unit {
+                home,
+                fixed: item.fixed,
+                share: item.size as f32 / documents,
+                ..tree.unit(item.group)
+            }
         };
         let mut units: Vec<Unit> = sample.iter().map(|&at| unit(self, &items[at])).collect();
 
@@ -179,11 +221,13 @@ impl Tree {
             *slot = (*slot).max(1);
         }
         let renumber = |tree: &Self, unit: &mut Unit| {
-            unit.terms.retain_mut(|(term, _)| tree.slots.get(*term).checked_sub(2).map(|at| *term = at).is_some());
+            unit.terms.retain_mut(|(term, _)| {
+                tree.slots.get(*term).checked_sub(2).map(|at| *term = at).is_some()
+            });
         };
         units.iter_mut().for_each(|unit| renumber(self, unit));
 
-        let mut graph = Graph::new(units, terms as usize, if theme == ROOT { knob!(res, 1.0) } else { knob!(subres, 1.0) });
+        let mut graph = Graph::new(units, terms as usize, if theme == ROOT { 1.0 } else { 1.0 });
         let mut partition = graph.current();
         let before = graph.modularity(&partition);
         graph.improve(&mut partition);
@@ -208,17 +252,19 @@ impl Tree {
 
     fn unit(&mut self, group: Group) -> Unit {
         let id = match group {
-            Group::Lone(doc) => return Unit { terms: self.docs[doc].vector.iter().collect(), ..Unit::default() },
+            Group::Lone(doc) => {
+                return Unit { terms: self.docs[doc].vector.iter().collect(), ..Unit::default() };
+            }
             Group::Granule(id) => id,
         };
         let members = self.nodes[id].documents.clone();
         self.aim_at_sample(&members, MEMBERS);
         let (size, sampled) = (members.len() as f32, members.len().min(MEMBERS) as f32);
-        let scale = size.powf(knob!(alpha, 1.0));
+        let scale = size.powf(1.0);
         let square: f32 = self.probe.entries().map(|(_, weight)| weight * weight).sum();
         Unit {
             terms: self.probe.entries().map(|(term, weight)| (term, weight * scale)).collect(),
-            inner: knob!(inner, 1.0) * scale * scale * (square - 1.0 / sampled).max(0.0),
+            inner: 1.0 * scale * scale * (square - 1.0 / sampled).max(0.0),
             ..Unit::default()
         }
     }

@@ -81,11 +81,12 @@ impl Tree {
         let fit = |doc: DocId| (self.probe.dot(&self.docs[doc].vector), doc);
         let mut edge: Vec<_> = self.free_members(topic).into_iter().map(fit).collect();
         edge.sort_by(|a, b| a.0.total_cmp(&b.0));
-        edge.truncate((members.len() as f32 * knob!(edge, 0.25)).ceil() as usize);
+        edge.truncate((members.len() as f32 * 0.25).ceil() as usize);
         let (mut moved, mut targets) = (Vec::new(), Vec::new());
         for (_, doc) in edge {
             self.aim(&[doc]);
-            let fit = self.similarity(&self.nodes[topic].documents, Some(doc), self.params.topics());
+            let fit =
+                self.similarity(&self.nodes[topic].documents, Some(doc), self.params.topics());
             if self.nodes[topic].documents.len() > 1 && self.refile(doc, fit * BETTER) {
                 moved.push(doc);
                 targets.push(self.docs[doc].topic);
@@ -117,7 +118,8 @@ impl Tree {
             self.aim(&self.nodes[topic].documents.clone());
             let near = self.neighbours(topic);
             let stories = near.iter().filter_map(|&doc| self.story_of(doc));
-            let matches = self.matches(stories.filter(|&other| self.may_merge(topic, other)), level);
+            let matches =
+                self.matches(stories.filter(|&other| self.may_merge(topic, other)), level);
             let Some(&(other, similarity)) = matches.first() else { return topic };
             let reason = Reason::Alike { similarity, threshold: level.threshold };
             match other {
@@ -126,7 +128,8 @@ impl Tree {
                     self.log(Op::Refile, topic, &[], reason).documents.push(doc);
                 }
                 Group::Granule(mut other) => {
-                    let rank = |id| (self.is_kept(id), self.nodes[id].record.size, std::cmp::Reverse(id));
+                    let rank =
+                        |id| (self.is_kept(id), self.nodes[id].record.size, std::cmp::Reverse(id));
                     if rank(other) > rank(topic) {
                         std::mem::swap(&mut topic, &mut other);
                     }
@@ -140,6 +143,8 @@ impl Tree {
     fn may_merge(&self, topic: GranuleId, other: Group) -> bool {
         let Group::Granule(other) = other else { return true };
         let pinned = |id| self.lineage(id).find(|&above| self.nodes[above].record.pinned);
-        !self.nodes[other].record.pinned && pinned(topic) == pinned(other) && !(self.is_kept(topic) && self.is_kept(other))
+        !self.nodes[other].record.pinned
+            && pinned(topic) == pinned(other)
+            && !(self.is_kept(topic) && self.is_kept(other))
     }
 }

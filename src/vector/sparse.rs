@@ -54,7 +54,9 @@ impl Vector {
 
     /// The dot product with weights laid out by term. Terms beyond their end count as zero.
     pub fn dot_dense(&self, weights: &[f32]) -> f32 {
-        let product = |entry: u32| weights.get(entry as usize >> 8).map_or(0.0, |weight| weight * (entry & 0xff) as f32);
+        let product = |entry: u32| {
+            weights.get(entry as usize >> 8).map_or(0.0, |weight| weight * (entry & 0xff) as f32)
+        };
         // Four sums, so that each addition need not wait for the one before.
         let (fours, rest) = self.0.as_chunks::<4>();
         let mut sums = [rest.iter().copied().map(product).sum(), 0.0, 0.0, 0.0];

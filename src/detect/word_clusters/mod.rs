@@ -1,0 +1,77 @@
+//! Hot topics as clusters of words that keep the same company.
+
+mod index;
+mod linkage;
+mod similarity;
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use index::Index;
+pub use index::features;
+
+/// A document is about a cluster if this many of the cluster's words are among its features.
+const WORDS_TO_COVER: usize = 2;
+/// A smaller cluster says too little to be a topic.
+const FEWEST_WORDS: usize = 4;
+/// Words merge while the least similar pair of them is above this.
+const THRESHOLD: f32 = 0.15;
+
+/// A hot topic.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WordCluster {
+    /// Its words, commonest first.
+    pub words: Vec<u32>,
+    /// The places in the input of the documents that are about it.
+    pub documents: Vec<usize>,
+}
+
+impl WordCluster {
+    /// Whether a document with these [`features`] is about this topic.
+    pub fn covers(&self, features: &[u32]) -> bool {
+        self.words.iter().filter(|word| features.contains(word)).count() >= WORDS_TO_COVER
+    }
+}
+
+/// Finds the topics of documents that are given as their [`features`], hottest first.
+pub fn cluster(documents: &[Vec<u32>]) -> Vec<WordCluster> {
+    let index = Index::new(documents);
+    let pairs = similarity::similar_pairs(&index, THRESHOLD);
+    let mut clusters = linkage::complete(index.terms.len(), pairs);
+    clusters.retain(|words| words.len() >= FEWEST_WORDS);
+    let clusters = clusters.iter().map(|words| {
+        let mut holders: Vec<_> = words.iter().flat_map(|&word| &index.postings[word]).collect();
+        holders.sort_unstable();
+        let covered = holders.chunk_by(|a, b| a == b).filter(|same| same.len() >= WORDS_TO_COVER);
+        WordCluster {
+            words: words.iter().map(|&word| index.terms[word]).collect(),
+            documents: covered.map(|same| *same[0]).collect(),
+        }
+    });
+    rank(clusters.collect(), documents.len())
+}
+
+/// Takes next the cluster that covers the most documents not yet covered. One whose documents are
+/// mostly covered is another side of a story already taken, and is dropped.
+fn rank(clusters: Vec<WordCluster>, documents: usize) -> Vec<WordCluster> {
+    let mut covered = vec![false; documents];
+    let sizes = clusters.iter().map(|cluster| cluster.documents.len());
+    let mut queue: BinaryHeap<_> = sizes.zip((0..).map(Reverse::<usize>)).collect();
+    let mut ranked = Vec::new();
+    while let Some((promised, number)) = queue.pop() {
+        let cluster = &clusters[number.0];
+        let gain = cluster.documents.iter().filter(|&&document| !covered[document]).count();
+        if 2 * gain <= cluster.documents.len() {
+            continue;
+        }
+        if gain < promised {
+            queue.push((gain, number));
+        } else {
+            cluster.documents.iter().for_each(|&document| covered[document] = true);
+            ranked.push(cluster.clone());
+        }
+    }
+    ranked
+}
+
+#[cfg(test)]
+mod tests;

@@ -81,6 +81,16 @@ impl Vocabulary {
         &self.spellings.text[self.spellings.range(term).unwrap_or_default()]
     }
 
+    /// The longer terms that contain `part`.
+    pub fn containing<'a>(&'a self, part: &'a str) -> impl Iterator<Item = TermId> + 'a {
+        let Spellings { text, ends } = &self.spellings;
+        memchr::memmem::find_iter(text.as_bytes(), part).filter_map(|at| {
+            let term = ends.partition_point(|&end| end as usize <= at) as TermId;
+            let word = self.spellings.range(term)?;
+            (at + part.len() <= word.end && word.len() > part.len()).then_some(term)
+        })
+    }
+
     /// A term's kind.
     pub fn class(&self, term: TermId) -> Class {
         self.classes.get(term as usize).copied().unwrap_or_default()

@@ -1,0 +1,139 @@
+//! `watch`, `index`, `forget` and `stop`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use granule::{Error, GetStatus, Tally, Watcher};
+
+use super::{
+    Context, Exit, Outcome, browse, context,
+    render::{count, note},
+    status,
+};
+
+#[derive(Args)]
+struct Keep {
+    /// Keep the documents of deleted files. This is remembered for the folder
+    #[arg(long)]
+    keep: bool,
+    /// Stop keeping them. Those kept so far stay
+    #[arg(long, conflicts_with = "keep")]
+    no_keep: bool,
+}
+
+impl Keep {
+    fn choice(&self) -> Option<bool> {
+        (self.keep || self.no_keep).then_some(self.keep)
+    }
+}
+
+/// File what is in some folders, and go on filing whatever changes
+///
+/// Runs in the foreground until Ctrl-C or `granule stop`. Other commands work meanwhile.
+#[derive(Args)]
+#[command(after_help = "Example:\n  granule watch ~/news ~/reports")]
+pub struct Watch {
+    /// The folders
+    #[arg(required = true, value_name = "DIR")]
+    folders: Vec<PathBuf>,
+    #[command(flatten)]
+    keep: Keep,
+}
+
+impl Watch {
+    pub fn run(self, context: &Context) -> Outcome {
+        // A mistyped folder should not leave a new, empty store behind.
+        if !context.store.dir().exists() {
+            granule::Index::new(&self.folders)?;
+        }
+        let archive = context.store.own()?;
+        let mut watcher = context.with_progress(|| Watcher::new(&archive, &self.folders, self.keep.choice()))?;
+        let _server = context::serve(&archive, true)?;
+        match context.with_progress(|| watcher.catch_up()) {
+            Err(Error::Stopped) => return Ok(Exit::Success),
+            tally => note(&summary(&tally?)),
+        }
+        // The daemon's work does not depend on anyone reading this.
+        let _ = context.print(&archive.ask(browse::one_screen(3))?, browse::draw);
+        status::warn(&archive.ask(GetStatus::default())?);
+        note("Watching. Query from another terminal, and end with Ctrl-C or `granule stop`.");
+        watcher.run(|outcome| {
+            let text = outcome.map_or_else(|fault| format!("filing is paused: {fault}"), |tally| changes(&tally));
+            note(&format!("{} {text}", jiff::ZonedDateTime::now().strftime("%F %T")));
+        })?;
+        Ok(Exit::Success)
+    }
+}
+
+/// File some files or folders once
+///
+/// Returns when all is filed and durable. Run it again to file only what has changed.
+#[derive(Args)]
+#[command(after_help = "Example:\n  granule index ~/news 2024.jsonl")]
+pub struct Index {
+    /// The files and folders
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    keep: Keep,
+}
+
+impl Index {
+    pub fn run(self, context: &Context) -> Outcome {
+        let mut request = granule::Index::new(&self.paths)?;
+        request.keep = self.keep.choice();
+        let tally = context.work(request)?;
+        if tally.skipped + tally.notes > 0 {
+            note(status::SEE_STATUS);
+        }
+        if tally.missing > 0 {
+            note(&status::missing(tally.missing, ""));
+        }
+        context.print(&tally, |page, tally| page.line(summary(tally)))
+    }
+}
+
+fn changes(Tally { added, updated, removed, .. }: &Tally) -> String {
+    format!("{added} added, {updated} updated, {removed} removed")
+}
+
+fn summary(tally: &Tally) -> String {
+    format!("{}, {} unchanged, {} skipped", changes(tally), tally.unchanged, tally.skipped)
+}
+
+/// Remove files or folders, and their documents, from the store
+///
+/// The files themselves are not touched. A path inside a watched folder stays out until
+/// `granule index` names it.
+#[derive(Args)]
+#[command(after_help = "Examples:\n  granule forget ~/news/drafts\n  granule forget --missing")]
+pub struct Forget {
+    /// The files and folders
+    #[arg(required_unless_present = "missing", value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Remove only the documents whose files vanished together, and that `status` reports
+    #[arg(long)]
+    missing: bool,
+}
+
+impl Forget {
+    pub fn run(self, context: &Context) -> Outcome {
+        let mut request = granule::Forget::new(&self.paths)?;
+        request.missing = self.missing;
+        context.print(&context.work(request)?, |page, forgotten| page.line(format!("{} removed", count(forgotten.removed, "document"))))
+    }
+}
+
+/// End the daemon, and wait until it has gone
+#[derive(Args)]
+#[command(after_help = "Example:\n  granule stop")]
+pub struct Stop {}
+
+impl Stop {
+    pub fn run(self, context: &Context) -> Outcome {
+        let stopped = context.store.stop()?;
+        context.print(&serde_json::json!({ "stopped": stopped }), |page, _| {
+            page.line(if stopped { "Stopped." } else { "No daemon is running." })
+        })
+    }
+}

@@ -1,0 +1,73 @@
+//! `log`.
+
+use std::{thread, time::Duration};
+
+use clap::Args;
+use granule::{GetLog, GetStatus, GranuleId, Logged};
+
+use super::{Context, Exit, Outcome, render::Page};
+
+/// Entries asked for at a time, so that a long log is never all in memory.
+const PAGE: usize = 5000;
+const POLL: Duration = Duration::from_millis(100);
+
+/// Show what was done to the tree, and why
+#[derive(Args)]
+#[command(after_help = "Examples:\n  granule log\n  granule log --follow --json --after 1200")]
+pub struct Log {
+    /// The whole log, with each document that was added, updated or removed
+    #[arg(long)]
+    all: bool,
+    /// Every entry after this sequence number
+    #[arg(long, visible_alias = "since", value_name = "SEQ")]
+    after: Option<u64>,
+    /// Go on printing entries as they are made: from now, unless --after or --all says otherwise
+    #[arg(long, short)]
+    follow: bool,
+    /// Only the operations that involve this granule
+    #[arg(long, value_name = "GRANULE")]
+    granule: Option<GranuleId>,
+    /// How many of the latest operations to show
+    #[arg(long, short = 'n', value_name = "N", default_value_t = GetLog::default().limit, conflicts_with_all = ["all", "after", "follow"])]
+    limit: usize,
+}
+
+impl Log {
+    pub fn run(self, context: &Context) -> Outcome {
+        let mut after = match self.after.or(self.all.then_some(0)) {
+            Some(after) => after,
+            None if self.follow => context.ask(GetStatus::default())?.sequence,
+            None => {
+                let latest = context.ask(GetLog { limit: self.limit, granule: self.granule, ..GetLog::default() })?;
+                return context.print_each(&latest, draw);
+            }
+        };
+        loop {
+            let seen = context.store.revision();
+            let entries = context.ask(GetLog { after: Some(after), limit: PAGE, documents: true, granule: self.granule })?;
+            context.print_each(&entries, draw)?;
+            after = entries.last().map_or(after, |entry| entry.seq);
+            if entries.len() < PAGE {
+                if !self.follow {
+                    return Ok(Exit::Success);
+                }
+                // With no daemon, asking again would open the store for nothing.
+                while context.store.revision() == seen {
+                    thread::sleep(POLL);
+                }
+            }
+        }
+    }
+}
+
+fn draw(page: &mut Page, entries: &[Logged]) {
+    for entry in entries {
+        let time = entry.time.to_string().replace('T', " ");
+        let documents = entry.documents.iter().take(3).map(ToString::to_string).chain((entry.documents.len() > 3).then(|| "…".into()));
+        let granule = entry.granule.map(|id| format!("{id} {}", entry.label.as_deref().unwrap_or("(retired)")));
+        let others: Vec<_> = entry.others.iter().map(ToString::to_string).collect();
+        let others = (!others.is_empty()).then(|| format!("[{}]", others.join(" ")));
+        let what: Vec<_> = documents.chain(granule).chain(others).collect();
+        page.line(format!("{:>6}  {time:.19}  {:<10}  {}: {}", entry.seq, entry.op, what.join(" "), entry.reason));
+    }
+}

@@ -1,0 +1,21 @@
+//! The library's public face: an [`Archive`], and the requests that it answers.
+
+mod activity;
+mod archive;
+mod collection;
+mod filer;
+mod folders;
+mod maintain;
+mod pipeline;
+mod query;
+mod request;
+mod settings;
+mod writer;
+
+pub use activity::{GetProgress, Progress, Stop};
+pub use archive::{Archive, Options};
+pub use folders::*;
+pub use maintain::*;
+pub use query::*;
+pub use request::{Ask, Request};
+pub use settings::Settings;

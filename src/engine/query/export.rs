@@ -1,0 +1,98 @@
+//! A row for each document.
+
+use std::{
+    ffi::OsString,
+    fs::File,
+    io::{BufWriter, Write},
+    path::Path,
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::View;
+use crate::{
+    document::{DocId, GranuleId, Time},
+    engine::{Archive, Ask},
+    error::{AtPath, Result},
+    store::PackedText,
+    tree::Kind,
+};
+
+/// A document and its place in the tree.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Row {
+    /// Its id.
+    pub id: DocId,
+    /// Its file; `None` if a program added it.
+    pub source: Option<String>,
+    /// The record's own id, in a file of many records.
+    pub key: Option<String>,
+    /// Its headline.
+    pub title: Option<String>,
+    /// Its publication time.
+    pub time: Option<Time>,
+    /// From the top level down to the granule that holds it; empty at the root.
+    pub path: Vec<GranuleId>,
+    /// The first of `path`.
+    pub theme: Option<GranuleId>,
+    /// The granule on `path` that is its topic.
+    pub topic: Option<GranuleId>,
+    /// The granule on `path` that is its event. One granule may be both.
+    pub event: Option<GranuleId>,
+    /// The document that this is a copy or a reprint of.
+    pub duplicate_of: Option<DocId>,
+    /// The text as it was read, where it was asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+}
+
+impl View<'_> {
+    pub fn row(&self, id: DocId, packed: PackedText, with_text: bool) -> Result<Row> {
+        let card = self.card(id)?;
+        let path = self.snapshot.path(card.place.granule);
+        let of_kind = |is: fn(Kind) -> bool| path.iter().copied().find(|id| self.snapshot.granule(*id).is_some_and(|granule| is(granule.kind)));
+        Ok(Row {
+            id,
+            source: card.file.map(|file| self.snapshot.file(file)).transpose()?.map(|file| file.path.to_string_lossy().into()),
+            text: with_text.then(|| packed.text()).transpose()?,
+            key: packed.key,
+            title: packed.title,
+            time: card.time,
+            theme: path.first().copied(),
+            topic: of_kind(|kind| kind.is_topic()),
+            event: of_kind(|kind| kind.is_event()),
+            duplicate_of: card.place.duplicate_of,
+            path,
+        })
+    }
+}
+
+impl Archive {
+    /// Visits every document's row, in order of id, as of one moment. Filing waits meanwhile, so
+    /// `visit` must not use this archive.
+    pub fn export(&self, with_text: bool, mut visit: impl FnMut(Row) -> Result<()>) -> Result<()> {
+        self.view_long(|view| view.snapshot.for_each_text(|id, packed| visit(view.row(id, packed, with_text)?)))
+    }
+}
+
+/// Writes the rows as JSON Lines into a client's scratch file, so a slow reader holds nothing up.
+/// Use [`Connection::export`](crate::Connection::export).
+#[derive(Serialize, Deserialize)]
+pub struct Export {
+    pub(crate) text: bool,
+    pub(crate) to: OsString,
+}
+
+impl Ask for Export {
+    type Answer = ();
+
+    fn run(self, archive: &Archive) -> Result<()> {
+        let path = Path::new(&self.to);
+        let mut file = BufWriter::new(File::options().append(true).open(path).at(path)?);
+        archive.export(self.text, |row| {
+            serde_json::to_writer(&mut file, &row).map_err(Into::into).and_then(|()| file.write_all(b"\n")).at(path)
+        })?;
+        file.flush().at(path)
+    }
+}

@@ -1,0 +1,153 @@
+//! BM25 search over all of a document's words.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Row, View, snippet};
+use crate::{
+    document::{DocId, GranuleId, Time},
+    engine::{Archive, Ask},
+    error::{Error, Result},
+    store::Card,
+    text,
+    vector::Vocabulary,
+};
+
+const K1: f32 = 1.2;
+const B: f32 = 0.75;
+const MAX_QUERY_BYTES: usize = 10_000;
+/// A Chinese word in fewer documents than this is also looked for inside longer words.
+const RARE: usize = 20;
+/// How many of those stand in for it, and what a match with one is worth.
+const LONGER_WORDS: usize = 50;
+const LONGER_WEIGHT: f32 = 0.5;
+
+/// Asks for the documents that best match some words.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Search {
+    /// The words. A document needs only one of them, and ranks higher with more.
+    pub query: String,
+    /// Only documents at or below this granule.
+    pub granule: GranuleId,
+    /// Only documents published at or after this time.
+    pub since: Option<Time>,
+    /// Only documents published at or before this time.
+    pub until: Option<Time>,
+    /// The most hits to return.
+    pub limit: usize,
+    /// Returns one hit for a document and its reprints.
+    pub fold: bool,
+}
+
+impl Default for Search {
+    fn default() -> Self {
+        Self { query: String::new(), granule: GranuleId::ROOT, since: None, until: None, limit: 20, fold: false }
+    }
+}
+
+impl Search {
+    /// A search of the whole store.
+    pub fn new(query: impl Into<String>) -> Self {
+        Self { query: query.into(), ..Self::default() }
+    }
+}
+
+/// A document that a search found.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The document and its place.
+    #[serde(flatten)]
+    pub row: Row,
+    /// Its BM25 score.
+    pub score: f32,
+    /// The passage that best matches the query.
+    pub snippet: String,
+    /// The label of each granule on its path.
+    pub labels: Vec<String>,
+    /// How many matching reprints were folded into this hit.
+    pub reprints: usize,
+}
+
+impl Ask for Search {
+    type Answer = Vec<Hit>;
+
+    fn run(self, archive: &Archive) -> Result<Vec<Hit>> {
+        if self.query.len() > MAX_QUERY_BYTES {
+            return Err(Error::Refused(format!("the query is over {MAX_QUERY_BYTES} bytes")));
+        }
+        if self.since.zip(self.until).is_some_and(|(since, until)| since.seconds > until.seconds) {
+            return Err(Error::Refused("the period ends before it starts".into()));
+        }
+        // Outside the snapshot, since the first Chinese query loads the dictionary.
+        let terms: Vec<_> = archive.collection()?.shape.analyzer.query(&self.query);
+        archive.view_of(self.limit, |view| self.rank(view, &terms)?.into_iter().map(|found| hit(view, found, &terms)).collect())
+    }
+}
+
+/// A document, its score, and its folded reprints.
+type Found = (DocId, f32, usize);
+
+impl Search {
+    fn rank(&self, view: &View, terms: &[String]) -> Result<Vec<Found>> {
+        let snapshot = &view.snapshot;
+        let inside = snapshot.branch(view.resolve(self.granule)?);
+        let period = self.since.map_or(i64::MIN, |time| time.seconds)..=self.until.map_or(i64::MAX, |time| time.seconds);
+        let undated = self.since.is_none() && self.until.is_none();
+        let wanted = |card: &Card| inside(card.place.granule) && card.seconds().map_or(undated, |time| period.contains(&time));
+
+        let (vocabulary, mut scores) = (view.collection.words(snapshot)?, FxHashMap::<DocId, f32>::default());
+        let (total, mean_length) = (snapshot.documents() as f32, snapshot.mean_length());
+        for term in terms {
+            let frequencies = frequencies(view, &vocabulary, term)?;
+            let holders = frequencies.len() as f32;
+            let idf = (1.0 + (total - holders + 0.5) / (holders + 0.5)).ln();
+            scores.reserve(frequencies.len());
+            for (id, frequency) in frequencies {
+                if let Some(card) = snapshot.card(id).filter(|card| wanted(card)) {
+                    let damping = K1 * (1.0 - B + B * card.length as f32 / mean_length);
+                    *scores.entry(id).or_default() += idf * frequency * (K1 + 1.0) / (frequency + damping);
+                }
+            }
+        }
+
+        let better_first = |a: &Found, b: &Found| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+        let mut found: Vec<Found> = scores.into_iter().map(|(id, score)| (id, score, 0)).collect();
+        if self.fold {
+            let original = |(id, ..): &Found| snapshot.card(*id).and_then(|card| card.place.duplicate_of).unwrap_or(*id);
+            let fold = |a: Found, _: &DocId, b: Found| {
+                let (id, score, _) = std::cmp::min_by(a, b, better_first);
+                (id, score, a.2 + b.2 + 1)
+            };
+            found = found.into_iter().into_grouping_map_by(original).reduce(fold).into_values().collect();
+        }
+        let limit = self.limit.min(found.len());
+        Ok(found.into_iter().k_smallest_by(limit, better_first).collect())
+    }
+}
+
+/// How often each document has a term. Chinese has no spaces, so where a word is rare by itself
+/// the longer words that contain it count too: 地震 finds 大地震.
+fn frequencies(view: &View, vocabulary: &Vocabulary, term: &str) -> Result<Vec<(DocId, f32)>> {
+    let postings = |id, weight: f32| view.snapshot.postings(id).map(|list| list.into_iter().map(move |(id, count)| (id, count as f32 * weight)));
+    let mut found = Vec::new();
+    if let Some(id) = vocabulary.id(term) {
+        found.extend(postings(id, 1.0)?);
+    }
+    if found.len() < RARE && term.chars().all(text::is_han) {
+        for id in vocabulary.containing(term).take(LONGER_WORDS) {
+            found.extend(postings(id, LONGER_WEIGHT)?);
+        }
+        found = found.into_iter().into_grouping_map().sum().into_iter().collect();
+    }
+    Ok(found)
+}
+
+fn hit(view: &View, (id, score, reprints): Found, terms: &[String]) -> Result<Hit> {
+    let mut row = view.row(id, view.snapshot.text(id)?, true)?;
+    let text = row.text.take().filter(|text| !text.trim().is_empty()).or(row.title.clone()).unwrap_or_default();
+    let labels = row.path.iter().map(|id| view.label(*id)).collect::<Result<_>>()?;
+    Ok(Hit { row, score, snippet: snippet::best(&text, terms), labels, reprints })
+}

@@ -1,0 +1,171 @@
+//! A batch of changes, and its one durable transaction.
+
+use std::collections::BTreeMap;
+
+use super::{
+    Store,
+    folder::Head,
+    keys::*,
+    kv::Writes,
+    postings,
+    records::{Card, FileId, FileRecord, Folders, Issues, LogEntry, Meta, PackedText, Terms},
+};
+use crate::{
+    document::{DocId, GranuleId},
+    error::Result,
+    tree::Granule,
+    vector::{Counts, TermId, Vocabulary},
+};
+
+const ENTRIES_A_PAGE: usize = 128;
+
+/// Everything that one commit changes. Only the store's one writer makes these.
+pub struct Batch {
+    /// The counters as they will be, with `commit` already this batch's number.
+    pub meta: Meta,
+    pub(super) writes: Writes,
+    cards: BTreeMap<DocId, Option<Card>>,
+    granules: Vec<(GranuleId, Option<Granule>)>,
+    indexed: Vec<(DocId, Counts)>,
+    log: Vec<LogEntry>,
+}
+
+impl Batch {
+    /// The card as this batch leaves it, if the batch changes it.
+    pub fn card(&mut self, id: DocId) -> Option<&mut Option<Card>> {
+        self.cards.get_mut(&id)
+    }
+
+    pub fn put_card(&mut self, id: DocId, card: Card) {
+        self.cards.insert(id, Some(card));
+    }
+
+    /// Writes a document's text and terms, and indexes it. Its card must bear this batch's number.
+    pub fn put_document(&mut self, id: DocId, text: &PackedText, terms: &Terms, counts: Counts) {
+        self.writes.put(TEXTS, id.0, text);
+        self.writes.put(TERMS, id.0, terms);
+        self.indexed.push((id, counts));
+    }
+
+    pub fn delete_document(&mut self, id: DocId) {
+        self.cards.insert(id, None);
+        self.writes.delete(TEXTS, id.0);
+        self.writes.delete(TERMS, id.0);
+    }
+
+    /// The counts of the documents that this batch writes.
+    pub fn counts(&self) -> &[(DocId, Counts)] {
+        &self.indexed
+    }
+
+    pub fn put_granule(&mut self, id: GranuleId, granule: Granule) {
+        self.writes.put(GRANULES, id.0, &granule);
+        self.granules.push((id, Some(granule)));
+    }
+
+    pub fn retire_granule(&mut self, id: GranuleId, successors: Vec<GranuleId>) {
+        self.writes.delete(GRANULES, id.0);
+        self.writes.put(RETIRED, id.0, &successors);
+        self.granules.push((id, None));
+    }
+
+    /// Writes the vocabulary's words from this id on.
+    pub fn put_words(&mut self, vocabulary: &Vocabulary, from: TermId) {
+        let end = vocabulary.len() as TermId;
+        for page in (from / WORDS_A_PAGE..end.div_ceil(WORDS_A_PAGE)).filter(|_| from < end) {
+            self.writes.put(WORDS, page, &vocabulary.entries(page * WORDS_A_PAGE..end.min((page + 1) * WORDS_A_PAGE)));
+        }
+    }
+
+    pub fn put_file(&mut self, id: FileId, record: Option<&FileRecord>) {
+        match record {
+            Some(record) => self.writes.put(FILES, id, record),
+            None => self.writes.delete(FILES, id),
+        }
+    }
+
+    pub fn put_issues(&mut self, id: FileId, issues: Option<&Issues>) {
+        match issues {
+            Some(issues) => self.writes.put(ISSUES, id, issues),
+            None => self.writes.delete(ISSUES, id),
+        }
+    }
+
+    pub fn put_folders(&mut self, folders: &Folders) {
+        self.writes.put(FOLDERS, 0u64, folders);
+    }
+
+    /// Keeps a value, such as a trained model, under a name.
+    pub fn put_blob(&mut self, name: &str, bytes: Vec<u8>) {
+        self.writes.put(BLOBS, named(name), &bytes.into());
+    }
+
+    pub fn log(&mut self, entry: LogEntry) {
+        self.log.push(entry);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.writes.len() == 0 && self.cards.is_empty() && self.log.is_empty()
+    }
+}
+
+impl Store {
+    pub fn begin(&self) -> Result<Batch> {
+        let mut meta = self.read()?.meta.clone();
+        meta.commit += 1;
+        Ok(Batch { meta, writes: Writes::default(), cards: BTreeMap::new(), granules: Vec::new(), indexed: Vec::new(), log: Vec::new() })
+    }
+
+    /// Returns once the batch is on the disk. Queries see all of it or none.
+    pub fn commit(&self, batch: Batch) -> Result<()> {
+        let Batch { mut meta, mut writes, cards, granules, mut indexed, log } = batch;
+        if !indexed.is_empty() {
+            indexed.sort_unstable_by_key(|(id, _)| *id);
+            meta.last_segment += 1;
+            meta.segments.push(postings::write_segment(meta.last_segment, meta.commit, &indexed, &mut writes));
+        }
+        for page in log.chunks(ENTRIES_A_PAGE) {
+            meta.last_entry += page.len() as u64;
+            writes.put(LOG, meta.last_entry, &page.to_vec());
+        }
+        self.put_card_pages(&cards, &mut writes)?;
+        writes.put(META, 0u64, &meta);
+
+        let head = Head { generation: self.generation, commit: meta.commit };
+        self.exclusively(&writes, |catalog| {
+            catalog.meta = meta;
+            cards.into_iter().for_each(|(id, card)| catalog.set_card(id, card));
+            granules.into_iter().for_each(|(id, granule)| catalog.set_granule(id, granule));
+        })?;
+        drop((writes, indexed));
+        // A draft is synced once, when it is published.
+        if self.current.get().is_some() {
+            self.kv.sync()?;
+            head.advance(&self.dir)?;
+        }
+        Ok(())
+    }
+
+    /// Rearranges the index without changing what it says, so there is no need to sync.
+    pub(super) fn amend(&self, mut writes: Writes, change: impl FnOnce(&mut Meta)) -> Result<()> {
+        let mut meta = self.read()?.meta.clone();
+        change(&mut meta);
+        writes.put(META, 0u64, &meta);
+        self.exclusively(&writes, |catalog| catalog.meta = meta)
+    }
+
+    fn put_card_pages(&self, changed: &BTreeMap<DocId, Option<Card>>, writes: &mut Writes) -> Result<()> {
+        let snapshot = self.read()?;
+        let mut pages: Vec<_> = changed.keys().map(|id| id.index() / CARDS_A_PAGE).collect();
+        pages.dedup();
+        for page in pages {
+            let ids = (page * CARDS_A_PAGE..(page + 1) * CARDS_A_PAGE).map(|id| DocId(id as u32));
+            let cards: Vec<_> = ids.map(|id| changed.get(&id).copied().unwrap_or(snapshot.card(id).copied())).collect();
+            match cards.iter().any(Option::is_some) {
+                true => writes.put(CARDS, page as u64, &cards),
+                false => writes.delete(CARDS, page as u64),
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,78 @@
+//! Every table, and the layout of its keys.
+
+use std::marker::PhantomData;
+
+use super::records::{Card, FileRecord, Folders, Issues, LogEntry, Meta, PackedText, Terms};
+use crate::{document::GranuleId, tree::Granule, vector::Word};
+
+/// A family of records of type `V`, each under a number.
+pub struct Table<V> {
+    pub tag: u8,
+    pub name: &'static str,
+    value: PhantomData<fn() -> V>,
+}
+
+macro_rules! tables {
+    ($($(#[$doc:meta])* $tag:literal $table:ident: $value:ty = $name:literal;)*) => {
+        $($(#[$doc])* pub const $table: &Table<$value> = &Table { tag: $tag, name: $name, value: PhantomData };)*
+        /// The tag and name of each table.
+        pub const TABLES: &[(u8, &str)] = &[$(($tag, $name)),*];
+    };
+}
+
+tables! {
+    /// One record, under 0.
+    1 META: Meta = "header";
+    /// One record, under 0.
+    2 FOLDERS: Folders = "folders";
+    /// By file id.
+    3 FILES: FileRecord = "files";
+    /// By file id, for the files that have any.
+    4 ISSUES: Issues = "skipped files";
+    /// By document id divided by [`CARDS_A_PAGE`].
+    5 CARDS: Vec<Option<Card>> = "catalog";
+    /// By granule id.
+    6 GRANULES: Granule = "granules";
+    /// The successors of each retired granule, by its id.
+    7 RETIRED: Vec<GranuleId> = "retired granules";
+    /// By the sequence number of the page's last entry.
+    8 LOG: Vec<LogEntry> = "log";
+    /// By term id divided by [`WORDS_A_PAGE`].
+    9 WORDS: Vec<Word> = "vocabulary";
+    /// By document id.
+    10 TERMS: Terms = "term counts";
+    /// By document id.
+    11 TEXTS: PackedText = "texts";
+    /// By [`chunk`].
+    12 POSTINGS: Vec<u32> = "index";
+    /// Trained models and other named values, by [`named`].
+    13 BLOBS: serde_bytes::ByteBuf = "models";
+}
+
+pub const CARDS_A_PAGE: usize = 64;
+pub const WORDS_A_PAGE: u32 = 256;
+
+/// Where the tables' checksums are kept.
+pub const DIGESTS: &[u8] = &[0];
+
+/// The sled key of one part of a record: tag, number and part, big-endian so that they sort.
+pub fn part(tag: u8, number: u64, part: u32) -> [u8; 13] {
+    let mut key = [tag; 13];
+    key[1..9].copy_from_slice(&number.to_be_bytes());
+    key[9..].copy_from_slice(&part.to_be_bytes());
+    key
+}
+
+/// The record's number and the part's, in a key made by [`part`].
+pub fn parse(key: &[u8]) -> Option<(u64, u32)> {
+    Some((u64::from_be_bytes(key.get(1..9)?.try_into().ok()?), u32::from_be_bytes(key.get(9..)?.try_into().ok()?)))
+}
+
+/// A chunk of postings goes under its last term, so the first key at or after a term holds it.
+pub fn chunk(segment: u32, last_term: u32) -> u64 {
+    u64::from(segment) << 32 | u64::from(last_term)
+}
+
+pub fn named(name: &str) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(name.as_bytes())
+}

@@ -1,0 +1,267 @@
+//! Typed, checksummed tables over one sled tree. No other file knows sled.
+
+use std::{
+    fs::{self, File},
+    mem::ManuallyDrop,
+    ops::RangeInclusive,
+    panic::{AssertUnwindSafe, catch_unwind},
+    path::Path,
+    sync::OnceLock,
+    thread,
+    time::Duration,
+};
+
+use serde::{Serialize, de::DeserializeOwned};
+use sled::transaction::{ConflictableTransactionResult, TransactionError, TransactionalTree};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::{codec, keys::{self, Table}};
+use crate::error::{AtPath, Error, Result};
+
+/// Records are cut into parts of this size, and a shorter part ends one. Larger values would go
+/// to sled's blob files, which it never syncs.
+const PART: usize = 4096;
+const CACHE_BYTES: u64 = 24 << 20;
+
+/// For each table, the XOR of the hashes of its parts. A damaged sled can lose or revive values
+/// without an error; a scan that does not add up shows it.
+type Digests = [u64; 16];
+
+/// Writes that land together or not at all.
+#[derive(Default)]
+pub struct Writes(Vec<(u8, u64, Option<Vec<u8>>)>);
+
+impl Writes {
+    pub fn put<V: Serialize>(&mut self, table: &Table<V>, number: impl Into<u64>, value: &V) {
+        self.0.push((table.tag, number.into(), Some(codec::encode(value))));
+    }
+
+    pub fn delete<V>(&mut self, table: &Table<V>, number: impl Into<u64>) {
+        self.0.push((table.tag, number.into(), None));
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+}
+
+pub struct Kv {
+    db: ManuallyDrop<sled::Db>,
+    /// sled's data file: its `flush` is not an fsync.
+    file: File,
+    /// After a failed write sled shows the lost batch and may hang, so nothing more is asked of it.
+    failure: OnceLock<String>,
+}
+
+impl Kv {
+    /// The caller holds the store's lock.
+    pub fn open(dir: &Path) -> Result<Self> {
+        // An open that was cut short leaves this, and sled would then take it for a snapshot.
+        for entry in fs::read_dir(dir).at(dir)?.flatten() {
+            if entry.path().extension().is_some_and(|suffix| suffix == "generating") {
+                fs::remove_file(entry.path()).at(dir)?;
+            }
+        }
+        let data = dir.join("db");
+        // sled's worker threads can hold its own lock for a moment after a close.
+        for _ in 0..500 {
+            if !File::open(&data).is_ok_and(|file| file.try_lock().is_err()) {
+                break;
+            }
+            thread::sleep(Duration::from_millis(10));
+        }
+        let config = sled::Config::new().path(dir).cache_capacity(CACHE_BYTES).flush_every_ms(None);
+        let db = guarded(|| config.open())?;
+        Ok(Self { db: ManuallyDrop::new(db), file: File::open(&data).at(&data)?, failure: OnceLock::new() })
+    }
+
+    /// Fails once a write has failed.
+    pub fn healthy(&self) -> Result<()> {
+        self.failure.get().map_or(Ok(()), |cause| Err(Error::WriteFailed(cause.clone())))
+    }
+
+    pub fn get<V: DeserializeOwned>(&self, table: &Table<V>, number: impl Into<u64>) -> Result<Option<V>> {
+        let (number, mut bytes) = (number.into(), Vec::new());
+        for part in 0.. {
+            match guarded(|| self.db.get(keys::part(table.tag, number, part)))? {
+                Some(value) if value.len() == PART => bytes.extend_from_slice(&value),
+                Some(value) => return decode(table, number, bytes, &value).map(Some),
+                None if part == 0 => return Ok(None),
+                None => break,
+            }
+        }
+        Err(damaged(table.name, number, "is cut short"))
+    }
+
+    /// A record that other records say exists.
+    pub fn need<V: DeserializeOwned>(&self, table: &Table<V>, number: impl Into<u64>) -> Result<V> {
+        let number = number.into();
+        self.get(table, number)?.ok_or_else(|| damaged(table.name, number, "is missing"))
+    }
+
+    /// The records in a range of numbers, in order.
+    pub fn range<V: DeserializeOwned>(&self, table: &'static Table<V>, numbers: RangeInclusive<u64>) -> Records<V> {
+        let range = keys::part(table.tag, *numbers.start(), 0)..=keys::part(table.tag, *numbers.end(), u32::MAX);
+        Records { table, parts: self.db.range(range), digest: 0 }
+    }
+
+    /// Visits a whole table, and fails if it does not add up. No write may run meanwhile.
+    pub fn for_each<V: DeserializeOwned>(&self, table: &'static Table<V>, mut visit: impl FnMut(u64, V) -> Result<()>) -> Result<()> {
+        let mut records = self.range(table, 0..=u64::MAX);
+        for record in &mut records {
+            let (number, value) = record?;
+            visit(number, value)?;
+        }
+        self.compare(table.tag, table.name, records.digest)
+    }
+
+    /// Reads every byte of every table against its checksum.
+    pub fn verify(&self) -> Result<()> {
+        for &(tag, name) in keys::TABLES {
+            let (mut parts, mut digest) = (self.db.scan_prefix([tag]), 0);
+            while let Some((key, value)) = guarded(|| parts.next().transpose())? {
+                digest ^= hash(&key, &value);
+            }
+            self.compare(tag, name, digest)?;
+        }
+        Ok(())
+    }
+
+    fn compare(&self, tag: u8, name: &str, digest: u64) -> Result<()> {
+        match digests(guarded(|| self.db.get(keys::DIGESTS))?)[usize::from(tag)] == digest {
+            true => Ok(()),
+            false => Err(Error::Damaged(format!("its {name} table fails its checksum"))),
+        }
+    }
+
+    /// Applies the writes in one transaction. They are durable after [`Self::sync`].
+    pub fn write(&self, writes: &Writes) -> Result<()> {
+        self.fallibly(|| {
+            self.db.transaction(|tree| apply(tree, writes)).map_err(|error| match error {
+                TransactionError::Abort(error) | TransactionError::Storage(error) => error,
+            })
+        })
+    }
+
+    pub fn sync(&self) -> Result<()> {
+        self.fallibly(|| {
+            self.db.flush()?;
+            Ok(self.file.sync_all()?)
+        })
+    }
+
+    fn fallibly(&self, write: impl FnOnce() -> sled::Result<()>) -> Result<()> {
+        self.healthy()?;
+        guarded(write).inspect_err(|error| {
+            self.failure.get_or_init(|| match error {
+                Error::WriteFailed(cause) | Error::Damaged(cause) => cause.clone(),
+                other => other.to_string(),
+            });
+        })
+    }
+}
+
+impl Drop for Kv {
+    fn drop(&mut self) {
+        // Dropping flushes, which may never return after a failed write.
+        if self.failure.get().is_none() {
+            // SAFETY: `db` is not used again.
+            unsafe { ManuallyDrop::drop(&mut self.db) }
+        }
+    }
+}
+
+fn apply(tree: &TransactionalTree, writes: &Writes) -> ConflictableTransactionResult<(), sled::Error> {
+    let mut sums = digests(tree.get(keys::DIGESTS)?);
+    for (tag, number, bytes) in &writes.0 {
+        let sum = &mut sums[usize::from(*tag)];
+        for part in 0.. {
+            let key = keys::part(*tag, *number, part as u32);
+            let new = bytes.as_ref().and_then(|bytes| bytes.get(part * PART..)).map(|rest| &rest[..rest.len().min(PART)]);
+            let old = match new {
+                Some(new) => tree.insert(&key, new)?,
+                None => tree.remove(&key)?,
+            };
+            let versions = [old.as_deref(), new];
+            versions.iter().flatten().for_each(|value| *sum ^= hash(&key, value));
+            if versions.iter().flatten().all(|value| value.len() < PART) {
+                break;
+            }
+        }
+    }
+    tree.insert(keys::DIGESTS, codec::encode(&sums))?;
+    Ok(())
+}
+
+/// An iterator that joins parts into records.
+pub struct Records<V: 'static> {
+    table: &'static Table<V>,
+    parts: sled::Iter,
+    digest: u64,
+}
+
+impl<V: DeserializeOwned> Records<V> {
+    fn read(&mut self) -> Result<Option<(u64, V)>> {
+        let mut bytes = Vec::new();
+        while let Some((key, value)) = guarded(|| self.parts.next().transpose())? {
+            self.digest ^= hash(&key, &value);
+            let (number, part) = keys::parse(&key).unwrap_or((0, u32::MAX));
+            if part as usize * PART != bytes.len() {
+                return Err(damaged(self.table.name, number, "lacks a part"));
+            }
+            if value.len() < PART {
+                return Ok(Some((number, decode(self.table, number, bytes, &value)?)));
+            }
+            bytes.extend_from_slice(&value);
+        }
+        match bytes.is_empty() {
+            true => Ok(None),
+            false => Err(Error::Damaged(format!("its {} table is cut short", self.table.name))),
+        }
+    }
+}
+
+impl<V: DeserializeOwned> Iterator for Records<V> {
+    type Item = Result<(u64, V)>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.read().transpose()
+    }
+}
+
+fn decode<V: DeserializeOwned>(table: &Table<V>, number: u64, mut start: Vec<u8>, last: &[u8]) -> Result<V> {
+    let bytes = match start.is_empty() {
+        true => last,
+        false => {
+            start.extend_from_slice(last);
+            &start
+        }
+    };
+    codec::decode(bytes).map_err(|why| damaged(table.name, number, &format!("cannot be read ({why})")))
+}
+
+fn damaged(table: &str, number: u64, fault: &str) -> Error {
+    Error::Damaged(format!("record {number} of its {table} table {fault}"))
+}
+
+fn hash(key: &[u8], value: &[u8]) -> u64 {
+    xxh3_64_with_seed(value, xxh3_64(key))
+}
+
+/// Checksums that cannot be read count as zero, which no table with records matches.
+fn digests(stored: Option<sled::IVec>) -> Digests {
+    stored.and_then(|bytes| codec::decode(&bytes).ok()).unwrap_or_default()
+}
+
+/// Calls sled, which panics on some kinds of damage.
+fn guarded<T>(call: impl FnOnce() -> sled::Result<T>) -> Result<T> {
+    use std::io::ErrorKind::{InvalidData, NotFound, UnexpectedEof};
+    match catch_unwind(AssertUnwindSafe(call)) {
+        Ok(Ok(value)) => Ok(value),
+        Ok(Err(sled::Error::Io(error))) if !matches!(error.kind(), UnexpectedEof | InvalidData | NotFound) => {
+            Err(Error::WriteFailed(error.to_string()))
+        }
+        Ok(Err(error)) => Err(Error::Damaged(format!("its data file cannot be read ({error})"))),
+        Err(_) => Err(Error::Damaged("its data file is inconsistent".into())),
+    }
+}

@@ -28,22 +28,34 @@ pub struct Tree {
 impl Tree {
     pub fn run(self, context: &Context) -> Outcome {
         let limit = one_screen(0).limit.filter(|_| !self.all && self.depth.is_none());
-        context.print(&context.ask(GetTree { id: self.id.unwrap_or_default(), depth: self.depth, limit })?, draw)
+        context.print(
+            &context.ask(GetTree { id: self.id.unwrap_or_default(), depth: self.depth, limit })?,
+            draw,
+        )
     }
 }
 
 /// As much of the tree as fits beside its first and last lines, the prompt, and `other_lines`.
 pub fn one_screen(other_lines: usize) -> GetTree {
-    GetTree { limit: Some(render::screen().1.saturating_sub(4 + other_lines).max(5)), ..GetTree::default() }
+    GetTree {
+        limit: Some(render::screen().1.saturating_sub(4 + other_lines).max(5)),
+        ..GetTree::default()
+    }
 }
 
 pub fn draw(page: &mut Page, top: &Node) {
     let mut rows = Vec::new();
     add_rows(&mut rows, top, "", "");
     let cut = rows.iter().any(|row| !row[3].is_empty());
-    page.table(0, [Column::Left, Column::Elastic, Column::Right, Column::Right, Column::Left], rows);
+    page.table(
+        0,
+        [Column::Left, Column::Elastic, Column::Right, Column::Right, Column::Left],
+        rows,
+    );
     if cut {
-        page.short_line("+N counts the children left out. See `granule tree ID`, --depth or --all.");
+        page.short_line(
+            "+N counts the children left out. See `granule tree ID`, --depth or --all.",
+        );
     } else if top.children.is_empty() && top.granule.id == GranuleId::ROOT && top.granule.size > 0 {
         page.short_line("No two documents are alike yet. `granule show g0` lists them.");
     }
@@ -52,9 +64,16 @@ pub fn draw(page: &mut Page, top: &Node) {
 fn add_rows(rows: &mut Vec<[String; 5]>, node: &Node, branch: &str, below: &str) {
     let granule = &node.granule;
     let more = if node.more > 0 { format!("+{}", node.more) } else { String::new() };
-    rows.push([granule.id.to_string(), format!("{branch}{}", render::label(granule)), granule.size.to_string(), more, render::span(granule)]);
+    rows.push([
+        granule.id.to_string(),
+        format!("{branch}{}", render::label(granule)),
+        granule.size.to_string(),
+        more,
+        render::span(granule),
+    ]);
     for (nth, child) in node.children.iter().enumerate() {
-        let (branch, trunk) = if nth + 1 == node.children.len() { ("└ ", "  ") } else { ("├ ", "│ ") };
+        let (branch, trunk) =
+            if nth + 1 == node.children.len() { ("└ ", "  ") } else { ("├ ", "│ ") };
         add_rows(rows, child, &format!("{below}{branch}"), &format!("{below}{trunk}"));
     }
 }
@@ -79,7 +98,9 @@ impl Show {
         context.print(&context.ask(request)?, |page, shown| match shown {
             Shown::Granule(view) => draw_granule(page, view, self.limit.unwrap_or(LATEST)),
             Shown::Document(view) => draw_document(page, view),
-            Shown::Retired { id, successors } if successors.is_empty() => page.line(format!("{id} is retired: its documents were removed.")),
+            Shown::Retired { id, successors } if successors.is_empty() => {
+                page.line(format!("{id} is retired: its documents were removed."))
+            }
             Shown::Retired { id, successors } => {
                 page.line(format!("{id} is retired. Its place was taken by:"));
                 page.granules(successors);
@@ -92,7 +113,11 @@ fn draw_granule(page: &mut Page, view: &GranuleView, latest: usize) {
     let granule = &view.granule;
     page.line(format!("{}  {}", granule.id, render::label(granule)));
     page.field("kind", render::kind(granule.kind));
-    let distinct = if granule.distinct < granule.size { format!(" ({})", count(granule.distinct, "distinct text")) } else { String::new() };
+    let distinct = if granule.distinct < granule.size {
+        format!(" ({})", count(granule.distinct, "distinct text"))
+    } else {
+        String::new()
+    };
     page.field("size", count(granule.size, "document") + &distinct);
     page.field("dates", render::span(granule));
     page.field("in", render::trail(&view.ancestors));
@@ -113,24 +138,45 @@ fn draw_granule(page: &mut Page, view: &GranuleView, latest: usize) {
     }
 }
 
-fn draw_document(page: &mut Page, DocumentView { row, ancestors, reprints, why, .. }: &DocumentView) {
+fn draw_document(
+    page: &mut Page,
+    DocumentView { row, ancestors, reprints, why, .. }: &DocumentView,
+) {
     page.line(format!("{}  {}", row.id, row.title.as_deref().unwrap_or("(no title)")));
     page.field("time", row.time.map(|time| time.to_string()).unwrap_or_default());
     page.field("source", row.source.as_deref().unwrap_or_default());
     page.field("key", row.key.as_deref().unwrap_or_default());
-    page.field("in", if ancestors.is_empty() { "the root: no granule fits it".into() } else { render::trail(ancestors) });
+    page.field(
+        "in",
+        if ancestors.is_empty() {
+            "the root: no granule fits it".into()
+        } else {
+            render::trail(ancestors)
+        },
+    );
     page.field("reprint of", row.duplicate_of.map(|id| id.to_string()).unwrap_or_default());
     let listed: Vec<_> = reprints.iter().take(LATEST).map(ToString::to_string).collect();
-    let rest = if reprints.len() > LATEST { format!(" and {} more", reprints.len() - LATEST) } else { String::new() };
+    let rest = if reprints.len() > LATEST {
+        format!(" and {} more", reprints.len() - LATEST)
+    } else {
+        String::new()
+    };
     page.field("reprints", listed.join(", ") + &rest);
     page.field("why", if why.pinned { "a person put it here" } else { "" });
     page.field("why", why.home.as_ref().map(fit).unwrap_or_default());
-    page.field("runner-up", why.runner_up.as_ref().map_or("none: no other granule shares its main terms".into(), fit));
+    page.field(
+        "runner-up",
+        why.runner_up.as_ref().map_or("none: no other granule shares its main terms".into(), fit),
+    );
     page.line("");
     row.text.iter().flat_map(|text| text.lines()).for_each(|line| page.line(line));
 }
 
 pub fn fit(Fit { granule, similarity, shared_terms, .. }: &Fit) -> String {
-    let terms = if shared_terms.is_empty() { "no shared terms".into() } else { format!("shared terms: {}", shared_terms.join(", ")) };
+    let terms = if shared_terms.is_empty() {
+        "no shared terms".into()
+    } else {
+        format!("shared terms: {}", shared_terms.join(", "))
+    };
     format!("similarity {similarity:.2} to {} {}; {terms}", granule.id, granule.label)
 }

@@ -44,7 +44,8 @@ impl Context {
     /// Asks for long work. If this process does it, it answers other commands meanwhile, and a
     /// signal ends it at the next commit.
     pub fn work<R: Ask>(&self, request: R) -> granule::Result<R::Answer> {
-        let answer = self.with_progress(|| self.store.ask_holding(request, |archive| serve(archive, false)));
+        let answer =
+            self.with_progress(|| self.store.ask_holding(request, |archive| serve(archive, false)));
         self.store.release();
         answer
     }
@@ -79,7 +80,11 @@ impl Context {
     }
 
     /// The same for a list, which in JSON is a line for each item.
-    pub fn print_each<T: Serialize>(&self, items: &[T], render: impl FnOnce(&mut Page, &[T])) -> Outcome {
+    pub fn print_each<T: Serialize>(
+        &self,
+        items: &[T],
+        render: impl FnOnce(&mut Page, &[T]),
+    ) -> Outcome {
         let mut page = Page::new();
         match self.json {
             true => items.iter().try_for_each(|item| page.json(item))?,
@@ -93,7 +98,8 @@ impl Context {
 /// Answers other processes until the result is dropped. The first SIGINT or SIGTERM asks the work
 /// to stop, and a second ends the program at once, which loses nothing that was committed.
 pub fn serve(archive: &Arc<Archive>, daemon: bool) -> granule::Result<Server> {
-    let mut signals = Signals::new([SIGINT, SIGTERM]).map_err(|error| Error::Refused(format!("cannot handle signals: {error}")))?;
+    let mut signals = Signals::new([SIGINT, SIGTERM])
+        .map_err(|error| Error::Refused(format!("cannot handle signals: {error}")))?;
     let weak = Arc::downgrade(archive);
     thread::spawn(move || {
         for (nth, signal) in signals.forever().enumerate() {
@@ -107,5 +113,6 @@ pub fn serve(archive: &Arc<Archive>, daemon: bool) -> granule::Result<Server> {
 
 fn new_bar() -> ProgressBar {
     let style = ProgressStyle::with_template("{prefix} {wide_bar} {percent:>3}%  {msg}, {elapsed}");
-    ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()).with_style(style.expect("the template is valid"))
+    ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr())
+        .with_style(style.expect("the template is valid"))
 }

@@ -12,7 +12,9 @@ const CELL: usize = 32_767;
 
 /// Print a row for each document, with its place in the tree
 #[derive(Args)]
-#[command(after_help = "Examples:\n  granule export > rows.jsonl\n  granule export --format csv --text > rows.csv")]
+#[command(
+    after_help = "Examples:\n  granule export > rows.jsonl\n  granule export --format csv --text > rows.csv"
+)]
 pub struct Export {
     /// Include each document's text
     #[arg(long)]
@@ -48,26 +50,58 @@ impl Export {
     }
 }
 
-fn write_csv(out: &mut impl Write, rows: impl Iterator<Item = granule::Result<Row>>, with_text: bool) -> anyhow::Result<()> {
+fn write_csv(
+    out: &mut impl Write,
+    rows: impl Iterator<Item = granule::Result<Row>>,
+    with_text: bool,
+) -> anyhow::Result<()> {
     // Without the byte-order mark, Excel reads the file in the system's legacy encoding.
     out.write_all("\u{feff}".as_bytes())?;
-    let header = ["id", "source", "key", "title", "time", "path", "theme", "topic", "event", "duplicate_of", "text"];
+    let header = [
+        "id",
+        "source",
+        "key",
+        "title",
+        "time",
+        "path",
+        "theme",
+        "topic",
+        "event",
+        "duplicate_of",
+        "text",
+    ];
     let columns = header.len() - usize::from(!with_text);
     write!(out, "{}\r\n", header[..columns].join(","))?;
     // Cells are quoted, so that a semicolon in one does not start another where those separate too.
-    let mut csv = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).quote_style(csv::QuoteStyle::Always).from_writer(out);
+    let mut csv = csv::WriterBuilder::new()
+        .terminator(csv::Terminator::CRLF)
+        .quote_style(csv::QuoteStyle::Always)
+        .from_writer(out);
     let mut shortened = 0;
     for row in rows {
         let row = row?;
         let path: Vec<_> = row.path.iter().map(ToString::to_string).collect();
         let cells = [
-            shown(Some(row.id)), shown(row.source), shown(row.key), shown(row.title), shown(row.time), path.join(" "),
-            shown(row.theme), shown(row.topic), shown(row.event), shown(row.duplicate_of), shown(row.text),
+            shown(Some(row.id)),
+            shown(row.source),
+            shown(row.key),
+            shown(row.title),
+            shown(row.time),
+            path.join(" "),
+            shown(row.theme),
+            shown(row.topic),
+            shown(row.event),
+            shown(row.duplicate_of),
+            shown(row.text),
         ];
-        csv.write_record(cells[..columns].iter().map(|text| cell(text, &mut shortened))).map_err(io_error)?;
+        csv.write_record(cells[..columns].iter().map(|text| cell(text, &mut shortened)))
+            .map_err(io_error)?;
     }
     if shortened > 0 {
-        render::note(&format!("{} cut to the {CELL} characters that a cell holds. JSON Lines has them whole.", render::count(shortened, "text")));
+        render::note(&format!(
+            "{} cut to the {CELL} characters that a cell holds. JSON Lines has them whole.",
+            render::count(shortened, "text")
+        ));
     }
     Ok(csv.flush()?)
 }
@@ -78,8 +112,11 @@ fn shown(value: Option<impl ToString>) -> String {
 
 /// Text that a spreadsheet, or a terminal, takes as text.
 fn cell(text: &str, shortened: &mut usize) -> String {
-    let formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) || text.starts_with(['\t', '\r']);
-    let safe = text.chars().map(|c| if render::unsafe_char(c) && !matches!(c, '\n' | '\r' | '\t') { '\u{fffd}' } else { c });
+    let formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+        || text.starts_with(['\t', '\r']);
+    let safe = text.chars().map(|c| {
+        if render::unsafe_char(c) && !matches!(c, '\n' | '\r' | '\t') { '\u{fffd}' } else { c }
+    });
     let mut units = 0;
     let fits = |c: &char| {
         units += c.len_utf16();

@@ -47,7 +47,8 @@ impl Watch {
             granule::Index::new(&self.folders)?;
         }
         let archive = context.store.own()?;
-        let mut watcher = context.with_progress(|| Watcher::new(&archive, &self.folders, self.keep.choice()))?;
+        let mut watcher =
+            context.with_progress(|| Watcher::new(&archive, &self.folders, self.keep.choice()))?;
         let _server = context::serve(&archive, true)?;
         match context.with_progress(|| watcher.catch_up()) {
             Err(Error::Stopped) => return Ok(Exit::Success),
@@ -58,7 +59,8 @@ impl Watch {
         status::warn(&archive.ask(GetStatus::default())?);
         note("Watching. Query from another terminal, and end with Ctrl-C or `granule stop`.");
         watcher.run(|outcome| {
-            let text = outcome.map_or_else(|fault| format!("filing is paused: {fault}"), |tally| changes(&tally));
+            let text = outcome
+                .map_or_else(|fault| format!("filing is paused: {fault}"), |tally| changes(&tally));
             note(&format!("{} {text}", jiff::ZonedDateTime::now().strftime("%F %T")));
         })?;
         Ok(Exit::Success)
@@ -120,7 +122,9 @@ impl Forget {
     pub fn run(self, context: &Context) -> Outcome {
         let mut request = granule::Forget::new(&self.paths)?;
         request.missing = self.missing;
-        context.print(&context.work(request)?, |page, forgotten| page.line(format!("{} removed", count(forgotten.removed, "document"))))
+        context.print(&context.work(request)?, |page, forgotten| {
+            page.line(format!("{} removed", count(forgotten.removed, "document")))
+        })
     }
 }
 

@@ -38,13 +38,22 @@ impl Log {
             Some(after) => after,
             None if self.follow => context.ask(GetStatus::default())?.sequence,
             None => {
-                let latest = context.ask(GetLog { limit: self.limit, granule: self.granule, ..GetLog::default() })?;
+                let latest = context.ask(GetLog {
+                    limit: self.limit,
+                    granule: self.granule,
+                    ..GetLog::default()
+                })?;
                 return context.print_each(&latest, draw);
             }
         };
         loop {
             let seen = context.store.revision();
-            let entries = context.ask(GetLog { after: Some(after), limit: PAGE, documents: true, granule: self.granule })?;
+            let entries = context.ask(GetLog {
+                after: Some(after),
+                limit: PAGE,
+                documents: true,
+                granule: self.granule,
+            })?;
             context.print_each(&entries, draw)?;
             after = entries.last().map_or(after, |entry| entry.seq);
             if entries.len() < PAGE {
@@ -63,11 +72,24 @@ impl Log {
 fn draw(page: &mut Page, entries: &[Logged]) {
     for entry in entries {
         let time = entry.time.to_string().replace('T', " ");
-        let documents = entry.documents.iter().take(3).map(ToString::to_string).chain((entry.documents.len() > 3).then(|| "…".into()));
-        let granule = entry.granule.map(|id| format!("{id} {}", entry.label.as_deref().unwrap_or("(retired)")));
+        let documents = entry
+            .documents
+            .iter()
+            .take(3)
+            .map(ToString::to_string)
+            .chain((entry.documents.len() > 3).then(|| "…".into()));
+        let granule = entry
+            .granule
+            .map(|id| format!("{id} {}", entry.label.as_deref().unwrap_or("(retired)")));
         let others: Vec<_> = entry.others.iter().map(ToString::to_string).collect();
         let others = (!others.is_empty()).then(|| format!("[{}]", others.join(" ")));
         let what: Vec<_> = documents.chain(granule).chain(others).collect();
-        page.line(format!("{:>6}  {time:.19}  {:<10}  {}: {}", entry.seq, entry.op, what.join(" "), entry.reason));
+        page.line(format!(
+            "{:>6}  {time:.19}  {:<10}  {}: {}",
+            entry.seq,
+            entry.op,
+            what.join(" "),
+            entry.reason
+        ));
     }
 }

@@ -21,10 +21,17 @@ impl Check {
             Err(damage @ Error::Damaged(_)) => vec![damage.to_string()],
             other => other?,
         };
-        context.print(&serde_json::json!({ "ok": faults.is_empty(), "faults": faults }), |page, _| {
-            faults.iter().take(LISTED_FAULTS).for_each(|fault| page.line(fault));
-            page.line(if faults.is_empty() { "The store is sound.".into() } else { format!("{} found.", count(faults.len(), "fault")) });
-        })?;
+        context.print(
+            &serde_json::json!({ "ok": faults.is_empty(), "faults": faults }),
+            |page, _| {
+                faults.iter().take(LISTED_FAULTS).for_each(|fault| page.line(fault));
+                page.line(if faults.is_empty() {
+                    "The store is sound.".into()
+                } else {
+                    format!("{} found.", count(faults.len(), "fault"))
+                });
+            },
+        )?;
         Ok(if faults.is_empty() { Exit::Success } else { Exit::Negative })
     }
 }
@@ -39,7 +46,11 @@ pub struct Compact {}
 impl Compact {
     pub fn run(self, context: &Context) -> Outcome {
         context.print(&context.work(granule::Compact {})?, |page, sizes| {
-            page.line(format!("The store took {}, and now takes {}.", DecimalBytes(sizes.before), DecimalBytes(sizes.after)));
+            page.line(format!(
+                "The store took {}, and now takes {}.",
+                DecimalBytes(sizes.before),
+                DecimalBytes(sizes.after)
+            ));
         })
     }
 }
@@ -55,7 +66,11 @@ impl Rebuild {
     pub fn run(self, context: &Context) -> Outcome {
         context.work(granule::Rebuild {})?;
         context.print(&context.ask(GetStatus::default())?, |page, status| {
-            page.line(format!("The tree has {} in {}.", count(status.documents, "document"), count(status.granules, "granule")));
+            page.line(format!(
+                "The tree has {} in {}.",
+                count(status.documents, "document"),
+                count(status.granules, "granule")
+            ));
         })
     }
 }

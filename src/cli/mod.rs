@@ -17,7 +17,11 @@ use context::Context;
 
 /// Files Chinese and English documents into a tree of themes, running stories and events.
 #[derive(Parser)]
-#[command(version, max_term_width = 100, after_help = "Example:\n  granule watch ~/news\n  granule tree\n  granule search 台风")]
+#[command(
+    version,
+    max_term_width = 100,
+    after_help = "Example:\n  granule watch ~/news\n  granule tree\n  granule search 台风"
+)]
 struct Arguments {
     /// The store's folder
     #[arg(long, global = true, env = "GRANULE_DB", default_value = ".granule", value_name = "DIR")]
@@ -78,7 +82,13 @@ pub fn run() -> ExitCode {
     match command.run(&Context::new(db, json, creates)) {
         Ok(exit) => ExitCode::from(exit as u8),
         // The reader has all that it wants, as with `granule export | head`.
-        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        Err(error)
+            if error
+                .downcast_ref::<io::Error>()
+                .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
         Err(error) => {
             render::note(&format!("granule: {error}"));
             ExitCode::from(2)

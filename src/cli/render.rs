@@ -70,19 +70,35 @@ impl Page {
     }
 
     /// Rows in aligned columns. A column that is empty throughout takes no room.
-    pub fn table<const N: usize>(&mut self, indent: usize, columns: [Column; N], rows: impl IntoIterator<Item = [String; N]>) {
-        let rows: Vec<[String; N]> = rows.into_iter().map(|row| row.map(|cell| plain(&cell))).collect();
-        let mut widths: [usize; N] = std::array::from_fn(|nth| rows.iter().map(|row| row[nth].width()).max().unwrap_or(0));
-        let total = indent + widths.iter().filter(|width| **width > 0).map(|width| width + 2).sum::<usize>();
+    pub fn table<const N: usize>(
+        &mut self,
+        indent: usize,
+        columns: [Column; N],
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) {
+        let rows: Vec<[String; N]> =
+            rows.into_iter().map(|row| row.map(|cell| plain(&cell))).collect();
+        let mut widths: [usize; N] =
+            std::array::from_fn(|nth| rows.iter().map(|row| row[nth].width()).max().unwrap_or(0));
+        let total = indent
+            + widths.iter().filter(|width| **width > 0).map(|width| width + 2).sum::<usize>();
         if let Some(nth) = columns.iter().position(|column| *column == Column::Elastic) {
-            widths[nth] = widths[nth].saturating_sub(total.saturating_sub(self.width + 2)).max(NARROWEST.min(widths[nth]));
+            widths[nth] = widths[nth]
+                .saturating_sub(total.saturating_sub(self.width + 2))
+                .max(NARROWEST.min(widths[nth]));
         }
         for row in rows {
             let mut line = " ".repeat(indent);
-            for ((cell, column), width) in row.iter().zip(columns).zip(widths).filter(|(_, width)| *width > 0) {
+            for ((cell, column), width) in
+                row.iter().zip(columns).zip(widths).filter(|(_, width)| *width > 0)
+            {
                 let cell = cut(cell, width);
                 let gap = " ".repeat(width.saturating_sub(cell.width()));
-                line += &if column == Column::Right { format!("{gap}{cell}  ") } else { format!("{cell}{gap}  ") };
+                line += &if column == Column::Right {
+                    format!("{gap}{cell}  ")
+                } else {
+                    format!("{cell}{gap}  ")
+                };
             }
             self.line(line);
         }
@@ -90,14 +106,32 @@ impl Page {
 
     /// Granules, a line each.
     pub fn granules(&mut self, granules: &[Summary]) {
-        let row = |granule: &Summary| [granule.id.to_string(), label(granule), kind(granule.kind).into(), granule.size.to_string(), span(granule)];
-        self.table(2, [Column::Left, Column::Elastic, Column::Left, Column::Right, Column::Left], granules.iter().map(row));
+        let row = |granule: &Summary| {
+            [
+                granule.id.to_string(),
+                label(granule),
+                kind(granule.kind).into(),
+                granule.size.to_string(),
+                span(granule),
+            ]
+        };
+        self.table(
+            2,
+            [Column::Left, Column::Elastic, Column::Left, Column::Right, Column::Left],
+            granules.iter().map(row),
+        );
     }
 
     /// Documents, a line each.
     pub fn headlines(&mut self, headlines: &[Headline]) {
-        let row = |line: &Headline| [line.id.to_string(), date(line.time), line.headline.clone(), reprints(line.reprints)];
-        self.table(2, [Column::Left, Column::Left, Column::Elastic, Column::Left], headlines.iter().map(row));
+        let row = |line: &Headline| {
+            [line.id.to_string(), date(line.time), line.headline.clone(), reprints(line.reprints)]
+        };
+        self.table(
+            2,
+            [Column::Left, Column::Left, Column::Elastic, Column::Left],
+            headlines.iter().map(row),
+        );
     }
 
     pub fn json(&mut self, value: &impl Serialize) -> serde_json::Result<()> {
@@ -110,7 +144,10 @@ impl Page {
 pub fn json_line(value: &impl Serialize) -> serde_json::Result<String> {
     let mut json = serde_json::to_string(value)?;
     if json.contains(unsafe_char) {
-        json = json.chars().map(|c| if unsafe_char(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect();
+        json = json
+            .chars()
+            .map(|c| if unsafe_char(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() })
+            .collect();
     }
     Ok(json + "\n")
 }
@@ -129,7 +166,17 @@ pub fn unsafe_char(c: char) -> bool {
 
 /// The text on one line, with nothing in it that a terminal would obey.
 pub fn plain(text: &str) -> String {
-    text.chars().map(|c| if !unsafe_char(c) { c } else if c.is_whitespace() { ' ' } else { '\u{fffd}' }).collect()
+    text.chars()
+        .map(|c| {
+            if !unsafe_char(c) {
+                c
+            } else if c.is_whitespace() {
+                ' '
+            } else {
+                '\u{fffd}'
+            }
+        })
+        .collect()
 }
 
 fn cut(text: &str, columns: usize) -> String {
@@ -184,5 +231,9 @@ pub fn kind(kind: Kind) -> &'static str {
 
 /// A path through the tree.
 pub fn trail(granules: &[Summary]) -> String {
-    granules.iter().map(|granule| format!("{} {}", granule.id, granule.label)).collect::<Vec<_>>().join(" > ")
+    granules
+        .iter()
+        .map(|granule| format!("{} {}", granule.id, granule.label))
+        .collect::<Vec<_>>()
+        .join(" > ")
 }

@@ -33,7 +33,9 @@ fn end_of(text: &str) -> Result<Time, String> {
 ///
 /// A document needs only one of the words, and ranks higher with more. Exits with 1 if none matches.
 #[derive(Args)]
-#[command(after_help = "Examples:\n  granule search 台风 登陆\n  granule search lunar lander --in g45 --since 2024-05-01")]
+#[command(
+    after_help = "Examples:\n  granule search 台风 登陆\n  granule search lunar lander --in g45 --since 2024-05-01"
+)]
 pub struct Search {
     /// The words
     #[arg(required = true)]
@@ -74,7 +76,15 @@ fn draw(page: &mut Page, hit: &Hit) {
     page.line(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("  "));
     page.short_line(format!("    {}", hit.snippet));
     // The theme and the last two steps say the most.
-    let steps = row.path.iter().zip(&hit.labels).enumerate().filter(|(nth, _)| *nth == 0 || nth + 2 >= row.path.len());
+    let steps = row
+        .path
+        .iter()
+        .zip(&hit.labels)
+        .enumerate()
+        .filter(|(nth, _)| *nth == 0 || nth + 2 >= row.path.len());
     let place: Vec<_> = steps.map(|(_, (id, label))| format!("{id} {label}")).collect();
-    page.short_line(format!("    in {}", if place.is_empty() { "the root".into() } else { place.join(" > ") }));
+    page.short_line(format!(
+        "    in {}",
+        if place.is_empty() { "the root".into() } else { place.join(" > ") }
+    ));
 }

@@ -26,20 +26,32 @@ pub struct Status {
 impl Status {
     pub fn run(self, context: &Context) -> Outcome {
         let limit = if self.all { usize::MAX } else { LISTED };
-        context.print(&context.ask(GetStatus { wait: self.wait })?, |page, status| draw(page, status, limit))
+        context.print(&context.ask(GetStatus { wait: self.wait })?, |page, status| {
+            draw(page, status, limit)
+        })
     }
 }
 
 fn draw(page: &mut Page, status: &granule::Status, limit: usize) {
     page.field("store", &status.store);
     page.field("documents", status.documents.to_string());
-    let kinds = [count(status.themes, "theme"), count(status.topics, "topic"), count(status.events, "event")];
+    let kinds = [
+        count(status.themes, "theme"),
+        count(status.topics, "topic"),
+        count(status.events, "event"),
+    ];
     page.field("granules", format!("{} ({})", status.granules, kinds.join(", ")));
-    page.field("watching", if status.watching.is_empty() { "nothing".into() } else { status.watching.join(", ") });
+    page.field(
+        "watching",
+        if status.watching.is_empty() { "nothing".into() } else { status.watching.join(", ") },
+    );
     page.field("analysed", format!("{} in this run", status.analysed));
     page.field("keeping", status.keeping.join(", "));
     if let Some(progress) = &status.progress {
-        page.field("busy", format!("{}, {}%", progress.task, progress.done * 100 / progress.total.max(1)));
+        page.field(
+            "busy",
+            format!("{}, {}%", progress.task, progress.done * 100 / progress.total.max(1)),
+        );
     }
     page.field("skipped", status.skipped.len().to_string());
     for held in &status.missing {
@@ -53,7 +65,10 @@ fn list(page: &mut Page, heading: &str, skips: &[Skip], limit: usize) {
     if !skips.is_empty() {
         page.heading(heading);
     }
-    skips.iter().take(limit).for_each(|skip| page.line(format!("  {}: {}", skip.source, skip.reason)));
+    skips
+        .iter()
+        .take(limit)
+        .for_each(|skip| page.line(format!("  {}: {}", skip.source, skip.reason)));
     if skips.len() > limit {
         page.line(format!("  and {} more: see --all", skips.len() - limit));
     }

@@ -1,33 +1,73 @@
-//! Names for granules, in words as people write them.
+//! Names for granules, in whole phrases as people write them.
+//!
+//! The tree gives a granule's distinctive terms, which are stems and pieces such as 甄选. Its typical
+//! documents show what those are part of, and how that is spelt: 东方甄选.
 
-use crate::{document::Document, text};
+mod clause;
+mod phrase;
+
+use clause::Clause;
+use phrase::Phrase;
+
+use crate::{
+    document::Document,
+    text::{self, Analyzer},
+};
 
 /// Characters of a document that stand in for a missing title.
 const LEAD_CHARS: usize = 60;
-const LABEL_WORDS: usize = 3;
+const LABEL_PHRASES: usize = 3;
+/// Bytes of each document to read: its opening, and more only if that shows too little.
+const WINDOWS: [usize; 2] = [2400, 50_000];
 
 /// What to call a granule.
 #[derive(Clone, Default)]
 pub struct Description {
+    /// A few phrases; empty if none will do.
     pub label: String,
+    /// All its phrases, best first.
     pub keywords: Vec<String>,
 }
 
 /// Describes a granule by its distinctive terms, best first, and some of its typical documents.
-pub fn describe(terms: &[String], samples: &[Document]) -> Description {
-    let keywords: Vec<_> = terms.iter().filter_map(|term| written_form(term, samples)).collect();
-    Description { label: keywords[..keywords.len().min(LABEL_WORDS)].join(" · "), keywords }
+pub fn describe(analyzer: &Analyzer, terms: &[String], samples: &[Document]) -> Description {
+    let mut keywords = Vec::new();
+    for window in WINDOWS {
+        let clauses = clause::read(analyzer, terms, samples, window);
+        keywords = choose(&clauses, terms.len(), samples.len());
+        if keywords.len() >= LABEL_PHRASES || samples.iter().all(|sample| sample.text.len() <= window) {
+            break;
+        }
+    }
+    Description { label: keywords[..keywords.len().min(LABEL_PHRASES)].join(" · "), keywords }
+}
+
+fn choose(clauses: &[Clause], terms: usize, samples: usize) -> Vec<String> {
+    let phrases = (0..terms).filter_map(|rank| Phrase::grow(clauses, rank)).filter(Phrase::can_stand_alone);
+    let mut phrases: Vec<_> = phrases.map(|phrase| (phrase.merit(samples), phrase)).collect();
+    phrases.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut chosen = Vec::<Phrase>::new();
+    for (_, phrase) in phrases {
+        match chosen.iter().position(|other| other.repeats(&phrase)) {
+            Some(nth) if phrase.completes(&chosen[nth]) => chosen[nth] = phrase,
+            Some(_) => {}
+            None => chosen.push(phrase),
+        }
+    }
+    chosen.iter().map(Phrase::spelling).collect()
 }
 
 /// A term as one of the documents spells it, for a stem is not a word.
 pub fn written_form(term: &str, samples: &[Document]) -> Option<String> {
-    if !term.starts_with(|first: char| first.is_ascii_alphabetic()) {
+    if term.starts_with(text::is_han) {
         return Some(term.to_owned());
     }
-    let texts = samples.iter().flat_map(|sample| sample.title.iter().chain([&sample.text]));
-    let mut words = texts.flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric()));
-    let alike = |word: &&str| word.get(..1).is_some_and(|first| first.eq_ignore_ascii_case(&term[..1]));
-    words.find(|word| alike(word) && text::stem(&word.to_ascii_lowercase()) == term).map(String::from)
+    let texts = samples.iter().flat_map(|sample| [sample.text.as_str()].into_iter().chain(sample.title.as_deref()));
+    let mut words = texts.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() || text::is_han(c)));
+    let may_be = |word: &str| !word.is_ascii() || word.bytes().next().map(|first| first.to_ascii_lowercase()) == term.bytes().next();
+    let found = words.find(|word| may_be(word) && text::stem(&text::normalise(word)) == term);
+    // A term with a space or a dot in it was not stemmed.
+    found.or(Some(term).filter(|term| !term.bytes().all(|byte| byte.is_ascii_lowercase()))).map(String::from)
 }
 
 /// The start of a text, on one line, for a document that has no title.
@@ -36,3 +76,6 @@ pub fn lead(text: &str) -> String {
     let start: String = chars.by_ref().take(LEAD_CHARS).collect();
     if chars.next().is_some() { start + "…" } else { start }
 }
+
+#[cfg(test)]
+mod tests;

@@ -164,7 +164,7 @@ impl View<'_> {
             return Ok(cached.clone());
         }
         let samples = granule.exemplars.iter().map(|id| self.document(*id)).collect::<Result<Vec<_>>>()?;
-        let description = Arc::new(label::describe(&granule.keywords, &samples));
+        let description = Arc::new(label::describe(&self.collection.shape.analyzer, &granule.keywords, &samples));
         let mut cache = self.collection.labels.lock();
         if cache.len() >= CACHED_LABELS {
             cache.clear();

@@ -1,0 +1,166 @@
+//! Growing a term into the phrase or name that it is usually part of.
+
+use std::{cmp::Reverse, ops::Range};
+
+use itertools::Itertools;
+use unicode_width::UnicodeWidthStr;
+
+use super::clause::{Clause, Word};
+use crate::text::is_han;
+
+/// The widest phrase, in columns: eight Chinese characters, or a name of three or four words.
+const WIDEST: [usize; 2] = [16, 26];
+/// Small words that can stand inside an English name, as in Bank of England.
+const JOINERS: [&str; 5] = ["of", "the", "de", "for", "and"];
+/// Titles are capitalised like names, and add nothing to one.
+const HONORIFICS: [&str; 8] = ["mr", "mrs", "ms", "miss", "dr", "sir", "prof", "professor"];
+
+/// One place where a phrase stands.
+#[derive(Clone)]
+struct Use<'a> {
+    clause: &'a Clause,
+    words: Range<usize>,
+}
+
+impl<'a> Use<'a> {
+    fn words(&self) -> &'a [Word] {
+        &self.clause.words[self.words.clone()]
+    }
+
+    fn written(&self) -> &'a str {
+        let words = self.words();
+        &self.clause.written[words[0].at.start..words[words.len() - 1].at.end]
+    }
+
+    /// The same with the next word on one side, if that could belong to the phrase.
+    fn wider(&self, leftwards: bool) -> Option<Self> {
+        let (clause, mut words) = (self.clause, self.words.clone());
+        loop {
+            let next = if leftwards { words.start.checked_sub(1)? } else { words.end };
+            let word = clause.words.get(next)?;
+            words = words.start.min(next)..words.end.max(next + 1);
+            let wider = Self { clause, words: words.clone() };
+            let chinese = wider.written().contains(is_han);
+            if wider.written().width() > WIDEST[usize::from(!chinese)] || chinese && wider.written().contains(char::is_whitespace) {
+                return None;
+            }
+            let bridged = words.len() > self.words.len() + 1;
+            if word.content && !HONORIFICS.contains(&word.text.as_str()) {
+                return (!bridged || wider.is_name()).then_some(wider);
+            }
+            if !JOINERS.contains(&word.text.as_str()) {
+                return None;
+            }
+        }
+    }
+
+    fn is_name(&self) -> bool {
+        !self.clause.in_title && self.clause.is_capitalised(self.words.start) && self.clause.is_capitalised(self.words.end - 1)
+    }
+}
+
+pub struct Phrase<'a> {
+    /// The rank of the term that it grew from.
+    rank: usize,
+    /// How many documents have that term, and how many have it in their title.
+    holders: usize,
+    headlines: usize,
+    /// Never empty.
+    uses: Vec<Use<'a>>,
+}
+
+impl<'a> Phrase<'a> {
+    /// `None` if the term of this rank is in none of the clauses.
+    pub fn grow(clauses: &'a [Clause], rank: usize) -> Option<Self> {
+        let places = |clause: &'a Clause| clause.words.iter().positions(move |word| word.rank == Some(rank)).map(move |at| Use { clause, words: at..at + 1 });
+        let uses: Vec<_> = clauses.iter().flat_map(places).collect();
+        let headlines = holders(uses.iter().filter(|found| found.clause.in_title));
+        let mut phrase = Self { rank, holders: holders(&uses), headlines, uses };
+        while let Some(wider) = phrase.best_extension() {
+            phrase.uses = wider;
+        }
+        (phrase.holders > 0).then_some(phrase)
+    }
+
+    fn best_extension(&self) -> Option<Vec<Use<'a>>> {
+        let extensions = [true, false].into_iter().flat_map(|leftwards| {
+            let wider = self.uses.iter().filter_map(move |found| found.wider(leftwards));
+            let text = |found: &Use<'a>| found.words().iter().map(|word| word.text.as_str()).collect::<Vec<_>>();
+            let groups = wider.sorted_by_cached_key(text).chunk_by(text);
+            groups.into_iter().map(|(_, group)| (leftwards, group.collect::<Vec<_>>())).collect::<Vec<_>>()
+        });
+        let usual = extensions.filter(|(leftwards, wider)| self.usually_is(wider, *leftwards));
+        usual.map(|(_, wider)| wider).max_by_key(|wider| (holders(wider), wider.len()))
+    }
+
+    /// Whether writers use the wider phrase regularly enough for it to be the thing's name.
+    fn usually_is(&self, wider: &[Use], leftwards: bool) -> bool {
+        let words = wider[0].words();
+        let added = if leftwards { &words[0] } else { &words[words.len() - 1] };
+        let (documents, uses) = (holders(wider) as f32 / holders(&self.uses) as f32, wider.len() as f32 / self.uses.len() as f32);
+        // One sentence that two reports share is no evidence of a phrase.
+        let repeated = holders(wider) >= 3 || wider.len() >= 3;
+        let piece = |word: &Word| word.text.chars().count() == 1 && word.text.starts_with(is_han);
+        if wider.iter().any(Use::is_name) && wider.iter().filter(|found| !found.clause.in_title).all(Use::is_name) {
+            // A name is given in full once, and then cut short.
+            documents >= 0.5 && (holders(wider) >= 2 || holders(&self.uses) == 1)
+        } else if added.rank.is_some() {
+            documents >= 0.5 && uses >= 0.4 && wider.len() >= 2
+        } else if piece(added) || words.iter().any(piece) {
+            uses >= 0.6 && (repeated || wider.len() == self.uses.len() && wider.len() >= 2)
+        } else {
+            documents >= 0.7 && uses >= 0.7 && repeated
+        }
+    }
+
+    /// A lone character or a figure says nothing by itself.
+    pub fn can_stand_alone(&self) -> bool {
+        let written = self.uses[0].written();
+        let letters = written.chars().filter(|c| c.is_alphabetic()).count();
+        let figure = written.starts_with(|c: char| c.is_numeric());
+        (letters >= 2 || letters == 1 && !written.contains(is_han) && written.len() > 1) && !(figure && written.ends_with(['年', '月', '日']))
+    }
+
+    /// The tree's ranking, tilted towards what many of the documents and their headlines say.
+    pub fn merit(&self, samples: usize) -> f32 {
+        (0.5 + (self.holders + self.headlines) as f32 / samples as f32) / (self.rank + 4) as f32
+    }
+
+    /// Whether a reader would see the two as one: Ukraine and Ukrainian, 北大 and 北京大学.
+    pub fn repeats(&self, other: &Self) -> bool {
+        let alike = |a: &str, b: &str| {
+            let shared = a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count();
+            a == b || a.is_ascii() && shared >= 4 && shared + 2 >= a.len().min(b.len())
+        };
+        let (ours, theirs) = (self.text(), other.text());
+        let within = |short: &str, long: &str| short.contains(is_han) && short.chars().all(|c| long.contains(c));
+        let pair_shared = ours.chars().tuple_windows().any(|(a, b)| is_han(a) && is_han(b) && theirs.contains(&String::from_iter([a, b])));
+        self.content().any(|a| other.content().any(|b| alike(a, b))) || pair_shared || within(&ours, &theirs) || within(&theirs, &ours)
+    }
+
+    /// Whether this is the fuller form of the other, and nearly as common.
+    pub fn completes(&self, other: &Self) -> bool {
+        self.text().contains(&other.text()) && self.uses[0].words.len() > other.uses[0].words.len() && 2 * self.uses.len() >= other.uses.len()
+    }
+
+    /// The commonest spelling. Headlines and the starts of sentences have capitals of their own, so
+    /// they decide only where there is nothing else.
+    pub fn spelling(&self) -> String {
+        let weight = |found: &Use| if found.clause.in_title { 1 } else if found.words.start == 0 { 2 } else { 100 };
+        let spellings = self.uses.iter().map(|found| (found.written(), weight(found))).into_grouping_map().sum();
+        spellings.into_iter().max_by_key(|(written, weight)| (*weight, Reverse(*written))).map(|(written, _)| written.into()).unwrap_or_default()
+    }
+
+    fn content(&self) -> impl Iterator<Item = &str> {
+        self.uses[0].words().iter().filter(|word| word.content).map(|word| word.text.as_str())
+    }
+
+    fn text(&self) -> String {
+        self.content().collect()
+    }
+}
+
+/// How many documents some uses, which are in order, are from.
+fn holders<'a>(uses: impl IntoIterator<Item = &'a Use<'a>>) -> usize {
+    uses.into_iter().map(|found| found.clause.sample).dedup().count()
+}

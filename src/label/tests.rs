@@ -1,0 +1,43 @@
+use super::*;
+
+fn label(terms: &[&str], texts: &[&str]) -> String {
+    let terms: Vec<_> = terms.iter().map(|term| term.to_string()).collect();
+    let samples: Vec<_> = texts.iter().map(|text| Document { text: text.to_string(), ..Document::default() }).collect();
+    describe(&Analyzer::default(), &terms, &samples).label
+}
+
+#[test]
+fn pieces_grow_into_whole_names() {
+    let texts = ["东方甄选今日发布公告，股价下跌。", "网友热议东方甄选，股价随后回升。", "东方甄选回应称，股价波动正常。"];
+    assert_eq!(label(&["甄选", "东方", "股价"], &texts), "东方甄选 · 股价");
+}
+
+#[test]
+fn stems_are_spelt_as_people_write_them() {
+    let texts = [
+        "Rates rose, and the Bank of Tarn blamed companies.",
+        "Many companies fear that the Bank of Tarn will act.",
+        "Today the Bank of Tarn met companies.",
+    ];
+    assert_eq!(label(&["tarn", "compani", "bank"], &texts), "Bank of Tarn · companies");
+}
+
+#[test]
+fn credits_figures_and_lone_characters_are_left_out() {
+    let texts = ["海岬网3月5日电 (记者 某某) 暴雨来袭，水位涨至35米。", "海岬网3月6日电 暴雨减弱，水位回落，涨，35。"];
+    let texts = texts.map(|text| text.replace("电 ", "电，"));
+    assert_eq!(label(&["海岬", "35", "涨", "暴雨", "水位"], &[&texts[0], &texts[1]]), "暴雨 · 水位");
+}
+
+#[test]
+fn near_repeats_are_left_out() {
+    let texts = ["The economy grew as exports rose.", "Good economic news lifted exports and the economy."];
+    assert_eq!(label(&["economi", "econom", "export"], &texts), "economy · exports");
+}
+
+#[test]
+fn traditional_and_full_width_spellings_are_kept() {
+    assert_eq!(label(&["台风", "gpu"], &["颱風，ＧＰＵ"]), "颱風 · ＧＰＵ");
+    let sample = Document { text: "Two Companies, 一家".into(), ..Document::default() };
+    assert_eq!(written_form("compani", &[sample]).as_deref(), Some("Companies"));
+}

@@ -70,7 +70,7 @@ impl Filer {
             };
             Ok(Member { id, time: card.seconds(), vector, place: card.place })
         });
-        let (params, state) = (collection.shape.params.clone(), snapshot.meta.tree.clone());
+        let (params, state) = (collection.shape.params, snapshot.meta.tree.clone());
         let tree = itertools::process_results(members, |members| Tree::restore(params, state, snapshot.whole_tree(), members));
         let tree = tree.and_then(|tree| tree.map_err(Error::Damaged))?;
         Ok(Self { tree, reprints, entries, known: Arc::new(known.into()), keyed, saved_words: vocabulary.len() as TermId })

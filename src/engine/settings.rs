@@ -113,7 +113,7 @@ impl Settings {
         let (dictionary, path) = self.dictionary.read(dir)?;
         let words = Words { dictionary, stop: self.stop_words.read(dir)?.0 };
         let analyzer = Analyzer::new(&words).map_err(|bad| Error::Settings { path, reason: bad.to_string() })?;
-        let mut params = self.experiment.clone();
+        let mut params = self.experiment;
         params.granularity = self.granularity.unwrap_or(params.granularity);
         let digest = store::digest(&(ANALYSIS_VERSION, &words.dictionary, &words.stop, &self.weights, &params));
         Ok(Shape { analyzer, weights: self.weights, params, digest })

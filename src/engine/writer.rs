@@ -114,7 +114,7 @@ impl<'a> Writer<'a> {
             DocId(self.batch.meta.last_document)
         });
         // The tree gives the true place before the batch commits.
-        let place = old.map_or(Place { granule: GranuleId::ROOT, duplicate_of: None, pinned: false }, |old| old.place);
+        let place = old.map_or(Place::default(), |old| old.place);
         let arrived = old.map_or_else(now, |old| old.arrived);
         self.batch.put_card(id, Card { place, file, time, arrived, length, commit: self.batch.meta.commit });
         self.batch.put_document(id, &text, &Terms { identity, fingerprint: fingerprint.clone(), counts: counts.to_bytes() }, counts);

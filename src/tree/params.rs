@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// How documents are filed.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Params {
     /// Above 1, topics and events are finer; below 1, coarser. It multiplies their thresholds.
     pub granularity: f32,

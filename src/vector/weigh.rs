@@ -12,6 +12,7 @@ const KEPT: usize = 64;
 
 /// How much more than other words some words count. At 1, each counts like any other.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Weights {
     /// The occurrences in the text that one in the title is worth.
     pub title: f32,

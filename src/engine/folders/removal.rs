@@ -36,7 +36,8 @@ impl Writer<'_> {
             let (record, emptied) = (ledger.record(id), pass.emptied.contains(&id));
             let path = Path::new(&record.path);
             let suspect = emptying.iter().any(|root| path.starts_with(root)) || device_above(path) != record.stamp.device;
-            match (ledger.keeps(id), ledger.documents(id).next()) {
+            let first = ledger.documents(id).next();
+            match (ledger.keeps(id), first) {
                 (true, Some(_)) if emptied => {}
                 (true, Some(_)) => self.keep(id)?,
                 (false, Some(_)) if suspect => {

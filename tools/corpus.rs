@@ -1,0 +1,108 @@
+//! The parts of the speed benchmark that need jieba.
+//!
+//! `corpus floor FILE` prints the seconds that one thread takes to parse a JSON Lines file and
+//! segment its text. `corpus grow FILE FIRST COPIES` prints copies of it, each as new stories;
+//! copy 0 is the file as it is.
+
+use std::{
+    collections::{HashMap, HashSet},
+    fs::File,
+    hint::black_box,
+    io::{self, BufRead, BufReader, BufWriter, Write},
+    time::Instant,
+};
+
+use anyhow::{Result, bail};
+use granule::{Time, document::DAY};
+use jieba_rs::Jieba;
+use serde::{Deserialize, Serialize};
+
+/// A word in a smaller share of the documents than this is renamed.
+const RARE: f64 = 0.02;
+/// Words trade names within groups of this many, of one length and about one frequency.
+const GROUP: usize = 500;
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    id: String,
+    #[serde(default)]
+    title: String,
+    time: Option<Time>,
+    text: String,
+}
+
+fn main() -> Result<()> {
+    let (args, jieba) = (Vec::from_iter(std::env::args().skip(1)), Jieba::new());
+    match &args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["floor", path] => floor(&jieba, path),
+        ["grow", path, first, copies] => grow(&jieba, path, first.parse()?, copies.parse()?),
+        _ => bail!("usage: corpus floor FILE | corpus grow FILE FIRST COPIES"),
+    }
+}
+
+fn records(path: &str) -> Result<impl Iterator<Item = Result<Record>>> {
+    Ok(BufReader::new(File::open(path)?).lines().map(|line| Ok(serde_json::from_str(&line?)?)))
+}
+
+fn floor(jieba: &Jieba, path: &str) -> Result<()> {
+    let start = Instant::now();
+    for record in records(path)? {
+        black_box(jieba.cut(&record?.text, true));
+    }
+    println!("{}", start.elapsed().as_secs_f64());
+    Ok(())
+}
+
+/// In each copy the rarer words trade names, which keeps them words, and the dates move on a month.
+fn grow(jieba: &Jieba, path: &str, first: i64, copies: i64) -> Result<()> {
+    let records = records(path)?.collect::<Result<Vec<_>>>()?;
+    let cut =
+        |text| jieba.cut(text, true).into_iter().map(|token| token.word).collect::<Vec<&str>>();
+    let words: Vec<_> =
+        records.iter().map(|record| [cut(&record.title), cut(&record.text)]).collect();
+    let mut holders = HashMap::<&str, usize>::new();
+    for parts in &words {
+        parts
+            .iter()
+            .flatten()
+            .collect::<HashSet<_>>()
+            .into_iter()
+            .for_each(|word| *holders.entry(word).or_default() += 1);
+    }
+    let chinese = |word: &str| word.chars().count() > 1 && word.chars().all(granule::text::is_han);
+    let mut rare: Vec<_> = holders
+        .into_iter()
+        .filter(|(word, count)| chinese(word) && (*count as f64) < RARE * records.len() as f64)
+        .collect();
+    rare.sort_unstable_by_key(|&(word, count)| (word.len(), count, word));
+
+    let mut out = BufWriter::new(io::stdout().lock());
+    for copy in first..first + copies {
+        let (mut names, mut random) = (rare.clone(), fastrand::Rng::with_seed(copy as u64));
+        if copy > 0 {
+            names
+                .chunk_by_mut(|a, b| a.0.len() == b.0.len())
+                .flat_map(|run| run.chunks_mut(GROUP))
+                .for_each(|group| random.shuffle(group));
+        }
+        let renamed: rustc_hash::FxHashMap<_, _> =
+            rare.iter().zip(names).map(|(from, to)| (from.0, to.0)).collect();
+        let join =
+            |words: &[&str]| words.iter().map(|word| *renamed.get(word).unwrap_or(word)).collect();
+        for (record, [title, text]) in records.iter().zip(&words) {
+            let time =
+                record.time.map(|time| Time { seconds: time.seconds + copy * 30 * DAY, ..time });
+            serde_json::to_writer(
+                &mut out,
+                &Record {
+                    id: format!("{}-{copy}", record.id),
+                    title: join(title),
+                    time,
+                    text: join(text),
+                },
+            )?;
+            writeln!(out)?;
+        }
+    }
+    Ok(out.flush()?)
+}

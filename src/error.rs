@@ -1,6 +1,9 @@
 //! What can go wrong, in words that name the cause and the remedy.
 
-use std::{io, path::{Path, PathBuf}};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 /// The result of anything that touches a store.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -55,7 +58,9 @@ pub enum Error {
     #[error("{0}")]
     Refused(String),
     /// The work was stopped part way. What it had committed stays.
-    #[error("stopped before the end: what was filed is safe, and the same command carries on from there")]
+    #[error(
+        "stopped before the end: what was filed is safe, and the same command carries on from there"
+    )]
     Stopped,
     /// The process that holds the store reported this, or could not be reached.
     #[error("{0}")]

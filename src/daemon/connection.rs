@@ -57,7 +57,11 @@ impl Connection {
 
     /// The same. If it is this process that answers, it keeps what `meanwhile` returns until then:
     /// for long work, a [`Server`](super::Server).
-    pub fn ask_holding<R: Ask, T>(&self, request: R, meanwhile: impl FnOnce(&Arc<Archive>) -> Result<T>) -> Result<R::Answer> {
+    pub fn ask_holding<R: Ask, T>(
+        &self,
+        request: R,
+        meanwhile: impl FnOnce(&Arc<Archive>) -> Result<T>,
+    ) -> Result<R::Answer> {
         match self.holder()? {
             Holder::Us(archive) => meanwhile(&archive).and_then(|_held| archive.ask(request)),
             Holder::Another(client) => client.ask(request),
@@ -75,7 +79,10 @@ impl Connection {
             match self.holder()? {
                 Holder::Us(archive) => return Ok(archive),
                 Holder::Another(client) if client.greeting.daemon => {
-                    return Err(Error::Refused("a daemon is running on this store: end it first, with `granule stop`".into()));
+                    return Err(Error::Refused(
+                        "a daemon is running on this store: end it first, with `granule stop`"
+                            .into(),
+                    ));
                 }
                 Holder::Another(_) => {}
             }
@@ -104,7 +111,9 @@ impl Connection {
         loop {
             match Client::connect(&self.dir) {
                 // A supervisor may have started the next daemon already.
-                Ok(client) if stopped.is_some_and(|process| process != client.greeting.process) => return Ok(true),
+                Ok(client) if stopped.is_some_and(|process| process != client.greeting.process) => {
+                    return Ok(true);
+                }
                 Ok(client) if stopped.is_none() => {
                     stopped = Some(client.greeting.process);
                     client.ask(Stop {})?;
@@ -123,7 +132,10 @@ impl Connection {
         let scratch = self.scratch_file()?;
         self.ask(Export { text: with_text, to: scratch.path().into() })?;
         self.release();
-        let (rows, dir) = (serde_json::Deserializer::from_reader(BufReader::new(scratch.into_file())), self.dir.clone());
+        let (rows, dir) = (
+            serde_json::Deserializer::from_reader(BufReader::new(scratch.into_file())),
+            self.dir.clone(),
+        );
         Ok(rows.into_iter().map(move |row| row.map_err(io::Error::from).at(&dir)))
     }
 
@@ -133,7 +145,10 @@ impl Connection {
         // This fails if there is no store.
         self.holder()?;
         loop {
-            let file = tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempfile_in(&self.dir).at(&self.dir)?;
+            let file = tempfile::Builder::new()
+                .prefix(SCRATCH_PREFIX)
+                .tempfile_in(&self.dir)
+                .at(&self.dir)?;
             // The lock marks it as in use. A process that opened the store just before may have swept it.
             file.as_file().lock().at(&self.dir)?;
             if file.path().exists() {
@@ -151,7 +166,10 @@ impl Connection {
             if let Ok(client) = Client::connect(&self.dir) {
                 return match client.greeting.version == wire::VERSION {
                     true => Ok(Holder::Another(client)),
-                    false => Err(Error::Remote(format!("granule {} is running on this store: restart it", client.greeting.version))),
+                    false => Err(Error::Remote(format!(
+                        "granule {} is running on this store: restart it",
+                        client.greeting.version
+                    ))),
                 };
             }
             match Archive::open_with(&self.dir, self.options.clone()) {
@@ -179,8 +197,11 @@ impl Client {
 
     fn ask<R: Ask>(mut self, request: R) -> Result<R::Answer> {
         let request: Request = request.into();
-        let reply = wire::send(self.stream.get_ref(), &request).and_then(|()| receive(&mut self.stream));
-        let lost = |error| Err(format!("the process that holds the store ended before it answered ({error})"));
+        let reply =
+            wire::send(self.stream.get_ref(), &request).and_then(|()| receive(&mut self.stream));
+        let lost = |error| {
+            Err(format!("the process that holds the store ended before it answered ({error})"))
+        };
         reply.unwrap_or_else(lost).map_err(Error::Remote)
     }
 }

@@ -104,14 +104,20 @@ fn accept(listener: UnixListener, archive: &Archive, closing: &AtomicBool, daemo
 fn receive(stream: &UnixStream, daemon: bool) -> io::Result<Vec<u8>> {
     stream.set_read_timeout(Some(PATIENCE))?;
     stream.set_write_timeout(Some(PATIENCE))?;
-    wire::send(stream, &Greeting { version: wire::VERSION.into(), process: std::process::id(), daemon })?;
+    wire::send(
+        stream,
+        &Greeting { version: wire::VERSION.into(), process: std::process::id(), daemon },
+    )?;
     let mut line = Vec::new();
     BufReader::new(stream.take(MAX_REQUEST_BYTES)).read_until(b'\n', &mut line)?;
     Ok(line)
 }
 
 fn answer(archive: &Archive, line: &[u8]) -> Result<Box<serde_json::value::RawValue>, String> {
-    let request: Request = serde_json::from_slice(line).map_err(|error| format!("the request cannot be read: {error}"))?;
+    let request: Request = serde_json::from_slice(line)
+        .map_err(|error| format!("the request cannot be read: {error}"))?;
     let answer = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| request.answer(archive)));
-    answer.map_err(|_| "the request met a bug in granule, and changed nothing more")?.map_err(|error| error.to_string())
+    answer
+        .map_err(|_| "the request met a bug in granule, and changed nothing more")?
+        .map_err(|error| error.to_string())
 }

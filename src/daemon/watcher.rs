@@ -59,7 +59,8 @@ impl<'a> Watcher<'a> {
     /// Starts to listen. `keep` is as in [`Index`](crate::Index). A folder may be missing only if
     /// the store knows it, since then it is more likely unmounted than mistyped.
     pub fn new(archive: &'a Archive, folders: &[PathBuf], keep: Option<bool>) -> Result<Self> {
-        let roots = folders.iter().map(|folder| engine::resolve(folder)).collect::<Result<Vec<_>>>()?;
+        let roots =
+            folders.iter().map(|folder| engine::resolve(folder)).collect::<Result<Vec<_>>>()?;
         let known = archive.view(|view| view.snapshot.folders())?.roots;
         for root in roots.iter().filter(|root| !known.contains_key(root.as_os_str())) {
             fs::metadata(root).at(root)?;
@@ -72,13 +73,18 @@ impl<'a> Watcher<'a> {
         let (store, flag) = (archive.dir().to_owned(), overflowed.clone());
         let pass_on = move |event: notify::Result<Event>| {
             let event = event.ok().filter(|event| !event.need_rescan());
-            let mut paths = event.iter().flat_map(|event| &event.paths).filter(|path| !path.starts_with(&store));
+            let mut paths = event
+                .iter()
+                .flat_map(|event| &event.paths)
+                .filter(|path| !path.starts_with(&store));
             if event.is_none() || paths.any(|path| sender.try_send(path.clone()).is_err()) {
                 flag.store(true, Relaxed);
             }
         };
         // Without the events of access, which our own reads would raise.
-        let config = notify::Config::default().with_follow_symlinks(false).with_event_kinds(EventKindMask::CORE);
+        let config = notify::Config::default()
+            .with_follow_symlinks(false)
+            .with_event_kinds(EventKindMask::CORE);
         Ok(Self {
             archive,
             events: RecommendedWatcher::new(pass_on, config).ok(),
@@ -134,7 +140,8 @@ impl<'a> Watcher<'a> {
         self.archive.healthy()?;
         let now = Instant::now();
         let due = self.leaving_since.is_some_and(|(first, latest)| {
-            now - latest >= REMOVAL_QUIET && paths.iter().all(|path| path.exists()) || now - first >= REMOVAL_LONGEST_WAIT
+            now - latest >= REMOVAL_QUIET && paths.iter().all(|path| path.exists())
+                || now - first >= REMOVAL_LONGEST_WAIT
         });
         let folders = paths.iter().filter(|path| path.is_dir()).cloned().collect();
         paths.extend(mem::replace(&mut self.fresh, folders));
@@ -165,7 +172,9 @@ impl<'a> Watcher<'a> {
             Err(RecvTimeoutError::Timeout) => return paths,
         }
         let start = Instant::now();
-        while start.elapsed() < LONGEST_WAIT && let Ok(path) = self.hints.recv_timeout(QUIET) {
+        while start.elapsed() < LONGEST_WAIT
+            && let Ok(path) = self.hints.recv_timeout(QUIET)
+        {
             paths.insert(path);
         }
         paths
@@ -176,7 +185,10 @@ impl<'a> Watcher<'a> {
         let pass = self.archive.write(|writer| {
             // Read as the writer, since `forget` can take a folder off the list.
             let roots = self.archive.activity.watched.lock().clone();
-            writer.sync(&paths.map_or_else(|| Scope::whole(&roots), |paths| scopes(&roots, paths)), removal)
+            writer.sync(
+                &paths.map_or_else(|| Scope::whole(&roots), |paths| scopes(&roots, paths)),
+                removal,
+            )
         });
         // After a fault they are left to the next full scan, rather than tried at every tick.
         let before = mem::take(&mut self.leaving);
@@ -224,7 +236,8 @@ fn scopes(roots: &[PathBuf], paths: &BTreeSet<PathBuf>) -> Vec<Scope> {
     let mut scopes = Vec::<Scope>::new();
     for root in roots {
         for path in paths.iter().filter(|path| path.starts_with(root)) {
-            if !scopes.last().is_some_and(|last| last.root == *root && path.starts_with(&last.path)) {
+            if !scopes.last().is_some_and(|last| last.root == *root && path.starts_with(&last.path))
+            {
                 scopes.push(Scope { root: root.clone(), path: path.clone() });
             }
         }

@@ -87,7 +87,10 @@ impl Archive {
                 return Err(Error::Refused("a document has no text".into()));
             }
             if title.len() + text.len() > formats::MAX_TEXT_BYTES {
-                return Err(Error::Refused(format!("a document is over {} MB", formats::MAX_TEXT_BYTES >> 20)));
+                return Err(Error::Refused(format!(
+                    "a document is over {} MB",
+                    formats::MAX_TEXT_BYTES >> 20
+                )));
             }
         }
         self.write(|writer| {
@@ -107,7 +110,9 @@ impl Archive {
     pub fn remove(&self, id: DocId) -> Result<()> {
         self.write(|writer| match writer.card(id)? {
             None => Err(Error::Refused(format!("there is no document {id}"))),
-            Some(card) if card.file.is_some() => Err(Error::Refused(format!("{id} mirrors a file: delete or forget the file"))),
+            Some(card) if card.file.is_some() => {
+                Err(Error::Refused(format!("{id} mirrors a file: delete or forget the file")))
+            }
             Some(_) => writer.remove(id),
         })
     }
@@ -115,7 +120,9 @@ impl Archive {
     /// The collection to query. One made by other settings is re-weighed first.
     pub(crate) fn collection(&self) -> Result<Arc<Collection>> {
         let collection = self.collection.read().clone();
-        let current = collection.store.read().map(|snapshot| snapshot.meta.commit == 0 || snapshot.meta.shape == collection.shape.digest)?;
+        let current = collection.store.read().map(|snapshot| {
+            snapshot.meta.commit == 0 || snapshot.meta.shape == collection.shape.digest
+        })?;
         match current {
             true => Ok(collection),
             false => self.write(|writer| Ok(writer.collection.clone())),
@@ -132,7 +139,8 @@ impl Archive {
         let mut memory = std::mem::take(&mut *guard);
         let collection = self.collection.read().clone();
         let meta = collection.store.read()?.meta.clone();
-        if shape.digest != collection.shape.digest || meta.commit > 0 && meta.shape != shape.digest {
+        if shape.digest != collection.shape.digest || meta.commit > 0 && meta.shape != shape.digest
+        {
             memory = Memory::default();
             maintain::rewrite(self, &collection, &settings, shape)?;
         }

@@ -1,6 +1,8 @@
 //! An open store together with what is needed to turn its documents into vectors.
 
-use parking_lot::{MappedRwLockReadGuard, MappedRwLockWriteGuard, Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use parking_lot::{
+    MappedRwLockReadGuard, MappedRwLockWriteGuard, Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard,
+};
 
 use super::{query::LabelCache, settings::Shape};
 use crate::{
@@ -50,7 +52,11 @@ impl Collection {
         self.lexicon(Loaded::Frequencies, || counted(snapshot, |_, _, _| ()))
     }
 
-    fn lexicon(&self, wanted: Loaded, load: impl FnOnce() -> Result<Vocabulary>) -> Result<VocabularyGuard<'_>> {
+    fn lexicon(
+        &self,
+        wanted: Loaded,
+        load: impl FnOnce() -> Result<Vocabulary>,
+    ) -> Result<VocabularyGuard<'_>> {
         if self.lexicon.read().loaded < wanted {
             let mut lexicon = self.lexicon.write();
             if lexicon.loaded < wanted {
@@ -62,7 +68,11 @@ impl Collection {
 
     /// Loads the vocabulary afresh for a new writer, which sees each document's terms on the way,
     /// and whether it is an original.
-    pub fn reload_vocabulary(&self, snapshot: &Snapshot, visit: impl FnMut(DocId, bool, &Terms)) -> Result<()> {
+    pub fn reload_vocabulary(
+        &self,
+        snapshot: &Snapshot,
+        visit: impl FnMut(DocId, bool, &Terms),
+    ) -> Result<()> {
         let vocabulary = counted(snapshot, visit)?;
         *self.lexicon.write() = Lexicon { vocabulary, loaded: Loaded::Frequencies };
         Ok(())
@@ -78,7 +88,9 @@ impl Collection {
 fn counted(snapshot: &Snapshot, mut visit: impl FnMut(DocId, bool, &Terms)) -> Result<Vocabulary> {
     let mut vocabulary = snapshot.vocabulary()?;
     snapshot.for_each_terms(|id, terms| {
-        let card = snapshot.card(id).ok_or_else(|| Error::Damaged(format!("{id} has terms but no card")))?;
+        let card = snapshot
+            .card(id)
+            .ok_or_else(|| Error::Damaged(format!("{id} has terms but no card")))?;
         let original = card.place.duplicate_of.is_none();
         if original {
             vocabulary.count(&terms.counts()?);

@@ -49,7 +49,8 @@ pub struct Filer {
 impl Filer {
     pub fn load(collection: &Collection) -> Result<Self> {
         let snapshot = collection.store.read()?;
-        let (mut reprints, mut known, mut keyed) = (Reprints::default(), FxHashMap::default(), FxHashMap::default());
+        let (mut reprints, mut known, mut keyed) =
+            (Reprints::default(), FxHashMap::default(), FxHashMap::default());
         let mut entries = vec![None; snapshot.meta.last_document as usize + 1];
         collection.reload_vocabulary(&snapshot, |id, original, terms| {
             set(&mut entries, id, Some(Entry { identity: terms.identity, original }));
@@ -71,9 +72,18 @@ impl Filer {
             Ok(Member { id, time: card.seconds(), vector, place: card.place })
         });
         let (params, state) = (collection.shape.params, snapshot.meta.tree.clone());
-        let tree = itertools::process_results(members, |members| Tree::restore(params, state, snapshot.whole_tree(), members));
+        let tree = itertools::process_results(members, |members| {
+            Tree::restore(params, state, snapshot.whole_tree(), members)
+        });
         let tree = tree.and_then(|tree| tree.map_err(Error::Damaged))?;
-        Ok(Self { tree, reprints, entries, known: Arc::new(known.into()), keyed, saved_words: vocabulary.len() as TermId })
+        Ok(Self {
+            tree,
+            reprints,
+            entries,
+            known: Arc::new(known.into()),
+            keyed,
+            saved_words: vocabulary.len() as TermId,
+        })
     }
 
     pub fn identity(&self, id: DocId) -> Option<Identity> {
@@ -89,14 +99,24 @@ impl Filer {
     }
 
     /// Takes committed documents out of the tree and the frequencies.
-    pub fn withdraw(&mut self, collection: &Collection, snapshot: &Snapshot, mut ids: Vec<DocId>) -> Result<()> {
+    pub fn withdraw(
+        &mut self,
+        collection: &Collection,
+        snapshot: &Snapshot,
+        mut ids: Vec<DocId>,
+    ) -> Result<()> {
         // Reprints first, or each in turn would be made the original.
         ids.sort_by_key(|id| self.is_original(*id));
         for id in ids {
-            let Some(entry) = self.entries.get_mut(id.index()).and_then(Option::take) else { continue };
+            let Some(entry) = self.entries.get_mut(id.index()).and_then(Option::take) else {
+                continue;
+            };
             if self.known.read().get(&entry.identity.content) == Some(&id) {
                 let copy = snapshot.card(id).and_then(|card| card.place.duplicate_of);
-                match copy.filter(|copy| self.identity(*copy).is_some_and(|other| other.content == entry.identity.content)) {
+                match copy.filter(|copy| {
+                    self.identity(*copy)
+                        .is_some_and(|other| other.content == entry.identity.content)
+                }) {
                     Some(copy) => self.known.write().insert(entry.identity.content, copy),
                     None => self.known.write().remove(&entry.identity.content),
                 };
@@ -111,14 +131,24 @@ impl Filer {
                 self.reprints.insert(heir, &terms.fingerprint);
                 collection.vocabulary_mut().count(&terms.counts()?);
                 self.known.write().insert(terms.identity.content, heir);
-                set(&mut self.entries, heir, Some(Entry { identity: terms.identity, original: true }));
+                set(
+                    &mut self.entries,
+                    heir,
+                    Some(Entry { identity: terms.identity, original: true }),
+                );
             }
         }
         Ok(())
     }
 
     /// Files documents one at a time, having first counted them all, for better weights.
-    pub fn admit(&mut self, collection: &Collection, snapshot: &Snapshot, arrivals: &[Arrival], counts: &[(DocId, Counts)]) -> Result<()> {
+    pub fn admit(
+        &mut self,
+        collection: &Collection,
+        snapshot: &Snapshot,
+        arrivals: &[Arrival],
+        counts: &[(DocId, Counts)],
+    ) -> Result<()> {
         let mut originals = Vec::with_capacity(arrivals.len());
         for (arrival, (_, counts)) in arrivals.iter().zip(counts) {
             let original = self.reprints.find(&arrival.fingerprint);
@@ -126,19 +156,29 @@ impl Filer {
                 self.reprints.insert(arrival.id, &arrival.fingerprint);
                 collection.vocabulary_mut().count(counts);
             }
-            set(&mut self.entries, arrival.id, Some(Entry { identity: arrival.identity, original: original.is_none() }));
+            set(
+                &mut self.entries,
+                arrival.id,
+                Some(Entry { identity: arrival.identity, original: original.is_none() }),
+            );
             originals.push(original);
         }
         let (vocabulary, weights) = (collection.vocabulary(snapshot)?, &collection.shape.weights);
         for ((arrival, (_, counts)), original) in arrivals.iter().zip(counts).zip(originals) {
             match original {
                 Some(original) => self.tree.insert_reprint(arrival.id, arrival.time, original),
-                None => self.tree.insert(arrival.id, arrival.time, vocabulary.weigh(counts, weights)),
+                None => {
+                    self.tree.insert(arrival.id, arrival.time, vocabulary.weigh(counts, weights))
+                }
             }
         }
         if self.tree.wants_reweighing() {
-            let fresh: FxHashMap<DocId, &Counts> = counts.iter().map(|(id, counts)| (*id, counts)).collect();
-            let originals = (0..).map(DocId).zip(&self.entries).filter(|(_, entry)| entry.is_some_and(|entry| entry.original));
+            let fresh: FxHashMap<DocId, &Counts> =
+                counts.iter().map(|(id, counts)| (*id, counts)).collect();
+            let originals = (0..)
+                .map(DocId)
+                .zip(&self.entries)
+                .filter(|(_, entry)| entry.is_some_and(|entry| entry.original));
             let vectors = originals.map(|(id, _)| match fresh.get(&id) {
                 Some(counts) => Ok::<_, Error>((id, vocabulary.weigh(counts, weights))),
                 None => Ok((id, vocabulary.weigh(&snapshot.terms(id)?.counts()?, weights))),

@@ -39,7 +39,12 @@ impl Ask for Compact {
         archive.write(|writer| {
             let before = archive.folder.size().at(archive.dir())?;
             writer.memory = Memory::default();
-            rewrite(archive, &writer.collection, &writer.settings, writer.settings.shape(archive.dir())?)?;
+            rewrite(
+                archive,
+                &writer.collection,
+                &writer.settings,
+                writer.settings.shape(archive.dir())?,
+            )?;
             Ok(Compacted { before, after: archive.folder.size().at(archive.dir())? })
         })
     }
@@ -65,7 +70,12 @@ impl Ask for Rebuild {
 }
 
 /// Replaces the archive's collection with a copy made by `shape`. The caller is the writer.
-pub(super) fn rewrite(archive: &Archive, old: &Collection, settings: &Settings, shape: Shape) -> Result<()> {
+pub(super) fn rewrite(
+    archive: &Archive,
+    old: &Collection,
+    settings: &Settings,
+    shape: Shape,
+) -> Result<()> {
     let documents = old.store.read()?.documents() as u64;
     replace(archive, settings, shape, documents, |emit| old.store.read_long()?.dump(emit))
 }
@@ -84,7 +94,8 @@ pub(super) fn replace(
         fill(archive, &draft, settings.threads(), documents, pieces)?;
         if draft.store.read()?.meta.shape != draft.shape.digest {
             let _task = archive.activity.start("rebuilding", 0);
-            let mut writer = Writer::new(archive, draft.clone(), settings.clone(), Memory::default())?;
+            let mut writer =
+                Writer::new(archive, draft.clone(), settings.clone(), Memory::default())?;
             // This also makes the batch worth committing when there is no document.
             writer.batch.put_folders(&draft.store.read()?.folders()?);
             writer.tree()?.rebuild();
@@ -133,7 +144,8 @@ fn fill(
         |submit| {
             let mut jobs = Jobs::new(submit);
             pieces(&mut |piece| {
-                let bytes = if let Piece::Document(_, _, text) = &piece { text.length() } else { 0 };
+                let bytes =
+                    if let Piece::Document(_, _, text) = &piece { text.length() } else { 0 };
                 jobs.push(piece, bytes)
             })?;
             jobs.flush()
@@ -146,8 +158,15 @@ fn fill(
                     Analysed::Other(piece) => batch.load(piece),
                     Analysed::Document(id, card, text, identity, analysis) => {
                         let counts = vocabulary.intern(&analysis);
-                        let terms = Terms { identity, fingerprint: analysis.fingerprint.clone(), counts: counts.to_bytes() };
-                        batch.put_card(id, Card { length: analysis.length(), commit: batch.meta.commit, ..card });
+                        let terms = Terms {
+                            identity,
+                            fingerprint: analysis.fingerprint.clone(),
+                            counts: counts.to_bytes(),
+                        };
+                        batch.put_card(
+                            id,
+                            Card { length: analysis.length(), commit: batch.meta.commit, ..card },
+                        );
                         batch.put_document(id, &text, &terms, counts);
                         (documents, bytes) = (documents + 1, bytes + text.length());
                     }

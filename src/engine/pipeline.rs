@@ -41,7 +41,9 @@ pub fn ordered<J: Send, O: Send>(
         });
         for (jobs, work) in std::iter::repeat_n((jobs, &work), threads) {
             // A send fails only when the consumer has given up.
-            scope.spawn(move || jobs.iter().try_for_each(|(job, slot)| slot.send(work(job))).is_ok());
+            scope.spawn(move || {
+                jobs.iter().try_for_each(|(job, slot)| slot.send(work(job))).is_ok()
+            });
         }
         for slot in slots {
             // An empty slot means that a worker panicked, which the scope passes on.

@@ -91,7 +91,9 @@ impl Settings {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
             other => other.at(&path)?,
         };
-        let settings = toml::from_str::<Self>(&text).map_err(|error| error.to_string()).and_then(Self::in_range);
+        let settings = toml::from_str::<Self>(&text)
+            .map_err(|error| error.to_string())
+            .and_then(Self::in_range);
         settings.map_err(|reason| Error::Settings { path, reason })
     }
 
@@ -104,7 +106,11 @@ impl Settings {
             ("weights.person", person, 0.0..=100.0),
         ];
         match limits.iter().find(|(_, value, range)| !range.contains(value)) {
-            Some((name, value, range)) => Err(format!("{name} is {value}, and must be from {} to {}", range.start(), range.end())),
+            Some((name, value, range)) => Err(format!(
+                "{name} is {value}, and must be from {} to {}",
+                range.start(),
+                range.end()
+            )),
             None => Ok(self),
         }
     }
@@ -112,10 +118,17 @@ impl Settings {
     pub(crate) fn shape(&self, dir: &Path) -> Result<Shape> {
         let (dictionary, path) = self.dictionary.read(dir)?;
         let words = Words { dictionary, stop: self.stop_words.read(dir)?.0 };
-        let analyzer = Analyzer::new(&words).map_err(|bad| Error::Settings { path, reason: bad.to_string() })?;
+        let analyzer = Analyzer::new(&words)
+            .map_err(|bad| Error::Settings { path, reason: bad.to_string() })?;
         let mut params = self.experiment;
         params.granularity = self.granularity.unwrap_or(params.granularity);
-        let digest = store::digest(&(ANALYSIS_VERSION, &words.dictionary, &words.stop, &self.weights, &params));
+        let digest = store::digest(&(
+            ANALYSIS_VERSION,
+            &words.dictionary,
+            &words.stop,
+            &self.weights,
+            &params,
+        ));
         Ok(Shape { analyzer, weights: self.weights, params, digest })
     }
 

@@ -46,9 +46,24 @@ pub(crate) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(archive: &'a Archive, collection: Arc<Collection>, settings: Settings, memory: Memory) -> Result<Self> {
+    pub fn new(
+        archive: &'a Archive,
+        collection: Arc<Collection>,
+        settings: Settings,
+        memory: Memory,
+    ) -> Result<Self> {
         let batch = collection.store.begin()?;
-        Ok(Self { archive, collection, settings, memory, batch, arrivals: Vec::new(), departures: Vec::new(), bytes: 0, unsettled: false })
+        Ok(Self {
+            archive,
+            collection,
+            settings,
+            memory,
+            batch,
+            arrivals: Vec::new(),
+            departures: Vec::new(),
+            bytes: 0,
+            unsettled: false,
+        })
     }
 
     pub fn filer(&mut self) -> Result<&mut Filer> {
@@ -70,7 +85,11 @@ impl<'a> Writer<'a> {
     }
 
     pub fn preparer(&mut self) -> Result<Preparer<'a>> {
-        Ok(Preparer { known: self.filer()?.known.clone(), collection: self.collection.clone(), activity: &self.archive.activity })
+        Ok(Preparer {
+            known: self.filer()?.known.clone(),
+            collection: self.collection.clone(),
+            activity: &self.archive.activity,
+        })
     }
 
     /// A document's card as the batch leaves it.
@@ -89,13 +108,19 @@ impl<'a> Writer<'a> {
     }
 
     /// Adds a document, or writes a new version of a committed one.
-    pub fn put(&mut self, replaces: Option<DocId>, file: Option<FileId>, prepared: Prepared) -> Result<DocId> {
+    pub fn put(
+        &mut self,
+        replaces: Option<DocId>,
+        file: Option<FileId>,
+        prepared: Prepared,
+    ) -> Result<DocId> {
         let Prepared { identity, time, bytes, content } = prepared;
         let twin = self.filer()?.known.read().get(&identity.content).copied();
         let (text, fingerprint, counts, length) = match (content, twin) {
             (Content::Known(document), Some(twin)) => {
                 let snapshot = self.collection.store.read()?;
-                let (terms, length) = (snapshot.terms(twin)?, snapshot.card(twin).map_or(0, |card| card.length));
+                let (terms, length) =
+                    (snapshot.terms(twin)?, snapshot.card(twin).map_or(0, |card| card.length));
                 (PackedText::new(document), terms.fingerprint.clone(), terms.counts()?, length)
             }
             // Its twin was removed while it was on its way here.
@@ -116,9 +141,22 @@ impl<'a> Writer<'a> {
         // The tree gives the true place before the batch commits.
         let place = old.map_or(Place::default(), |old| old.place);
         let arrived = old.map_or_else(now, |old| old.arrived);
-        self.batch.put_card(id, Card { place, file, time, arrived, length, commit: self.batch.meta.commit });
-        self.batch.put_document(id, &text, &Terms { identity, fingerprint: fingerprint.clone(), counts: counts.to_bytes() }, counts);
-        self.arrivals.push(Arrival { id, time: time.map(|time| time.seconds), identity, fingerprint });
+        self.batch.put_card(
+            id,
+            Card { place, file, time, arrived, length, commit: self.batch.meta.commit },
+        );
+        self.batch.put_document(
+            id,
+            &text,
+            &Terms { identity, fingerprint: fingerprint.clone(), counts: counts.to_bytes() },
+            counts,
+        );
+        self.arrivals.push(Arrival {
+            id,
+            time: time.map(|time| time.seconds),
+            identity,
+            fingerprint,
+        });
         self.departures.extend(replaces);
         self.bytes += bytes;
         Ok(id)
@@ -143,13 +181,16 @@ impl<'a> Writer<'a> {
 
     /// Whether a committed document is this one in every respect.
     pub fn holds(&mut self, id: DocId, prepared: &Prepared) -> Result<bool> {
-        Ok(self.filer()?.identity(id) == Some(prepared.identity) && self.card(id)?.is_some_and(|card| card.time == prepared.time))
+        Ok(self.filer()?.identity(id) == Some(prepared.identity)
+            && self.card(id)?.is_some_and(|card| card.time == prepared.time))
     }
 
     pub fn remove(&mut self, id: DocId) -> Result<()> {
         self.commit_if_pending(id)?;
         let filer = self.filer()?;
-        if let Some(key) = filer.identity(id).and_then(|identity| identity.key) && filer.keyed.get(&key) == Some(&id) {
+        if let Some(key) = filer.identity(id).and_then(|identity| identity.key)
+            && filer.keyed.get(&key) == Some(&id)
+        {
             filer.keyed.remove(&key);
         }
         self.batch.delete_document(id);
@@ -160,7 +201,9 @@ impl<'a> Writer<'a> {
 
     /// Call this only where the batch is whole: a commit is what a crash goes back to.
     pub fn commit_if_full(&mut self) -> Result<()> {
-        if self.arrivals.len().max(self.departures.len()) >= BATCH_DOCUMENTS || self.bytes >= BATCH_BYTES {
+        if self.arrivals.len().max(self.departures.len()) >= BATCH_DOCUMENTS
+            || self.bytes >= BATCH_BYTES
+        {
             self.commit()?;
         }
         self.archive.activity.carry_on()
@@ -169,7 +212,8 @@ impl<'a> Writer<'a> {
     /// A batch holds one version of a document.
     fn commit_if_pending(&mut self, id: DocId) -> Result<()> {
         let commit = self.batch.meta.commit;
-        match self.batch.card(id).is_some_and(|card| card.is_some_and(|card| card.commit == commit)) {
+        match self.batch.card(id).is_some_and(|card| card.is_some_and(|card| card.commit == commit))
+        {
             true => self.commit(),
             false => Ok(()),
         }
@@ -203,21 +247,36 @@ impl<'a> Writer<'a> {
         }
         let vocabulary = collection.vocabulary(&snapshot)?;
         let changes = filer.tree.take_changes(&vocabulary);
-        self.batch.put_words(&vocabulary, mem::replace(&mut filer.saved_words, vocabulary.len() as TermId));
-        filer.known.write().extend(arrivals.iter().map(|arrival| (arrival.identity.content, arrival.id)));
+        self.batch.put_words(
+            &vocabulary,
+            mem::replace(&mut filer.saved_words, vocabulary.len() as TermId),
+        );
+        filer
+            .known
+            .write()
+            .extend(arrivals.iter().map(|arrival| (arrival.identity.content, arrival.id)));
 
         self.batch.meta.tree = changes.state;
-        changes.retired.into_iter().for_each(|(id, successors)| self.batch.retire_granule(id, successors));
+        changes
+            .retired
+            .into_iter()
+            .for_each(|(id, successors)| self.batch.retire_granule(id, successors));
         changes.granules.into_iter().for_each(|(id, granule)| self.batch.put_granule(id, granule));
         for (id, place) in changes.places {
             self.change_card(id, |card| card.place = place)?;
         }
         for Arrival { id, .. } in arrivals {
             let granule = self.card(id)?.map_or(GranuleId::ROOT, |card| card.place.granule);
-            let change = if snapshot.card(id).is_some() { Change::Updated(id, granule) } else { Change::Added(id, granule) };
+            let change = if snapshot.card(id).is_some() {
+                Change::Updated(id, granule)
+            } else {
+                Change::Added(id, granule)
+            };
             self.batch.log(LogEntry { time, change });
         }
-        changes.log.into_iter().for_each(|operation| self.batch.log(LogEntry { time, change: Change::Tree(operation) }));
+        changes.log.into_iter().for_each(|operation| {
+            self.batch.log(LogEntry { time, change: Change::Tree(operation) })
+        });
         Ok(())
     }
 

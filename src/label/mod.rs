@@ -35,7 +35,9 @@ pub fn describe(analyzer: &Analyzer, terms: &[String], samples: &[Document]) -> 
     for window in WINDOWS {
         let clauses = clause::read(analyzer, terms, samples, window);
         keywords = choose(&clauses, terms.len(), samples.len());
-        if keywords.len() >= LABEL_PHRASES || samples.iter().all(|sample| sample.text.len() <= window) {
+        if keywords.len() >= LABEL_PHRASES
+            || samples.iter().all(|sample| sample.text.len() <= window)
+        {
             break;
         }
     }
@@ -43,7 +45,8 @@ pub fn describe(analyzer: &Analyzer, terms: &[String], samples: &[Document]) -> 
 }
 
 fn choose(clauses: &[Clause], terms: usize, samples: usize) -> Vec<String> {
-    let phrases = (0..terms).filter_map(|rank| Phrase::grow(clauses, rank)).filter(Phrase::can_stand_alone);
+    let phrases =
+        (0..terms).filter_map(|rank| Phrase::grow(clauses, rank)).filter(Phrase::can_stand_alone);
     let mut phrases: Vec<_> = phrases.map(|phrase| (phrase.merit(samples), phrase)).collect();
     phrases.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut chosen = Vec::<Phrase>::new();
@@ -62,17 +65,26 @@ pub fn written_form(term: &str, samples: &[Document]) -> Option<String> {
     if term.starts_with(text::is_han) {
         return Some(term.to_owned());
     }
-    let texts = samples.iter().flat_map(|sample| [sample.text.as_str()].into_iter().chain(sample.title.as_deref()));
-    let mut words = texts.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() || text::is_han(c)));
-    let may_be = |word: &str| !word.is_ascii() || word.bytes().next().map(|first| first.to_ascii_lowercase()) == term.bytes().next();
+    let texts = samples
+        .iter()
+        .flat_map(|sample| [sample.text.as_str()].into_iter().chain(sample.title.as_deref()));
+    let mut words =
+        texts.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() || text::is_han(c)));
+    let may_be = |word: &str| {
+        !word.is_ascii()
+            || word.bytes().next().map(|first| first.to_ascii_lowercase()) == term.bytes().next()
+    };
     let found = words.find(|word| may_be(word) && text::stem(&text::normalise(word)) == term);
     // A term with a space or a dot in it was not stemmed.
-    found.or(Some(term).filter(|term| !term.bytes().all(|byte| byte.is_ascii_lowercase()))).map(String::from)
+    found
+        .or(Some(term).filter(|term| !term.bytes().all(|byte| byte.is_ascii_lowercase())))
+        .map(String::from)
 }
 
 /// The start of a text, on one line, for a document that has no title.
 pub fn lead(text: &str) -> String {
-    let mut chars = text.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars())).skip(1);
+    let mut chars =
+        text.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars())).skip(1);
     let start: String = chars.by_ref().take(LEAD_CHARS).collect();
     if chars.next().is_some() { start + "…" } else { start }
 }

@@ -41,7 +41,9 @@ impl<'a> Use<'a> {
             words = words.start.min(next)..words.end.max(next + 1);
             let wider = Self { clause, words: words.clone() };
             let chinese = wider.written().contains(is_han);
-            if wider.written().width() > WIDEST[usize::from(!chinese)] || chinese && wider.written().contains(char::is_whitespace) {
+            if wider.written().width() > WIDEST[usize::from(!chinese)]
+                || chinese && wider.written().contains(char::is_whitespace)
+            {
                 return None;
             }
             let bridged = words.len() > self.words.len() + 1;
@@ -55,7 +57,9 @@ impl<'a> Use<'a> {
     }
 
     fn is_name(&self) -> bool {
-        !self.clause.in_title && self.clause.is_capitalised(self.words.start) && self.clause.is_capitalised(self.words.end - 1)
+        !self.clause.in_title
+            && self.clause.is_capitalised(self.words.start)
+            && self.clause.is_capitalised(self.words.end - 1)
     }
 }
 
@@ -72,7 +76,13 @@ pub struct Phrase<'a> {
 impl<'a> Phrase<'a> {
     /// `None` if the term of this rank is in none of the clauses.
     pub fn grow(clauses: &'a [Clause], rank: usize) -> Option<Self> {
-        let places = |clause: &'a Clause| clause.words.iter().positions(move |word| word.rank == Some(rank)).map(move |at| Use { clause, words: at..at + 1 });
+        let places = |clause: &'a Clause| {
+            clause
+                .words
+                .iter()
+                .positions(move |word| word.rank == Some(rank))
+                .map(move |at| Use { clause, words: at..at + 1 })
+        };
         let uses: Vec<_> = clauses.iter().flat_map(places).collect();
         let headlines = holders(uses.iter().filter(|found| found.clause.in_title));
         let mut phrase = Self { rank, holders: holders(&uses), headlines, uses };
@@ -85,9 +95,14 @@ impl<'a> Phrase<'a> {
     fn best_extension(&self) -> Option<Vec<Use<'a>>> {
         let extensions = [true, false].into_iter().flat_map(|leftwards| {
             let wider = self.uses.iter().filter_map(move |found| found.wider(leftwards));
-            let text = |found: &Use<'a>| found.words().iter().map(|word| word.text.as_str()).collect::<Vec<_>>();
+            let text = |found: &Use<'a>| {
+                found.words().iter().map(|word| word.text.as_str()).collect::<Vec<_>>()
+            };
             let groups = wider.sorted_by_cached_key(text).chunk_by(text);
-            groups.into_iter().map(|(_, group)| (leftwards, group.collect::<Vec<_>>())).collect::<Vec<_>>()
+            groups
+                .into_iter()
+                .map(|(_, group)| (leftwards, group.collect::<Vec<_>>()))
+                .collect::<Vec<_>>()
         });
         let usual = extensions.filter(|(leftwards, wider)| self.usually_is(wider, *leftwards));
         usual.map(|(_, wider)| wider).max_by_key(|wider| (holders(wider), wider.len()))
@@ -97,11 +112,16 @@ impl<'a> Phrase<'a> {
     fn usually_is(&self, wider: &[Use], leftwards: bool) -> bool {
         let words = wider[0].words();
         let added = if leftwards { &words[0] } else { &words[words.len() - 1] };
-        let (documents, uses) = (holders(wider) as f32 / holders(&self.uses) as f32, wider.len() as f32 / self.uses.len() as f32);
+        let (documents, uses) = (
+            holders(wider) as f32 / holders(&self.uses) as f32,
+            wider.len() as f32 / self.uses.len() as f32,
+        );
         // One sentence that two reports share is no evidence of a phrase.
         let repeated = holders(wider) >= 3 || wider.len() >= 3;
         let piece = |word: &Word| word.text.chars().count() == 1 && word.text.starts_with(is_han);
-        if wider.iter().any(Use::is_name) && wider.iter().filter(|found| !found.clause.in_title).all(Use::is_name) {
+        if wider.iter().any(Use::is_name)
+            && wider.iter().filter(|found| !found.clause.in_title).all(Use::is_name)
+        {
             // A name is given in full once, and then cut short.
             documents >= 0.5 && (holders(wider) >= 2 || holders(&self.uses) == 1)
         } else if added.rank.is_some() {
@@ -118,7 +138,8 @@ impl<'a> Phrase<'a> {
         let written = self.uses[0].written();
         let letters = written.chars().filter(|c| c.is_alphabetic()).count();
         let figure = written.starts_with(|c: char| c.is_numeric());
-        (letters >= 2 || letters == 1 && !written.contains(is_han) && written.len() > 1) && !(figure && written.ends_with(['年', '月', '日']))
+        (letters >= 2 || letters == 1 && !written.contains(is_han) && written.len() > 1)
+            && !(figure && written.ends_with(['年', '月', '日']))
     }
 
     /// The tree's ranking, tilted towards what many of the documents and their headlines say.
@@ -133,22 +154,49 @@ impl<'a> Phrase<'a> {
             a == b || a.is_ascii() && shared >= 4 && shared + 2 >= a.len().min(b.len())
         };
         let (ours, theirs) = (self.text(), other.text());
-        let within = |short: &str, long: &str| short.contains(is_han) && short.chars().all(|c| long.contains(c));
-        let pair_shared = ours.chars().tuple_windows().any(|(a, b)| is_han(a) && is_han(b) && theirs.contains(&String::from_iter([a, b])));
-        self.content().any(|a| other.content().any(|b| alike(a, b))) || pair_shared || within(&ours, &theirs) || within(&theirs, &ours)
+        let within = |short: &str, long: &str| {
+            short.contains(is_han) && short.chars().all(|c| long.contains(c))
+        };
+        let pair_shared = ours
+            .chars()
+            .tuple_windows()
+            .any(|(a, b)| is_han(a) && is_han(b) && theirs.contains(&String::from_iter([a, b])));
+        self.content().any(|a| other.content().any(|b| alike(a, b)))
+            || pair_shared
+            || within(&ours, &theirs)
+            || within(&theirs, &ours)
     }
 
     /// Whether this is the fuller form of the other, and nearly as common.
     pub fn completes(&self, other: &Self) -> bool {
-        self.text().contains(&other.text()) && self.uses[0].words.len() > other.uses[0].words.len() && 2 * self.uses.len() >= other.uses.len()
+        self.text().contains(&other.text())
+            && self.uses[0].words.len() > other.uses[0].words.len()
+            && 2 * self.uses.len() >= other.uses.len()
     }
 
     /// The commonest spelling. Headlines and the starts of sentences have capitals of their own, so
     /// they decide only where there is nothing else.
     pub fn spelling(&self) -> String {
-        let weight = |found: &Use| if found.clause.in_title { 1 } else if found.words.start == 0 { 2 } else { 100 };
-        let spellings = self.uses.iter().map(|found| (found.written(), weight(found))).into_grouping_map().sum();
-        spellings.into_iter().max_by_key(|(written, weight)| (*weight, Reverse(*written))).map(|(written, _)| written.into()).unwrap_or_default()
+        let weight = |found: &Use| {
+            if found.clause.in_title {
+                1
+            } else if found.words.start == 0 {
+                2
+            } else {
+                100
+            }
+        };
+        let spellings = self
+            .uses
+            .iter()
+            .map(|found| (found.written(), weight(found)))
+            .into_grouping_map()
+            .sum();
+        spellings
+            .into_iter()
+            .max_by_key(|(written, weight)| (*weight, Reverse(*written)))
+            .map(|(written, _)| written.into())
+            .unwrap_or_default()
     }
 
     fn content(&self) -> impl Iterator<Item = &str> {

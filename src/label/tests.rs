@@ -2,13 +2,20 @@ use super::*;
 
 fn label(terms: &[&str], texts: &[&str]) -> String {
     let terms: Vec<_> = terms.iter().map(|term| term.to_string()).collect();
-    let samples: Vec<_> = texts.iter().map(|text| Document { text: text.to_string(), ..Document::default() }).collect();
+    let samples: Vec<_> = texts
+        .iter()
+        .map(|text| Document { text: text.to_string(), ..Document::default() })
+        .collect();
     describe(&Analyzer::default(), &terms, &samples).label
 }
 
 #[test]
 fn pieces_grow_into_whole_names() {
-    let texts = ["东方甄选今日发布公告，股价下跌。", "网友热议东方甄选，股价随后回升。", "东方甄选回应称，股价波动正常。"];
+    let texts = [
+        "东方甄选今日发布公告，股价下跌。",
+        "网友热议东方甄选，股价随后回升。",
+        "东方甄选回应称，股价波动正常。",
+    ];
     assert_eq!(label(&["甄选", "东方", "股价"], &texts), "东方甄选 · 股价");
 }
 
@@ -24,14 +31,21 @@ fn stems_are_spelt_as_people_write_them() {
 
 #[test]
 fn credits_figures_and_lone_characters_are_left_out() {
-    let texts = ["海岬网3月5日电 (记者 某某) 暴雨来袭，水位涨至35米。", "海岬网3月6日电 暴雨减弱，水位回落，涨，35。"];
+    let texts = [
+        "海岬网3月5日电 (记者 某某) 暴雨来袭，水位涨至35米。",
+        "海岬网3月6日电 暴雨减弱，水位回落，涨，35。",
+    ];
     let texts = texts.map(|text| text.replace("电 ", "电，"));
-    assert_eq!(label(&["海岬", "35", "涨", "暴雨", "水位"], &[&texts[0], &texts[1]]), "暴雨 · 水位");
+    assert_eq!(
+        label(&["海岬", "35", "涨", "暴雨", "水位"], &[&texts[0], &texts[1]]),
+        "暴雨 · 水位"
+    );
 }
 
 #[test]
 fn near_repeats_are_left_out() {
-    let texts = ["The economy grew as exports rose.", "Good economic news lifted exports and the economy."];
+    let texts =
+        ["The economy grew as exports rose.", "Good economic news lifted exports and the economy."];
     assert_eq!(label(&["economi", "econom", "export"], &texts), "economy · exports");
 }
 

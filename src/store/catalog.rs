@@ -75,7 +75,10 @@ impl Catalog {
 
     /// Every document, in order of id.
     pub fn cards(&self) -> impl DoubleEndedIterator<Item = (DocId, &Card)> {
-        self.cards.iter().enumerate().filter_map(|(id, card)| Some((DocId(id as u32), card.as_ref()?)))
+        self.cards
+            .iter()
+            .enumerate()
+            .filter_map(|(id, card)| Some((DocId(id as u32), card.as_ref()?)))
     }
 
     pub fn documents(&self) -> usize {
@@ -98,32 +101,40 @@ impl Catalog {
 
     /// A copy of every granule, the root included, in order of id.
     pub fn whole_tree(&self) -> Vec<(GranuleId, Granule)> {
-        let mut all: Vec<_> = self.granules.iter().map(|(id, granule)| (*id, granule.clone())).collect();
+        let mut all: Vec<_> =
+            self.granules.iter().map(|(id, granule)| (*id, granule.clone())).collect();
         all.sort_unstable_by_key(|(id, _)| *id);
         all
     }
 
     pub fn children(&self, parent: GranuleId) -> impl Iterator<Item = (GranuleId, &Granule)> {
-        self.edges.range((parent, GranuleId(0))..=(parent, GranuleId(u32::MAX))).map(|(_, id)| (*id, &self.granules[id]))
+        self.edges
+            .range((parent, GranuleId(0))..=(parent, GranuleId(u32::MAX)))
+            .map(|(_, id)| (*id, &self.granules[id]))
     }
 
     /// The granules from the top level down to this one; empty for the root.
     pub fn path(&self, id: GranuleId) -> Vec<GranuleId> {
-        let upwards = std::iter::successors(Some(id), |id| self.granule(*id).map(|granule| granule.parent));
+        let upwards =
+            std::iter::successors(Some(id), |id| self.granule(*id).map(|granule| granule.parent));
         // The bound keeps a cycle, which `check` would report, from hanging a query.
-        let mut path: Vec<_> = upwards.take_while(|id| *id != GranuleId::ROOT).take(self.granules.len()).collect();
+        let mut path: Vec<_> =
+            upwards.take_while(|id| *id != GranuleId::ROOT).take(self.granules.len()).collect();
         path.reverse();
         path
     }
 
     /// The topic at or above a granule.
     pub fn topic(&self, id: GranuleId) -> Option<GranuleId> {
-        self.path(id).into_iter().find(|id| self.granule(*id).is_some_and(|granule| granule.kind.is_topic()))
+        self.path(id)
+            .into_iter()
+            .find(|id| self.granule(*id).is_some_and(|granule| granule.kind.is_topic()))
     }
 
     /// A quick test of whether a granule is `top` or below it.
     pub fn branch(&self, top: GranuleId) -> impl Fn(GranuleId) -> bool + use<> {
-        let (mut inside, mut open) = (Vec::new(), Vec::from_iter((top != GranuleId::ROOT).then_some(top)));
+        let (mut inside, mut open) =
+            (Vec::new(), Vec::from_iter((top != GranuleId::ROOT).then_some(top)));
         while let Some(id) = open.pop() {
             inside.resize(inside.len().max(id.index() + 1), false);
             if !std::mem::replace(&mut inside[id.index()], true) {

@@ -73,7 +73,11 @@ impl Batch {
     pub fn put_words(&mut self, vocabulary: &Vocabulary, from: TermId) {
         let end = vocabulary.len() as TermId;
         for page in (from / WORDS_A_PAGE..end.div_ceil(WORDS_A_PAGE)).filter(|_| from < end) {
-            self.writes.put(WORDS, page, &vocabulary.entries(page * WORDS_A_PAGE..end.min((page + 1) * WORDS_A_PAGE)));
+            self.writes.put(
+                WORDS,
+                page,
+                &vocabulary.entries(page * WORDS_A_PAGE..end.min((page + 1) * WORDS_A_PAGE)),
+            );
         }
     }
 
@@ -113,7 +117,14 @@ impl Store {
     pub fn begin(&self) -> Result<Batch> {
         let mut meta = self.read()?.meta.clone();
         meta.commit += 1;
-        Ok(Batch { meta, writes: Writes::default(), cards: BTreeMap::new(), granules: Vec::new(), indexed: Vec::new(), log: Vec::new() })
+        Ok(Batch {
+            meta,
+            writes: Writes::default(),
+            cards: BTreeMap::new(),
+            granules: Vec::new(),
+            indexed: Vec::new(),
+            log: Vec::new(),
+        })
     }
 
     /// Returns once the batch is on the disk. Queries see all of it or none.
@@ -122,7 +133,12 @@ impl Store {
         if !indexed.is_empty() {
             indexed.sort_unstable_by_key(|(id, _)| *id);
             meta.last_segment += 1;
-            meta.segments.push(postings::write_segment(meta.last_segment, meta.commit, &indexed, &mut writes));
+            meta.segments.push(postings::write_segment(
+                meta.last_segment,
+                meta.commit,
+                &indexed,
+                &mut writes,
+            ));
         }
         for page in log.chunks(ENTRIES_A_PAGE) {
             meta.last_entry += page.len() as u64;
@@ -154,13 +170,19 @@ impl Store {
         self.exclusively(&writes, |catalog| catalog.meta = meta)
     }
 
-    fn put_card_pages(&self, changed: &BTreeMap<DocId, Option<Card>>, writes: &mut Writes) -> Result<()> {
+    fn put_card_pages(
+        &self,
+        changed: &BTreeMap<DocId, Option<Card>>,
+        writes: &mut Writes,
+    ) -> Result<()> {
         let snapshot = self.read()?;
         let mut pages: Vec<_> = changed.keys().map(|id| id.index() / CARDS_A_PAGE).collect();
         pages.dedup();
         for page in pages {
             let ids = (page * CARDS_A_PAGE..(page + 1) * CARDS_A_PAGE).map(|id| DocId(id as u32));
-            let cards: Vec<_> = ids.map(|id| changed.get(&id).copied().unwrap_or(snapshot.card(id).copied())).collect();
+            let cards: Vec<_> = ids
+                .map(|id| changed.get(&id).copied().unwrap_or(snapshot.card(id).copied()))
+                .collect();
             match cards.iter().any(Option::is_some) {
                 true => writes.put(CARDS, page as u64, &cards),
                 false => writes.delete(CARDS, page as u64),

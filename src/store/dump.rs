@@ -35,8 +35,12 @@ impl Snapshot<'_> {
         emit(Piece::Folders(self.folders()?))?;
         self.kv.for_each(FILES, |id, file| emit(Piece::File(id as u32, file)))?;
         self.kv.for_each(ISSUES, |id, issues| emit(Piece::Issues(id as u32, issues)))?;
-        self.kv.for_each(RETIRED, |id, successors| emit(Piece::Retired(GranuleId(id as u32), successors)))?;
-        self.kv.for_each(GRANULES, |id, granule| emit(Piece::Granule(GranuleId(id as u32), granule)))?;
+        self.kv.for_each(RETIRED, |id, successors| {
+            emit(Piece::Retired(GranuleId(id as u32), successors))
+        })?;
+        self.kv.for_each(GRANULES, |id, granule| {
+            emit(Piece::Granule(GranuleId(id as u32), granule))
+        })?;
         self.kv.for_each(LOG, |_, page| emit(Piece::Log(page)))?;
         self.kv.for_each(BLOBS, |name, bytes| emit(Piece::Blob(name, bytes)))?;
         self.for_each_text(|id, text| match self.card(id) {

@@ -32,7 +32,10 @@ pub(super) struct Head {
 impl Head {
     /// Always of one length and within a sector, so that it can be overwritten in place.
     fn text(self) -> String {
-        let body = format!("granule format {FORMAT} generation {:020} commit {:020}", self.generation, self.commit);
+        let body = format!(
+            "granule format {FORMAT} generation {:020} commit {:020}",
+            self.generation, self.commit
+        );
         format!("{body} {:016x}\n", xxh3_64(body.as_bytes()))
     }
 
@@ -43,7 +46,8 @@ impl Head {
             other => other.at(&path)?,
         };
         let text = String::from_utf8_lossy(&bytes);
-        let number = |nth| text.split(' ').nth(nth).and_then(|word| word.parse::<u64>().ok()).unwrap_or(0);
+        let number =
+            |nth| text.split(' ').nth(nth).and_then(|word| word.parse::<u64>().ok()).unwrap_or(0);
         let head = Self { generation: number(4), commit: number(6) };
         match u32::try_from(number(2)) {
             Ok(found) if found > FORMAT => Err(Error::NewerFormat { found, known: FORMAT }),
@@ -100,7 +104,9 @@ impl StoreFolder {
             Err(TryLockError::Error(error)) => return Err(error).at(&dir),
         }
         if !Self::exists(&dir) {
-            fs::write(dir.join(".gitignore"), "*\n").and_then(|()| Head::default().replace(&dir)).map_err(write_failed)?;
+            fs::write(dir.join(".gitignore"), "*\n")
+                .and_then(|()| Head::default().replace(&dir))
+                .map_err(write_failed)?;
         }
         Ok(Self { dir, _lock: lock })
     }
@@ -123,12 +129,18 @@ impl StoreFolder {
         let store = Store::open(&self.dir, &self.data(head.generation), head.generation)?;
         let commit = store.read()?.meta.commit;
         if commit < head.commit {
-            return Err(Error::Damaged(format!("its data ends at commit {commit}, but commit {} was made", head.commit)));
+            return Err(Error::Damaged(format!(
+                "its data ends at commit {commit}, but commit {} was made",
+                head.commit
+            )));
         }
         store.make_current();
         self.sweep(head.generation);
         // A client's scratch file may be in use even though no process held the lock.
-        for path in names(&self.dir).filter(|name| name.starts_with(SCRATCH_PREFIX)).map(|name| self.dir.join(name)) {
+        for path in names(&self.dir)
+            .filter(|name| name.starts_with(SCRATCH_PREFIX))
+            .map(|name| self.dir.join(name))
+        {
             if File::open(&path).is_ok_and(|file| file.try_lock().is_ok()) {
                 let _ = fs::remove_file(path);
             }
@@ -151,7 +163,9 @@ impl StoreFolder {
         for path in [data.join("conf"), data] {
             File::open(path).and_then(|file| file.sync_all()).map_err(write_failed)?;
         }
-        Head { generation: draft.generation, commit: draft.read()?.meta.commit }.replace(&self.dir).map_err(write_failed)?;
+        Head { generation: draft.generation, commit: draft.read()?.meta.commit }
+            .replace(&self.dir)
+            .map_err(write_failed)?;
         draft.make_current();
         self.sweep(draft.generation);
         Ok(())
@@ -167,12 +181,15 @@ impl StoreFolder {
     /// The bytes that the data files take.
     pub fn size(&self) -> io::Result<u64> {
         let generations = names(&self.dir).filter_map(|name| generation(&name));
-        let files = generations.flat_map(|number| fs::read_dir(self.data(number)).into_iter().flatten());
+        let files =
+            generations.flat_map(|number| fs::read_dir(self.data(number)).into_iter().flatten());
         files.map(|file| Ok(file?.metadata()?.len())).sum()
     }
 
     fn sweep(&self, current: u64) {
-        for other in names(&self.dir).filter_map(|name| generation(&name)).filter(|other| *other != current) {
+        for other in
+            names(&self.dir).filter_map(|name| generation(&name)).filter(|other| *other != current)
+        {
             // What cannot be deleted now is tried again at the next open.
             let _ = fs::remove_dir_all(self.data(other));
         }
@@ -186,22 +203,34 @@ impl StoreFolder {
 /// Makes the folder, for its owner alone. A folder that holds other things is not taken over.
 fn prepare(dir: &Path) -> Result<()> {
     let ours = |name: &str| name == SETTINGS_FILE || name == "lock";
-    let visible: Vec<_> = names(dir).filter(|name| !name.starts_with('.') && name != "lost+found").collect();
+    let visible: Vec<_> =
+        names(dir).filter(|name| !name.starts_with('.') && name != "lost+found").collect();
     if !visible.is_empty() && !visible.iter().any(|name| ours(name)) {
-        return Err(Error::Refused(format!("{} holds other files: give --db a new or empty folder", dir.display())));
+        return Err(Error::Refused(format!(
+            "{} holds other files: give --db a new or empty folder",
+            dir.display()
+        )));
     }
-    fs::create_dir_all(dir).and_then(|()| fs::set_permissions(dir, Permissions::from_mode(0o700))).at(dir)
+    fs::create_dir_all(dir)
+        .and_then(|()| fs::set_permissions(dir, Permissions::from_mode(0o700)))
+        .at(dir)
 }
 
 fn not_a_store(dir: &Path) -> Error {
     match fs::read_dir(dir) {
-        Err(source) if source.kind() == io::ErrorKind::PermissionDenied => Error::Io { path: dir.to_owned(), source },
+        Err(source) if source.kind() == io::ErrorKind::PermissionDenied => {
+            Error::Io { path: dir.to_owned(), source }
+        }
         _ => Error::NoStore(dir.to_owned()),
     }
 }
 
 fn names(dir: &Path) -> impl Iterator<Item = String> {
-    fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.file_name().to_string_lossy().into_owned())
+    fs::read_dir(dir)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.file_name().to_string_lossy().into_owned())
 }
 
 fn generation(name: &str) -> Option<u64> {

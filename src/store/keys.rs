@@ -65,7 +65,10 @@ pub fn part(tag: u8, number: u64, part: u32) -> [u8; 13] {
 
 /// The record's number and the part's, in a key made by [`part`].
 pub fn parse(key: &[u8]) -> Option<(u64, u32)> {
-    Some((u64::from_be_bytes(key.get(1..9)?.try_into().ok()?), u32::from_be_bytes(key.get(9..)?.try_into().ok()?)))
+    Some((
+        u64::from_be_bytes(key.get(1..9)?.try_into().ok()?),
+        u32::from_be_bytes(key.get(9..)?.try_into().ok()?),
+    ))
 }
 
 /// A chunk of postings goes under its last term, so the first key at or after a term holds it.

@@ -15,7 +15,10 @@ use serde::{Serialize, de::DeserializeOwned};
 use sled::transaction::{ConflictableTransactionResult, TransactionError, TransactionalTree};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{codec, keys::{self, Table}};
+use super::{
+    codec,
+    keys::{self, Table},
+};
 use crate::error::{AtPath, Error, Result};
 
 /// Records are cut into parts of this size, and a shorter part ends one. Larger values would go
@@ -72,7 +75,11 @@ impl Kv {
         }
         let config = sled::Config::new().path(dir).cache_capacity(CACHE_BYTES).flush_every_ms(None);
         let db = guarded(|| config.open())?;
-        Ok(Self { db: ManuallyDrop::new(db), file: File::open(&data).at(&data)?, failure: OnceLock::new() })
+        Ok(Self {
+            db: ManuallyDrop::new(db),
+            file: File::open(&data).at(&data)?,
+            failure: OnceLock::new(),
+        })
     }
 
     /// Fails once a write has failed.
@@ -80,7 +87,11 @@ impl Kv {
         self.failure.get().map_or(Ok(()), |cause| Err(Error::WriteFailed(cause.clone())))
     }
 
-    pub fn get<V: DeserializeOwned>(&self, table: &Table<V>, number: impl Into<u64>) -> Result<Option<V>> {
+    pub fn get<V: DeserializeOwned>(
+        &self,
+        table: &Table<V>,
+        number: impl Into<u64>,
+    ) -> Result<Option<V>> {
         let (number, mut bytes) = (number.into(), Vec::new());
         for part in 0.. {
             match guarded(|| self.db.get(keys::part(table.tag, number, part)))? {
@@ -100,13 +111,22 @@ impl Kv {
     }
 
     /// The records in a range of numbers, in order.
-    pub fn range<V: DeserializeOwned>(&self, table: &'static Table<V>, numbers: RangeInclusive<u64>) -> Records<V> {
-        let range = keys::part(table.tag, *numbers.start(), 0)..=keys::part(table.tag, *numbers.end(), u32::MAX);
+    pub fn range<V: DeserializeOwned>(
+        &self,
+        table: &'static Table<V>,
+        numbers: RangeInclusive<u64>,
+    ) -> Records<V> {
+        let range = keys::part(table.tag, *numbers.start(), 0)
+            ..=keys::part(table.tag, *numbers.end(), u32::MAX);
         Records { table, parts: self.db.range(range), digest: 0 }
     }
 
     /// Visits a whole table, and fails if it does not add up. No write may run meanwhile.
-    pub fn for_each<V: DeserializeOwned>(&self, table: &'static Table<V>, mut visit: impl FnMut(u64, V) -> Result<()>) -> Result<()> {
+    pub fn for_each<V: DeserializeOwned>(
+        &self,
+        table: &'static Table<V>,
+        mut visit: impl FnMut(u64, V) -> Result<()>,
+    ) -> Result<()> {
         let mut records = self.range(table, 0..=u64::MAX);
         for record in &mut records {
             let (number, value) = record?;
@@ -171,13 +191,19 @@ impl Drop for Kv {
     }
 }
 
-fn apply(tree: &TransactionalTree, writes: &Writes) -> ConflictableTransactionResult<(), sled::Error> {
+fn apply(
+    tree: &TransactionalTree,
+    writes: &Writes,
+) -> ConflictableTransactionResult<(), sled::Error> {
     let mut sums = digests(tree.get(keys::DIGESTS)?);
     for (tag, number, bytes) in &writes.0 {
         let sum = &mut sums[usize::from(*tag)];
         for part in 0.. {
             let key = keys::part(*tag, *number, part as u32);
-            let new = bytes.as_ref().and_then(|bytes| bytes.get(part * PART..)).map(|rest| &rest[..rest.len().min(PART)]);
+            let new = bytes
+                .as_ref()
+                .and_then(|bytes| bytes.get(part * PART..))
+                .map(|rest| &rest[..rest.len().min(PART)]);
             let old = match new {
                 Some(new) => tree.insert(&key, new)?,
                 None => tree.remove(&key)?,
@@ -229,7 +255,12 @@ impl<V: DeserializeOwned> Iterator for Records<V> {
     }
 }
 
-fn decode<V: DeserializeOwned>(table: &Table<V>, number: u64, mut start: Vec<u8>, last: &[u8]) -> Result<V> {
+fn decode<V: DeserializeOwned>(
+    table: &Table<V>,
+    number: u64,
+    mut start: Vec<u8>,
+    last: &[u8],
+) -> Result<V> {
     let bytes = match start.is_empty() {
         true => last,
         false => {
@@ -237,7 +268,8 @@ fn decode<V: DeserializeOwned>(table: &Table<V>, number: u64, mut start: Vec<u8>
             &start
         }
     };
-    codec::decode(bytes).map_err(|why| damaged(table.name, number, &format!("cannot be read ({why})")))
+    codec::decode(bytes)
+        .map_err(|why| damaged(table.name, number, &format!("cannot be read ({why})")))
 }
 
 fn damaged(table: &str, number: u64, fault: &str) -> Error {
@@ -258,7 +290,9 @@ fn guarded<T>(call: impl FnOnce() -> sled::Result<T>) -> Result<T> {
     use std::io::ErrorKind::{InvalidData, NotFound, UnexpectedEof};
     match catch_unwind(AssertUnwindSafe(call)) {
         Ok(Ok(value)) => Ok(value),
-        Ok(Err(sled::Error::Io(error))) if !matches!(error.kind(), UnexpectedEof | InvalidData | NotFound) => {
+        Ok(Err(sled::Error::Io(error)))
+            if !matches!(error.kind(), UnexpectedEof | InvalidData | NotFound) =>
+        {
             Err(Error::WriteFailed(error.to_string()))
         }
         Ok(Err(error)) => Err(Error::Damaged(format!("its data file cannot be read ({error})"))),

@@ -45,7 +45,14 @@ impl Store {
     fn open(dir: &Path, data: &Path, generation: u64) -> Result<Self> {
         let kv = Kv::open(data)?;
         let catalog = RwLock::new(Catalog::load(&kv)?);
-        Ok(Self { kv, catalog, gate: RwLock::new(()), dir: dir.to_owned(), generation, current: OnceLock::new() })
+        Ok(Self {
+            kv,
+            catalog,
+            gate: RwLock::new(()),
+            dir: dir.to_owned(),
+            generation,
+            current: OnceLock::new(),
+        })
     }
 
     /// A snapshot for a few milliseconds' work. A thread holds one at a time.

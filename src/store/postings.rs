@@ -44,7 +44,12 @@ impl SegmentWriter {
         Self { segment: Segment { id, commits, postings: 0 }, chunk: Vec::new(), last_term: 0 }
     }
 
-    fn push(&mut self, term: TermId, postings: impl ExactSizeIterator<Item = Posting>, writes: &mut Writes) {
+    fn push(
+        &mut self,
+        term: TermId,
+        postings: impl ExactSizeIterator<Item = Posting>,
+        writes: &mut Writes,
+    ) {
         let before = if self.chunk.is_empty() { 0 } else { self.last_term };
         self.chunk.extend([term - before, postings.len() as u32]);
         self.last_term = term;
@@ -69,7 +74,12 @@ impl SegmentWriter {
 }
 
 /// Writes the segment of one commit's documents, which come in order of id.
-pub(super) fn write_segment(id: u32, commit: u64, documents: &[(DocId, Counts)], writes: &mut Writes) -> Segment {
+pub(super) fn write_segment(
+    id: u32,
+    commit: u64,
+    documents: &[(DocId, Counts)],
+    writes: &mut Writes,
+) -> Segment {
     let mut postings: Vec<(TermId, Posting)> = Vec::new();
     for (id, counts) in documents {
         postings.extend(counts.iter().map(|count| (count.term, (*id, frequency(&count)))));
@@ -93,8 +103,11 @@ struct Cursor {
 
 impl Cursor {
     fn peek(&mut self) -> Result<Option<TermId>> {
-        if self.ahead.is_empty() && let Some((key, chunk)) = self.chunks.next().transpose()? {
-            self.unpack(&chunk).ok_or_else(|| Error::Damaged(format!("chunk {key} of its index is cut short")))?;
+        if self.ahead.is_empty()
+            && let Some((key, chunk)) = self.chunks.next().transpose()?
+        {
+            self.unpack(&chunk)
+                .ok_or_else(|| Error::Damaged(format!("chunk {key} of its index is cut short")))?;
         }
         Ok(self.ahead.front().map(|(term, _)| *term))
     }
@@ -107,7 +120,10 @@ impl Cursor {
             for _ in 0..numbers.next()? {
                 let code = numbers.next()?;
                 id = id.checked_add(code >> 1)?;
-                self.ahead.push_back((term, (DocId(id), if code & 1 == 1 { numbers.next()? } else { 1 })));
+                self.ahead.push_back((
+                    term,
+                    (DocId(id), if code & 1 == 1 { numbers.next()? } else { 1 }),
+                ));
             }
         }
         Some(())
@@ -140,7 +156,8 @@ impl Snapshot<'_> {
         for segment in &self.meta.segments {
             let mut cursor = self.cursor(segment.id, 0);
             while cursor.peek()?.is_some() {
-                let live = cursor.ahead.drain(..).filter(|(_, (id, _))| self.indexed_by(segment, *id));
+                let live =
+                    cursor.ahead.drain(..).filter(|(_, (id, _))| self.indexed_by(segment, *id));
                 live.for_each(|(term, posting)| visit(term, posting));
             }
         }
@@ -148,12 +165,14 @@ impl Snapshot<'_> {
     }
 
     fn cursor(&self, segment: u32, from: TermId) -> Cursor {
-        let chunks = self.kv.range(POSTINGS, keys::chunk(segment, from)..=keys::chunk(segment, TermId::MAX));
+        let chunks =
+            self.kv.range(POSTINGS, keys::chunk(segment, from)..=keys::chunk(segment, TermId::MAX));
         Cursor { chunks, ahead: VecDeque::new() }
     }
 
     fn indexed_by(&self, segment: &Segment, id: DocId) -> bool {
-        self.card(id).is_some_and(|card| (segment.commits.0..=segment.commits.1).contains(&card.commit))
+        self.card(id)
+            .is_some_and(|card| (segment.commits.0..=segment.commits.1).contains(&card.commit))
     }
 }
 
@@ -163,7 +182,10 @@ impl Store {
     pub fn merge_segments(&self) -> Result<()> {
         loop {
             self.delete_unused_segments()?;
-            let Some(inputs) = self.read()?.meta.segments.last_chunk::<MERGE_WAYS>().copied() else { return Ok(()) };
+            let Some(inputs) = self.read()?.meta.segments.last_chunk::<MERGE_WAYS>().copied()
+            else {
+                return Ok(());
+            };
             if inputs[0].postings * 4 > inputs.iter().map(|segment| segment.postings).sum() {
                 return Ok(());
             }
@@ -177,8 +199,11 @@ impl Store {
             meta.last_segment = id;
             meta.unused_segments.push(id);
         })?;
-        let mut writer = SegmentWriter::new(id, (inputs[0].commits.0, inputs[MERGE_WAYS - 1].commits.1));
-        let mut cursors: Vec<_> = self.read().map(|snapshot| inputs.iter().map(|input| snapshot.cursor(input.id, 0)).collect())?;
+        let mut writer =
+            SegmentWriter::new(id, (inputs[0].commits.0, inputs[MERGE_WAYS - 1].commits.1));
+        let mut cursors: Vec<_> = self
+            .read()
+            .map(|snapshot| inputs.iter().map(|input| snapshot.cursor(input.id, 0)).collect())?;
         let mut list = Vec::new();
         loop {
             let (snapshot, mut writes) = (self.read()?, Writes::default());
@@ -218,7 +243,9 @@ impl Store {
                 writes.delete(POSTINGS, chunk?.0);
             }
             let emptied = writes.len() < STEP;
-            self.amend(writes, |meta| meta.unused_segments.retain(|unused| !emptied || *unused != id))?;
+            self.amend(writes, |meta| {
+                meta.unused_segments.retain(|unused| !emptied || *unused != id)
+            })?;
         }
     }
 }

@@ -82,7 +82,13 @@ impl Identity {
     pub fn of(document: &Document) -> Self {
         use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
         let hash = |text: &Option<String>| text.as_ref().map(|text| xxh3_64(text.as_bytes()));
-        Self { key: hash(&document.key), content: xxh3_64_with_seed(document.text.as_bytes(), hash(&document.title).unwrap_or(0)) }
+        Self {
+            key: hash(&document.key),
+            content: xxh3_64_with_seed(
+                document.text.as_bytes(),
+                hash(&document.title).unwrap_or(0),
+            ),
+        }
     }
 }
 
@@ -97,7 +103,8 @@ pub struct Terms {
 
 impl Terms {
     pub fn counts(&self) -> Result<Counts> {
-        Counts::from_bytes(&self.counts).ok_or_else(|| Error::Damaged("a document's term counts cannot be read".into()))
+        Counts::from_bytes(&self.counts)
+            .ok_or_else(|| Error::Damaged("a document's term counts cannot be read".into()))
     }
 }
 
@@ -126,7 +133,8 @@ impl PackedText {
     }
 
     pub fn text(&self) -> Result<String> {
-        let bytes = UNPACKER.with_borrow_mut(|unpacker| unpacker.decompress(&self.text, self.length as usize));
+        let bytes = UNPACKER
+            .with_borrow_mut(|unpacker| unpacker.decompress(&self.text, self.length as usize));
         (bytes.ok().and_then(|bytes| String::from_utf8(bytes).ok()))
             .ok_or_else(|| Error::Damaged("a document's text cannot be unpacked".into()))
     }

@@ -41,7 +41,10 @@ impl Snapshot<'_> {
     }
 
     /// Visits every document's text, in order of id.
-    pub fn for_each_text(&self, mut visit: impl FnMut(DocId, PackedText) -> Result<()>) -> Result<()> {
+    pub fn for_each_text(
+        &self,
+        mut visit: impl FnMut(DocId, PackedText) -> Result<()>,
+    ) -> Result<()> {
         self.kv.for_each(TEXTS, |id, text| visit(DocId(id as u32), text))
     }
 
@@ -119,7 +122,10 @@ impl Snapshot<'_> {
         self.kv.verify()
     }
 
-    fn all<V: serde::de::DeserializeOwned>(&self, table: &'static Table<V>) -> Result<Vec<(u32, V)>> {
+    fn all<V: serde::de::DeserializeOwned>(
+        &self,
+        table: &'static Table<V>,
+    ) -> Result<Vec<(u32, V)>> {
         let mut records = Vec::new();
         self.kv.for_each(table, |id, record| {
             records.push((id as u32, record));
@@ -129,7 +135,9 @@ impl Snapshot<'_> {
     }
 }
 
-fn numbered((last, page): (u64, Vec<LogEntry>)) -> impl DoubleEndedIterator<Item = (u64, LogEntry)> {
+fn numbered(
+    (last, page): (u64, Vec<LogEntry>),
+) -> impl DoubleEndedIterator<Item = (u64, LogEntry)> {
     let first = (last + 1).saturating_sub(page.len() as u64);
     page.into_iter().enumerate().map(move |(nth, entry)| (first + nth as u64, entry))
 }

@@ -54,12 +54,15 @@ impl Writer<'_> {
         if files.is_empty() {
             return Ok(());
         }
-        let task = self.archive.activity.start("filing", files.iter().map(|(_, stamp)| stamp.size).sum());
+        let task =
+            self.archive.activity.start("filing", files.iter().map(|(_, stamp)| stamp.size).sum());
         let newest = files.iter().map(|(_, stamp)| i128::from(stamp.changed)).max().unwrap_or(0);
-        let age = u64::try_from((jiff::Timestamp::now().as_nanosecond() - newest).max(0)).unwrap_or(u64::MAX);
+        let age = u64::try_from((jiff::Timestamp::now().as_nanosecond() - newest).max(0))
+            .unwrap_or(u64::MAX);
         thread::sleep(CLOCK_TICK.saturating_sub(Duration::from_nanos(age)));
 
-        let (preparer, options) = (self.preparer()?, self.settings.reading(self.archive.extractor.clone()));
+        let (preparer, options) =
+            (self.preparer()?, self.settings.reading(self.archive.extractor.clone()));
         let mut orphans = self.orphans(pass)?;
         let (mut current, mut done, mut file_end, mut documents) = (None, 0, 0, 0);
         pipeline::ordered(
@@ -70,7 +73,11 @@ impl Writer<'_> {
                     match formats::holds_many(path) {
                         // Streamed from here, so that all the workers share its records.
                         true => read(nth, path, &options, &mut |step| {
-                            let bytes = if let Step::Item(Item::Document(document)) = &step { document.text.len() } else { 0 };
+                            let bytes = if let Step::Item(Item::Document(document)) = &step {
+                                document.text.len()
+                            } else {
+                                0
+                            };
                             jobs.push(step, bytes)
                         })?,
                         false => jobs.push(Step::File(nth), stamp.size as usize)?,
@@ -82,7 +89,9 @@ impl Writer<'_> {
                 let mut steps = Vec::with_capacity(job.len());
                 let mut prepare = |step| {
                     steps.push(match step {
-                        Step::Item(Item::Document(document)) => Step::Document(preparer.prepare(document)),
+                        Step::Item(Item::Document(document)) => {
+                            Step::Document(preparer.prepare(document))
+                        }
                         other => other,
                     });
                     preparer.activity.carry_on()
@@ -101,18 +110,26 @@ impl Writer<'_> {
                             current = Some(self.begin_file(&files[nth].0, files[nth].1)?);
                         }
                         (Step::Document(prepared), Some(reading)) => {
-                            (done, documents) = (file_end.min(done + prepared.bytes as u64), documents + 1);
+                            (done, documents) =
+                                (file_end.min(done + prepared.bytes as u64), documents + 1);
                             self.take_record(reading, prepared, &mut orphans, pass)?;
                         }
-                        (Step::Item(Item::Skipped { place, reason }), Some(reading)) => match reading.issues.skipped.len() {
-                            LISTED_SKIPS.. => reading.issues.unlisted += 1,
-                            _ => reading.issues.skipped.push(format!("{place}: {reason}")),
-                        },
-                        (Step::Item(Item::Note(note)), Some(reading)) => reading.issues.notes.push(note),
+                        (Step::Item(Item::Skipped { place, reason }), Some(reading)) => {
+                            match reading.issues.skipped.len() {
+                                LISTED_SKIPS.. => reading.issues.unlisted += 1,
+                                _ => reading.issues.skipped.push(format!("{place}: {reason}")),
+                            }
+                        }
+                        (Step::Item(Item::Note(note)), Some(reading)) => {
+                            reading.issues.notes.push(note)
+                        }
                         (Step::End(outcome), Some(_)) => {
                             // Files that are slow to read count towards a commit by their whole size.
-                            self.bytes += (file_end - std::mem::replace(&mut done, file_end)) as usize;
-                            current.take().map_or(Ok(()), |reading| self.end_file(reading, outcome, pass))?;
+                            self.bytes +=
+                                (file_end - std::mem::replace(&mut done, file_end)) as usize;
+                            current
+                                .take()
+                                .map_or(Ok(()), |reading| self.end_file(reading, outcome, pass))?;
                         }
                         _ => unreachable!("workers prepare every document, within a file"),
                     }
@@ -141,7 +158,10 @@ impl Writer<'_> {
         let ledger = self.ledger()?;
         let documents: Vec<_> = files.into_iter().flat_map(|file| ledger.documents(file)).collect();
         let (filer, mut claims) = (self.filer()?, Claims::default());
-        documents.into_iter().filter_map(|id| Some((id, filer.identity(id)?))).for_each(|(id, identity)| claims.offer(id, identity));
+        documents
+            .into_iter()
+            .filter_map(|id| Some((id, filer.identity(id)?)))
+            .for_each(|(id, identity)| claims.offer(id, identity));
         Ok(claims)
     }
 
@@ -149,21 +169,44 @@ impl Writer<'_> {
     fn begin_file<'p>(&mut self, path: &'p Path, stamp: Stamp) -> Result<Reading<'p>> {
         let ledger = self.ledger()?;
         let id = ledger.at(path.as_os_str()).unwrap_or_else(|| {
-            ledger.add(FileRecord { path: path.into(), stamp, complete: false, presence: Presence::Present })
+            ledger.add(FileRecord {
+                path: path.into(),
+                stamp,
+                complete: false,
+                presence: Presence::Present,
+            })
         });
         let supplants = !ledger.record(id).stamp.same_file(&stamp) && ledger.keeps(id);
         ledger.change(id, |record| record.complete = false);
         let (holds_many, claims) = (formats::holds_many(path), self.claims([id])?);
-        Ok(Reading { id, path, stamp, holds_many, supplants, claims, issues: Issues::default(), documents: 0 })
+        Ok(Reading {
+            id,
+            path,
+            stamp,
+            holds_many,
+            supplants,
+            claims,
+            issues: Issues::default(),
+            documents: 0,
+        })
     }
 
-    fn take_record(&mut self, reading: &mut Reading, prepared: Prepared, orphans: &mut Claims, pass: &mut Pass) -> Result<()> {
+    fn take_record(
+        &mut self,
+        reading: &mut Reading,
+        prepared: Prepared,
+        orphans: &mut Claims,
+        pass: &mut Pass,
+    ) -> Result<()> {
         reading.documents += 1;
         let identity = prepared.identity;
         let mut old = reading.claims.same(identity);
         // Among many records, those with no key are known by their content alone.
         if old.is_none()
-            && let Some(earlier) = reading.claims.with_key(identity.key).filter(|_| identity.key.is_some() || !reading.holds_many)
+            && let Some(earlier) = reading
+                .claims
+                .with_key(identity.key)
+                .filter(|_| identity.key.is_some() || !reading.holds_many)
             && (!reading.supplants || self.resembles(earlier, &prepared)?)
         {
             reading.claims.claim(earlier);
@@ -195,12 +238,19 @@ impl Writer<'_> {
         let old = self.collection.store.read()?.terms(earlier)?.fingerprint;
         let resemblance = match &prepared.content {
             Content::New(_, analysis) => analysis.fingerprint.resemblance(&old),
-            Content::Known(document) => self.preparer()?.analyse(document).fingerprint.resemblance(&old),
+            Content::Known(document) => {
+                self.preparer()?.analyse(document).fingerprint.resemblance(&old)
+            }
         };
         Ok(resemblance >= EDIT_RESEMBLANCE)
     }
 
-    fn end_file(&mut self, reading: Reading, outcome: Result<(), Unreadable>, pass: &mut Pass) -> Result<()> {
+    fn end_file(
+        &mut self,
+        reading: Reading,
+        outcome: Result<(), Unreadable>,
+        pass: &mut Pass,
+    ) -> Result<()> {
         let Reading { id, path, stamp, supplants, mut issues, documents, .. } = reading;
         let left = reading.claims.into_unclaimed();
         let outcome = match outcome {
@@ -223,7 +273,9 @@ impl Writer<'_> {
                 complete = false;
             }
             Ok(()) if documents > 0 && supplants => self.keep_apart(id, left)?,
-            Ok(()) if documents > 0 && pass.removal == Removal::Now && steady() => self.drop_documents(id, left, &mut pass.tally)?,
+            Ok(()) if documents > 0 && pass.removal == Removal::Now && steady() => {
+                self.drop_documents(id, left, &mut pass.tally)?
+            }
             Ok(()) if documents > 0 => {
                 pass.deferred.push(path.to_owned());
                 complete = false;
@@ -252,7 +304,12 @@ impl Writer<'_> {
 }
 
 /// Reads one file, as steps.
-fn read(nth: usize, path: &Path, options: &formats::Options, emit: &mut dyn FnMut(Step) -> Result<()>) -> Result<()> {
+fn read(
+    nth: usize,
+    path: &Path,
+    options: &formats::Options,
+    emit: &mut dyn FnMut(Step) -> Result<()>,
+) -> Result<()> {
     emit(Step::Begin(nth))?;
     let mut sent = Ok(());
     let outcome = formats::read(path, options, &mut |item| {

@@ -47,8 +47,12 @@ impl Ledger {
 
     /// Puts what has changed into the batch.
     pub fn save(&mut self, batch: &mut Batch) {
-        mem::take(&mut self.unsaved).into_iter().for_each(|id| batch.put_file(id, self.records.get(&id)));
-        mem::take(&mut self.unsaved_issues).into_iter().for_each(|id| batch.put_issues(id, self.issues.get(&id)));
+        mem::take(&mut self.unsaved)
+            .into_iter()
+            .for_each(|id| batch.put_file(id, self.records.get(&id)));
+        mem::take(&mut self.unsaved_issues)
+            .into_iter()
+            .for_each(|id| batch.put_issues(id, self.issues.get(&id)));
         if self.folders != self.saved_folders {
             self.saved_folders = self.folders.clone();
             batch.put_folders(&self.folders);
@@ -71,8 +75,14 @@ impl Ledger {
     pub fn under(&self, path: &Path) -> impl Iterator<Item = (&OsString, FileId)> {
         let inside = path.join("").into_os_string();
         let below = self.by_path.range(inside.clone()..);
-        let below = below.take_while(move |(other, _)| other.as_encoded_bytes().starts_with(inside.as_encoded_bytes()));
-        self.by_path.get_key_value(path.as_os_str()).into_iter().chain(below).map(|(path, id)| (path, *id))
+        let below = below.take_while(move |(other, _)| {
+            other.as_encoded_bytes().starts_with(inside.as_encoded_bytes())
+        });
+        self.by_path
+            .get_key_value(path.as_os_str())
+            .into_iter()
+            .chain(below)
+            .map(|(path, id)| (path, *id))
     }
 
     /// The files that are missing, or kept.
@@ -82,7 +92,8 @@ impl Ledger {
 
     /// The named paths at or above a path, nearest first, and whether each keeps documents.
     pub fn roots_over<'p>(&self, path: &'p Path) -> impl Iterator<Item = (&'p Path, bool)> {
-        path.ancestors().filter_map(|above| Some((above, *self.folders.roots.get(above.as_os_str())?)))
+        path.ancestors()
+            .filter_map(|above| Some((above, *self.folders.roots.get(above.as_os_str())?)))
     }
 
     pub fn keeps(&self, id: FileId) -> bool {

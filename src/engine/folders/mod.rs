@@ -57,7 +57,10 @@ impl Index {
             kind if kind.is_dir() || kind.is_file() => Ok(path.canonicalize().at(path)?.into()),
             _ => Err(Error::Refused(format!("{} is not a file or a folder", path.display()))),
         };
-        Ok(Self { paths: paths.into_iter().map(|path| resolve(path.as_ref())).collect::<Result<_>>()?, keep: None })
+        Ok(Self {
+            paths: paths.into_iter().map(|path| resolve(path.as_ref())).collect::<Result<_>>()?,
+            keep: None,
+        })
     }
 }
 
@@ -77,7 +80,14 @@ impl Ask for Index {
 pub(crate) fn resolve(path: &Path) -> Result<PathBuf> {
     let path = std::path::absolute(path).at(path)?;
     let resolved = path.ancestors().find_map(|above| {
-        Some(above.canonicalize().ok()?.components().chain(path.strip_prefix(above).ok()?.components()).collect())
+        Some(
+            above
+                .canonicalize()
+                .ok()?
+                .components()
+                .chain(path.strip_prefix(above).ok()?.components())
+                .collect(),
+        )
     });
     Ok(resolved.unwrap_or(path))
 }

@@ -22,8 +22,15 @@ const MASS_REMOVAL: usize = 20;
 impl Writer<'_> {
     pub(super) fn settle_the_gone(&mut self, pass: &mut Pass) -> Result<()> {
         let ledger = self.ledger()?;
-        let held = |id: FileId| ledger.record(id).presence == Presence::Missing && ledger.documents(id).next().is_some();
-        let gone: Vec<FileId> = pass.vanished.union(&pass.emptied).copied().filter(|id| !held(*id) || ledger.keeps(*id)).collect();
+        let held = |id: FileId| {
+            ledger.record(id).presence == Presence::Missing && ledger.documents(id).next().is_some()
+        };
+        let gone: Vec<FileId> = pass
+            .vanished
+            .union(&pass.emptied)
+            .copied()
+            .filter(|id| !held(*id) || ledger.keeps(*id))
+            .collect();
         if pass.removal == Removal::Later {
             pass.deferred.extend(gone.iter().map(|id| PathBuf::from(&ledger.record(*id).path)));
             return Ok(());
@@ -35,13 +42,16 @@ impl Writer<'_> {
             let ledger = self.ledger()?;
             let (record, emptied) = (ledger.record(id), pass.emptied.contains(&id));
             let path = Path::new(&record.path);
-            let suspect = emptying.iter().any(|root| path.starts_with(root)) || device_above(path) != record.stamp.device;
+            let suspect = emptying.iter().any(|root| path.starts_with(root))
+                || device_above(path) != record.stamp.device;
             let first = ledger.documents(id).next();
             match (ledger.keeps(id), first) {
                 (true, Some(_)) if emptied => {}
                 (true, Some(_)) => self.keep(id)?,
                 (false, Some(_)) if suspect => {
-                    ledger.change(id, |record| (record.presence, record.complete) = (Presence::Missing, false));
+                    ledger.change(id, |record| {
+                        (record.presence, record.complete) = (Presence::Missing, false)
+                    });
                     if !emptied {
                         ledger.set_issues(id, Issues::default());
                     }
@@ -49,7 +59,9 @@ impl Writer<'_> {
                 _ => doomed.push(id),
             }
         }
-        doomed.into_iter().try_for_each(|id| self.drop_file(id, pass.emptied.contains(&id), &mut pass.tally))
+        doomed
+            .into_iter()
+            .try_for_each(|id| self.drop_file(id, pass.emptied.contains(&id), &mut pass.tally))
     }
 
     /// Brings the counts that `status` shows up to date, and returns their sum.
@@ -80,7 +92,12 @@ impl Writer<'_> {
         documents.into_iter().try_for_each(|document| self.transfer(document, id, kept))
     }
 
-    pub(super) fn drop_documents(&mut self, file: FileId, documents: BTreeSet<DocId>, tally: &mut Tally) -> Result<()> {
+    pub(super) fn drop_documents(
+        &mut self,
+        file: FileId,
+        documents: BTreeSet<DocId>,
+        tally: &mut Tally,
+    ) -> Result<()> {
         for document in documents {
             self.remove(document)?;
             self.ledger()?.transfer(document, Some(file), None);
@@ -97,7 +114,9 @@ impl Writer<'_> {
         let documents = ledger.documents(id).collect();
         self.drop_documents(id, documents, tally)?;
         match still_there {
-            true => self.ledger()?.change(id, |record| (record.presence, record.complete) = (Presence::Present, true)),
+            true => self.ledger()?.change(id, |record| {
+                (record.presence, record.complete) = (Presence::Present, true)
+            }),
             false => self.ledger()?.delete(id),
         }
         Ok(())
@@ -109,13 +128,23 @@ fn emptying_roots(ledger: &Ledger, gone: &[FileId], last_old: DocId) -> Vec<Path
     let mut losses = BTreeMap::<&Path, usize>::new();
     for id in gone {
         let documents = ledger.documents(*id).count();
-        ledger.roots_over(ledger.record(*id).path.as_ref()).for_each(|(root, _)| *losses.entry(root).or_default() += documents);
+        ledger
+            .roots_over(ledger.record(*id).path.as_ref())
+            .for_each(|(root, _)| *losses.entry(root).or_default() += documents);
     }
     let had = |root: &Path| {
-        let present = ledger.under(root).filter(|(_, id)| ledger.record(*id).presence == Presence::Present);
-        present.flat_map(|(_, id)| ledger.documents(id)).filter(|document| *document <= last_old).count()
+        let present =
+            ledger.under(root).filter(|(_, id)| ledger.record(*id).presence == Presence::Present);
+        present
+            .flat_map(|(_, id)| ledger.documents(id))
+            .filter(|document| *document <= last_old)
+            .count()
     };
-    losses.into_iter().filter(|(root, lost)| *lost > MASS_REMOVAL && lost * 2 > had(root)).map(|(root, _)| root.to_owned()).collect()
+    losses
+        .into_iter()
+        .filter(|(root, lost)| *lost > MASS_REMOVAL && lost * 2 > had(root))
+        .map(|(root, _)| root.to_owned())
+        .collect()
 }
 
 /// Removes files or folders, with their documents, from the store. The files are not touched.
@@ -162,12 +191,16 @@ impl Ask for Forget {
 impl Writer<'_> {
     /// Looks first, so that files which have come back are not among them.
     fn missing_files(&mut self, paths: &[PathBuf]) -> Result<BTreeSet<FileId>> {
-        let asked = |path: &Path| paths.is_empty() || paths.iter().any(|above| path.starts_with(above));
+        let asked =
+            |path: &Path| paths.is_empty() || paths.iter().any(|above| path.starts_with(above));
         let mut roots = self.archive.activity.watched.lock().clone();
         roots.extend(self.ledger()?.folders.missing.keys().map(PathBuf::from));
         self.sync(&Scope::whole(&roots), Removal::Now)?;
         let ledger = self.ledger()?;
-        Ok(ledger.absent(Presence::Missing).filter(|id| asked(ledger.record(*id).path.as_ref())).collect())
+        Ok(ledger
+            .absent(Presence::Missing)
+            .filter(|id| asked(ledger.record(*id).path.as_ref()))
+            .collect())
     }
 
     /// Keeps paths out of later scans, and returns the files on record there.
@@ -175,11 +208,19 @@ impl Writer<'_> {
         let (mut watched, mut files) = (self.archive.activity.watched.lock(), BTreeSet::new());
         let ledger = self.ledger()?;
         for path in paths {
-            let kept = ledger.absent(Presence::Kept).filter(|id| Path::new(&ledger.record(*id).path).starts_with(path));
+            let kept = ledger
+                .absent(Presence::Kept)
+                .filter(|id| Path::new(&ledger.record(*id).path).starts_with(path));
             let found: Vec<_> = ledger.under(path).map(|(_, id)| id).chain(kept).collect();
             let named = ledger.folders.roots.contains_key(path.as_os_str());
-            if found.is_empty() && !named && !(path.exists() && ledger.roots_over(path).next().is_some()) {
-                return Err(Error::Refused(format!("the store has nothing from {}", path.display())));
+            if found.is_empty()
+                && !named
+                && !(path.exists() && ledger.roots_over(path).next().is_some())
+            {
+                return Err(Error::Refused(format!(
+                    "the store has nothing from {}",
+                    path.display()
+                )));
             }
             files.extend(found);
         }

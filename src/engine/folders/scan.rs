@@ -23,7 +23,20 @@ pub const IGNORE_FILE: &str = ".granuleignore";
 
 /// What editors, browsers and desktops leave lying about. A pattern with `!` brings one back.
 const LEFTOVERS: [&str; 14] = [
-    "*~", "~$*", r"\#*#", "*.swp", "*.tmp", "*.bak", "*.part", "*.partial", "*.crdownload", "*.download", "Thumbs.db", "desktop.ini", "__MACOSX/", "$RECYCLE.BIN/",
+    "*~",
+    "~$*",
+    r"\#*#",
+    "*.swp",
+    "*.tmp",
+    "*.bak",
+    "*.part",
+    "*.partial",
+    "*.crdownload",
+    "*.download",
+    "Thumbs.db",
+    "desktop.ini",
+    "__MACOSX/",
+    "$RECYCLE.BIN/",
 ];
 
 /// A file or folder to look at, and the named path that it is in.
@@ -86,15 +99,18 @@ impl Scanner<'_> {
 
     fn scan_scope(&self, Scope { root, path }: &Scope, rules: &Gitignore, found: &mut Found) {
         // The root may be reached through a link, and nothing below it is.
-        let metadata = match if path == root { fs::metadata(path) } else { fs::symlink_metadata(path) } {
-            Ok(metadata) => metadata,
-            Err(error) => return found.note(path, root, &error),
-        };
+        let metadata =
+            match if path == root { fs::metadata(path) } else { fs::symlink_metadata(path) } {
+                Ok(metadata) => metadata,
+                Err(error) => return found.note(path, root, &error),
+            };
         let barred = |step: &Path| match step == path {
             true => self.passes_over(step, metadata.is_dir(), rules),
             false => step.is_symlink() || self.passes_over(step, true, rules),
         };
-        if path.starts_with(self.store) || path.ancestors().take_while(|step| step != root).any(barred) {
+        if path.starts_with(self.store)
+            || path.ancestors().take_while(|step| step != root).any(barred)
+        {
             return;
         }
         if metadata.is_file() {
@@ -109,7 +125,9 @@ impl Scanner<'_> {
                     match entry.metadata() {
                         Ok(kind) if self.passes_over(&path, kind.is_dir(), rules) => {}
                         Ok(kind) if kind.is_dir() => open.push((path, kind.dev())),
-                        Ok(kind) if kind.is_file() => drop(found.files.insert(path.into(), self.stamp(&kind, device))),
+                        Ok(kind) if kind.is_file() => {
+                            drop(found.files.insert(path.into(), self.stamp(&kind, device)))
+                        }
                         // A link leads out of the folder, or to what the scan finds anyway.
                         Ok(_) => {}
                         Err(error) => found.note(&path, root, &error),
@@ -135,7 +153,10 @@ impl Scanner<'_> {
         let (own_file, settings) = (root.join(IGNORE_FILE), self.store.join(SETTINGS_FILE));
         let own = fs::read(&own_file).unwrap_or_default();
         let own = formats::decode(&own);
-        let bad = |path: &Path, error: ignore::Error| Error::Settings { path: path.to_owned(), reason: error.to_string() };
+        let bad = |path: &Path, error: ignore::Error| Error::Settings {
+            path: path.to_owned(),
+            reason: error.to_string(),
+        };
         let mut rules = GitignoreBuilder::new(root);
         for pattern in LEFTOVERS.into_iter().chain(self.patterns.iter().map(String::as_str)) {
             rules.add_line(None, pattern).map_err(|error| bad(&settings, error))?;
@@ -147,12 +168,17 @@ impl Scanner<'_> {
     }
 
     fn stamp(&self, metadata: &Metadata, device: u64) -> Stamp {
-        let nanoseconds = |seconds: i64, rest: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(rest);
+        let nanoseconds =
+            |seconds: i64, rest: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(rest);
         Stamp {
             size: metadata.len(),
             modified: nanoseconds(metadata.mtime(), metadata.mtime_nsec()),
             changed: nanoseconds(metadata.ctime(), metadata.ctime_nsec()),
-            born: metadata.created().ok().and_then(|born| born.duration_since(UNIX_EPOCH).ok()).map(|age| age.as_nanos() as i64),
+            born: metadata
+                .created()
+                .ok()
+                .and_then(|born| born.duration_since(UNIX_EPOCH).ok())
+                .map(|age| age.as_nanos() as i64),
             inode: metadata.ino(),
             device,
             reading: self.reading,
@@ -162,11 +188,17 @@ impl Scanner<'_> {
 
 /// The device of the nearest folder above a path that still exists.
 pub fn device_above(path: &Path) -> u64 {
-    path.ancestors().skip(1).find_map(|above| fs::metadata(above).ok()).map_or(0, |folder| folder.dev())
+    path.ancestors()
+        .skip(1)
+        .find_map(|above| fs::metadata(above).ok())
+        .map_or(0, |folder| folder.dev())
 }
 
 /// A browser saves a page's pictures, scripts and advertisements in `NAME_files`, beside `NAME.html`.
 fn holds_a_page_s_parts(dir: &Path) -> bool {
-    let page = dir.to_str().and_then(|dir| dir.strip_suffix("_files").or(dir.strip_suffix(".files")));
-    page.is_some_and(|page| ["html", "htm"].iter().any(|suffix| Path::new(&format!("{page}.{suffix}")).is_file()))
+    let page =
+        dir.to_str().and_then(|dir| dir.strip_suffix("_files").or(dir.strip_suffix(".files")));
+    page.is_some_and(|page| {
+        ["html", "htm"].iter().any(|suffix| Path::new(&format!("{page}.{suffix}")).is_file())
+    })
 }

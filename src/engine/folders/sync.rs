@@ -55,7 +55,10 @@ impl Writer<'_> {
     /// Remembers paths that the user has named, which brings back any that were forgotten.
     pub(crate) fn name_roots(&mut self, roots: &[PathBuf], keep: Option<bool>) -> Result<()> {
         if let Some(root) = roots.iter().find(|root| root.starts_with(self.archive.dir())) {
-            return Err(Error::Refused(format!("{} is in the store itself: keep the store apart, with --db", root.display())));
+            return Err(Error::Refused(format!(
+                "{} is in the store itself: keep the store apart, with --db",
+                root.display()
+            )));
         }
         let folders = &mut self.ledger()?.folders;
         for root in roots {
@@ -79,13 +82,20 @@ impl Writer<'_> {
             deferred: Vec::new(),
             scan_time: Duration::ZERO,
             removal,
-            vanished: scopes.iter().map(|scope| Ok(vanished(self.ledger()?, scope, &found))).collect::<Result<Vec<_>>>()?.concat().into_iter().collect(),
+            vanished: scopes
+                .iter()
+                .map(|scope| Ok(vanished(self.ledger()?, scope, &found)))
+                .collect::<Result<Vec<_>>>()?
+                .concat()
+                .into_iter()
+                .collect(),
             emptied: BTreeSet::new(),
             last_old: DocId(self.batch.meta.last_document),
         };
         let ledger = self.ledger()?;
         let unreadable = &mut ledger.folders.unreadable;
-        unreadable.retain(|path, _| !scopes.iter().any(|scope| Path::new(path).starts_with(&scope.path)));
+        unreadable
+            .retain(|path, _| !scopes.iter().any(|scope| Path::new(path).starts_with(&scope.path)));
         unreadable.extend(found.unreadable);
 
         let mut changed = Vec::new();
@@ -109,13 +119,19 @@ impl Writer<'_> {
     /// date or change the format, but its documents keep their ids.
     fn follow_renames(&mut self, found: &Found) -> Result<()> {
         let ledger = self.ledger()?;
-        let (mut moves, mut moving) = (Vec::<(FileId, &OsString, Option<FileId>)>::new(), BTreeSet::new());
+        let (mut moves, mut moving) =
+            (Vec::<(FileId, &OsString, Option<FileId>)>::new(), BTreeSet::new());
         for (path, stamp) in &found.files {
             let holder = ledger.at(path);
-            let Some(id) = ledger.with_inode(stamp.inode).filter(|id| Some(*id) != holder) else { continue };
+            let Some(id) = ledger.with_inode(stamp.inode).filter(|id| Some(*id) != holder) else {
+                continue;
+            };
             let record = ledger.record(id);
             // A hard link is a second file, and no move.
-            let linked = || record.path != *path && fs::symlink_metadata(&record.path).is_ok_and(|old| old.ino() == stamp.inode);
+            let linked = || {
+                record.path != *path
+                    && fs::symlink_metadata(&record.path).is_ok_and(|old| old.ino() == stamp.inode)
+            };
             let settled = holder.is_some_and(|holder| ledger.record(holder).stamp.same_file(stamp));
             if !settled && record.stamp.same_file(stamp) && !linked() && moving.insert(id) {
                 moves.push((id, path, holder));
@@ -135,7 +151,8 @@ impl Writer<'_> {
                 }
             }
             self.ledger()?.change(id, |record| {
-                (record.path, record.presence, record.complete) = (path.clone(), Presence::Present, false);
+                (record.path, record.presence, record.complete) =
+                    (path.clone(), Presence::Present, false);
             });
         }
         Ok(())
@@ -149,11 +166,17 @@ impl Writer<'_> {
 
 /// The files on record in a scope that the scan shows to be gone, or now ignored.
 fn vanished(ledger: &Ledger, scope: &Scope, found: &Found) -> Vec<FileId> {
-    let unknown = |path: &Path| path.ancestors().any(|above| found.unreadable.contains_key(above.as_os_str()));
+    let unknown = |path: &Path| {
+        path.ancestors().any(|above| found.unreadable.contains_key(above.as_os_str()))
+    };
     // A path that this scan passes over stays in if the user named it.
     let named = |path: &Path| {
-        ledger.roots_over(path).next().is_some_and(|(root, _)| !scope.root.starts_with(root)) && path.exists()
+        ledger.roots_over(path).next().is_some_and(|(root, _)| !scope.root.starts_with(root))
+            && path.exists()
     };
     let unseen = ledger.under(&scope.path).filter(|(path, _)| !found.files.contains_key(*path));
-    unseen.filter(|(path, _)| !unknown(path.as_ref()) && !named(path.as_ref())).map(|(_, id)| id).collect()
+    unseen
+        .filter(|(path, _)| !unknown(path.as_ref()) && !named(path.as_ref()))
+        .map(|(_, id)| id)
+        .collect()
 }

@@ -32,9 +32,14 @@ impl Ask for Check {
 fn faults(View { snapshot, .. }: &View) -> Result<Vec<String>> {
     snapshot.verify()?;
     let stored = snapshot.reload()?;
-    let places: Vec<_> = stored.cards().map(|(id, card)| (id, card.seconds(), card.place)).collect();
+    let places: Vec<_> =
+        stored.cards().map(|(id, card)| (id, card.seconds(), card.place)).collect();
     let granules = stored.whole_tree();
-    let mut faults = if places.is_empty() && granules.is_empty() { Vec::new() } else { tree::check(&granules, &places) };
+    let mut faults = if places.is_empty() && granules.is_empty() {
+        Vec::new()
+    } else {
+        tree::check(&granules, &places)
+    };
     if !stored.cards().eq(snapshot.cards()) || granules != snapshot.whole_tree() {
         faults.push("the tree in memory is not the one on disk".into());
     }
@@ -45,15 +50,21 @@ fn faults(View { snapshot, .. }: &View) -> Result<Vec<String>> {
 
 /// Each card has its text, its counts were made from that text, and the index repeats the counts.
 fn check_documents(snapshot: &Snapshot, faults: &mut Vec<String>) -> Result<()> {
-    let mix = |term: TermId, frequency: u32| xxh3_64(&(u64::from(term) << 32 | u64::from(frequency)).to_le_bytes());
+    let mix = |term: TermId, frequency: u32| {
+        xxh3_64(&(u64::from(term) << 32 | u64::from(frequency)).to_le_bytes())
+    };
     let words = snapshot.vocabulary()?.len();
     // A sum of hashes compares a document's postings with its counts, in whatever order they come.
     let mut indexed = vec![0u64; snapshot.cards().next_back().map_or(0, |(id, _)| id.index() + 1)];
-    snapshot.for_each_posting(|term, (id, frequency)| indexed[id.index()] = indexed[id.index()].wrapping_add(mix(term, frequency)))?;
+    snapshot.for_each_posting(|term, (id, frequency)| {
+        indexed[id.index()] = indexed[id.index()].wrapping_add(mix(term, frequency))
+    })?;
     let mut identities = FxHashMap::<DocId, Identity>::default();
     snapshot.for_each_terms(|id, terms| {
         let counts = terms.counts()?;
-        let expected = counts.iter().fold(0u64, |sum, count| sum.wrapping_add(mix(count.term, store::frequency(&count))));
+        let expected = counts
+            .iter()
+            .fold(0u64, |sum, count| sum.wrapping_add(mix(count.term, store::frequency(&count))));
         if indexed.get(id.index()) != Some(&expected) {
             faults.push(format!("the index does not match the terms of {id}"));
         }
@@ -65,14 +76,19 @@ fn check_documents(snapshot: &Snapshot, faults: &mut Vec<String>) -> Result<()> 
     })?;
     let mut whole = 0;
     snapshot.for_each_text(|id, text| {
-        match identities.remove(&id) == Some(Identity::of(&text.unpack(None)?)) && snapshot.card(id).is_some() {
+        match identities.remove(&id) == Some(Identity::of(&text.unpack(None)?))
+            && snapshot.card(id).is_some()
+        {
             true => whole += 1,
             false => faults.push(format!("the text of {id} does not match its terms or its card")),
         }
         Ok(())
     })?;
     if whole != snapshot.documents() || !identities.is_empty() {
-        faults.push(format!("there are {} documents, and {whole} have their text and terms", snapshot.documents()));
+        faults.push(format!(
+            "there are {} documents, and {whole} have their text and terms",
+            snapshot.documents()
+        ));
     }
     Ok(())
 }
@@ -81,13 +97,18 @@ fn check_files(snapshot: &Snapshot, faults: &mut Vec<String>) -> Result<()> {
     let (mut ids, mut paths) = (FxHashSet::default(), FxHashSet::default());
     for (id, file) in snapshot.files()? {
         ids.insert(id);
-        if file.presence != Presence::Kept && let Some(twice) = paths.replace(file.path) {
+        if file.presence != Presence::Kept
+            && let Some(twice) = paths.replace(file.path)
+        {
             faults.push(format!("{} is on record twice", twice.display()));
         }
     }
     for (id, card) in snapshot.cards() {
-        if card.file.is_some_and(|file| !ids.contains(&file)) || id.0 > snapshot.meta.last_document {
-            faults.push(format!("{id} is from a file that is not on record, or its id was never given out"));
+        if card.file.is_some_and(|file| !ids.contains(&file)) || id.0 > snapshot.meta.last_document
+        {
+            faults.push(format!(
+                "{id} is from a file that is not on record, or its id was never given out"
+            ));
         }
     }
     Ok(())

@@ -51,10 +51,18 @@ impl View<'_> {
     pub fn row(&self, id: DocId, packed: PackedText, with_text: bool) -> Result<Row> {
         let card = self.card(id)?;
         let path = self.snapshot.path(card.place.granule);
-        let of_kind = |is: fn(Kind) -> bool| path.iter().copied().find(|id| self.snapshot.granule(*id).is_some_and(|granule| is(granule.kind)));
+        let of_kind = |is: fn(Kind) -> bool| {
+            path.iter()
+                .copied()
+                .find(|id| self.snapshot.granule(*id).is_some_and(|granule| is(granule.kind)))
+        };
         Ok(Row {
             id,
-            source: card.file.map(|file| self.snapshot.file(file)).transpose()?.map(|file| file.path.to_string_lossy().into()),
+            source: card
+                .file
+                .map(|file| self.snapshot.file(file))
+                .transpose()?
+                .map(|file| file.path.to_string_lossy().into()),
             text: with_text.then(|| packed.text()).transpose()?,
             key: packed.key,
             title: packed.title,
@@ -72,7 +80,9 @@ impl Archive {
     /// Visits every document's row, in order of id, as of one moment. Filing waits meanwhile, so
     /// `visit` must not use this archive.
     pub fn export(&self, with_text: bool, mut visit: impl FnMut(Row) -> Result<()>) -> Result<()> {
-        self.view_long(|view| view.snapshot.for_each_text(|id, packed| visit(view.row(id, packed, with_text)?)))
+        self.view_long(|view| {
+            view.snapshot.for_each_text(|id, packed| visit(view.row(id, packed, with_text)?))
+        })
     }
 }
 
@@ -91,7 +101,10 @@ impl Ask for Export {
         let path = Path::new(&self.to);
         let mut file = BufWriter::new(File::options().append(true).open(path).at(path)?);
         archive.export(self.text, |row| {
-            serde_json::to_writer(&mut file, &row).map_err(Into::into).and_then(|()| file.write_all(b"\n")).at(path)
+            serde_json::to_writer(&mut file, &row)
+                .map_err(Into::into)
+                .and_then(|()| file.write_all(b"\n"))
+                .at(path)
         })?;
         file.flush().at(path)
     }

@@ -58,14 +58,18 @@ impl Ask for GetLog {
     fn run(self, archive: &Archive) -> Result<Vec<Logged>> {
         // One granule's entries can be anywhere in the log.
         let items = if self.granule.is_some() { usize::MAX } else { self.limit };
-        archive.view_of(items, |view| self.entries(view)?.into_iter().map(|(seq, entry)| logged(view, seq, entry)).collect())
+        archive.view_of(items, |view| {
+            self.entries(view)?.into_iter().map(|(seq, entry)| logged(view, seq, entry)).collect()
+        })
     }
 }
 
 impl GetLog {
     fn wants(&self, entry: &LogEntry) -> bool {
         match (&entry.change, self.granule) {
-            (Change::Tree(operation), Some(id)) => operation.granule == id || operation.others.contains(&id),
+            (Change::Tree(operation), Some(id)) => {
+                operation.granule == id || operation.others.contains(&id)
+            }
             (Change::Tree(_), None) => true,
             (_, granule) => self.documents && granule.is_none(),
         }
@@ -73,7 +77,10 @@ impl GetLog {
 
     fn entries(&self, view: &View) -> Result<Vec<(u64, LogEntry)>> {
         if let Some(after) = self.after {
-            let wanted = view.snapshot.log_after(after).filter(|entry| entry.as_ref().map_or(true, |(_, entry)| self.wants(entry)));
+            let wanted = view
+                .snapshot
+                .log_after(after)
+                .filter(|entry| entry.as_ref().map_or(true, |(_, entry)| self.wants(entry)));
             return wanted.take(self.limit).collect();
         }
         let mut latest = Vec::new();
@@ -90,11 +97,30 @@ impl GetLog {
 
 fn logged(view: &View, seq: u64, entry: LogEntry) -> Result<Logged> {
     let (op, granule, others, documents, reason) = match entry.change {
-        Change::Added(id, granule) => ("add".into(), Some(granule), Vec::new(), vec![id], "a new document".into()),
-        Change::Updated(id, granule) => ("update".into(), Some(granule), Vec::new(), vec![id], "its text or time changed".into()),
-        Change::Removed(id) => ("remove".into(), None, Vec::new(), vec![id], "it was deleted or forgotten".into()),
-        Change::Tree(done) => (done.op.to_string(), Some(done.granule), done.others, done.documents, done.reason.to_string()),
+        Change::Added(id, granule) => {
+            ("add".into(), Some(granule), Vec::new(), vec![id], "a new document".into())
+        }
+        Change::Updated(id, granule) => (
+            "update".into(),
+            Some(granule),
+            Vec::new(),
+            vec![id],
+            "its text or time changed".into(),
+        ),
+        Change::Removed(id) => {
+            ("remove".into(), None, Vec::new(), vec![id], "it was deleted or forgotten".into())
+        }
+        Change::Tree(done) => (
+            done.op.to_string(),
+            Some(done.granule),
+            done.others,
+            done.documents,
+            done.reason.to_string(),
+        ),
     };
-    let label = granule.filter(|id| view.snapshot.granule(*id).is_some()).map(|id| view.label(id)).transpose()?;
+    let label = granule
+        .filter(|id| view.snapshot.granule(*id).is_some())
+        .map(|id| view.label(id))
+        .transpose()?;
     Ok(Logged { seq, time: Time::local(entry.time), op, granule, label, others, documents, reason })
 }

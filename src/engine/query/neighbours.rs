@@ -63,9 +63,15 @@ impl View<'_> {
     }
 
     pub fn why(&self, id: DocId) -> Result<Why> {
-        let (place, vocabulary) = (self.card(id)?.place, self.collection.vocabulary(&self.snapshot)?);
+        let (place, vocabulary) =
+            (self.card(id)?.place, self.collection.vocabulary(&self.snapshot)?);
         let own = Some(place.duplicate_of.unwrap_or(id));
-        let probe = Probe { view: self, vocabulary: &vocabulary, vector: self.vector(&vocabulary, id)?, own };
+        let probe = Probe {
+            view: self,
+            vocabulary: &vocabulary,
+            vector: self.vector(&vocabulary, id)?,
+            own,
+        };
         let path = self.snapshot.path(place.granule);
         let home = path.last().map(|home| probe.best_fit(&[*home])).transpose()?.flatten();
         Ok(Why { home, runner_up: probe.best_fit(&probe.rivals(&path)?)?, pinned: place.pinned })
@@ -78,48 +84,84 @@ impl Probe<'_> {
         let (snapshot, mut scores) = (&self.view.snapshot, FxHashMap::<DocId, f32>::default());
         for (term, weight) in self.vector.iter().k_largest_by(PROBES, |a, b| a.1.total_cmp(&b.1)) {
             for (id, frequency) in snapshot.postings(term)? {
-                if let Some(card) = snapshot.card(id).filter(|card| card.place.duplicate_of.is_none() && Some(id) != self.own) {
+                if let Some(card) = snapshot
+                    .card(id)
+                    .filter(|card| card.place.duplicate_of.is_none() && Some(id) != self.own)
+                {
                     let dilution = (card.length.max(1) as f32).sqrt().sqrt();
-                    *scores.entry(id).or_default() += weight * (1.0 + (frequency as f32).ln()) / dilution;
+                    *scores.entry(id).or_default() +=
+                        weight * (1.0 + (frequency as f32).ln()) / dilution;
                 }
             }
         }
         let limit = limit.min(scores.len());
-        Ok(scores.into_iter().k_smallest_by(limit, |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0))).map(|(id, _)| id).collect())
+        Ok(scores
+            .into_iter()
+            .k_smallest_by(limit, |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)))
+            .map(|(id, _)| id)
+            .collect())
     }
 
     /// The topics of the nearest documents, or else their themes, leaving out those on `path`.
     pub fn rivals(&self, path: &[GranuleId]) -> Result<Vec<GranuleId>> {
         let snapshot = &self.view.snapshot;
-        let holders = self.candidates(NEIGHBOURS)?.into_iter().filter_map(|id| Some(snapshot.card(id)?.place.granule)).unique();
+        let holders = self
+            .candidates(NEIGHBOURS)?
+            .into_iter()
+            .filter_map(|id| Some(snapshot.card(id)?.place.granule))
+            .unique();
         let homes = holders.map(|id| snapshot.topic(id).unwrap_or(id));
-        Ok(homes.filter(|id| *id != GranuleId::ROOT && !path.contains(id)).unique().take(RIVALS).collect())
+        Ok(homes
+            .filter(|id| *id != GranuleId::ROOT && !path.contains(id))
+            .unique()
+            .take(RIVALS)
+            .collect())
     }
 
     /// The one of some granules whose documents are most like the vector.
     pub fn best_fit(&self, granules: &[GranuleId]) -> Result<Option<Fit>> {
         let total = |shares: &[Share]| shares.iter().fold(0.0, |sum: f32, share| sum + share.0);
-        let measured = granules.iter().map(|id| Ok((*id, self.shares(*id)?))).collect::<Result<Vec<_>>>()?;
-        let Some((granule, shares)) = measured.into_iter().max_by(|a, b| total(&a.1).total_cmp(&total(&b.1))) else { return Ok(None) };
+        let measured =
+            granules.iter().map(|id| Ok((*id, self.shares(*id)?))).collect::<Result<Vec<_>>>()?;
+        let Some((granule, shares)) =
+            measured.into_iter().max_by(|a, b| total(&a.1).total_cmp(&total(&b.1)))
+        else {
+            return Ok(None);
+        };
         let mut shared_terms = Vec::new();
         for (_, term, holder) in shares.iter().take(SHARED_TERMS) {
-            shared_terms.extend(label::written_form(self.vocabulary.word(*term), &[self.view.document(*holder)?]));
+            shared_terms.extend(label::written_form(
+                self.vocabulary.word(*term),
+                &[self.view.document(*holder)?],
+            ));
         }
-        Ok(Some(Fit { granule: self.view.summary(granule)?, similarity: total(&shares), shared_terms }))
+        Ok(Some(Fit {
+            granule: self.view.summary(granule)?,
+            similarity: total(&shares),
+            shared_terms,
+        }))
     }
 
     /// The mean similarity to a granule's documents, term by term, largest first.
     fn shares(&self, granule: GranuleId) -> Result<Vec<Share>> {
-        let originals = self.view.snapshot.members(granule).filter(|(_, card)| card.place.duplicate_of.is_none());
-        let mut members: Vec<_> = originals.map(|(id, _)| id).filter(|id| Some(*id) != self.own).collect();
+        let originals = self
+            .view
+            .snapshot
+            .members(granule)
+            .filter(|(_, card)| card.place.duplicate_of.is_none());
+        let mut members: Vec<_> =
+            originals.map(|(id, _)| id).filter(|id| Some(*id) != self.own).collect();
         // In a granule of one text and its reprints, there is nothing else to be like.
         members.extend(self.own.filter(|_| members.is_empty()));
-        let sample: Vec<_> = members.iter().copied().step_by(members.len().div_ceil(SAMPLE).max(1)).collect();
-        let (ours, mut shares) = (FxHashMap::from_iter(self.vector.iter()), FxHashMap::<TermId, Share>::default());
+        let sample: Vec<_> =
+            members.iter().copied().step_by(members.len().div_ceil(SAMPLE).max(1)).collect();
+        let (ours, mut shares) =
+            (FxHashMap::from_iter(self.vector.iter()), FxHashMap::<TermId, Share>::default());
         for id in &sample {
             for (term, theirs) in self.view.vector(self.vocabulary, *id)?.iter() {
                 if let Some(ours) = ours.get(&term) {
-                    shares.entry(term).or_insert((0.0, term, *id)).0 += ours * theirs / sample.len() as f32;
+                    shares.entry(term).or_insert((0.0, term, *id)).0 +=
+                        ours * theirs / sample.len() as f32;
                 }
             }
         }

@@ -43,7 +43,14 @@ pub struct Search {
 
 impl Default for Search {
     fn default() -> Self {
-        Self { query: String::new(), granule: GranuleId::ROOT, since: None, until: None, limit: 20, fold: false }
+        Self {
+            query: String::new(),
+            granule: GranuleId::ROOT,
+            since: None,
+            until: None,
+            limit: 20,
+            fold: false,
+        }
     }
 }
 
@@ -83,7 +90,9 @@ impl Ask for Search {
         }
         // Outside the snapshot, since the first Chinese query loads the dictionary.
         let terms: Vec<_> = archive.collection()?.shape.analyzer.query(&self.query);
-        archive.view_of(self.limit, |view| self.rank(view, &terms)?.into_iter().map(|found| hit(view, found, &terms)).collect())
+        archive.view_of(self.limit, |view| {
+            self.rank(view, &terms)?.into_iter().map(|found| hit(view, found, &terms)).collect()
+        })
     }
 }
 
@@ -94,11 +103,16 @@ impl Search {
     fn rank(&self, view: &View, terms: &[String]) -> Result<Vec<Found>> {
         let snapshot = &view.snapshot;
         let inside = snapshot.branch(view.resolve(self.granule)?);
-        let period = self.since.map_or(i64::MIN, |time| time.seconds)..=self.until.map_or(i64::MAX, |time| time.seconds);
+        let period = self.since.map_or(i64::MIN, |time| time.seconds)
+            ..=self.until.map_or(i64::MAX, |time| time.seconds);
         let undated = self.since.is_none() && self.until.is_none();
-        let wanted = |card: &Card| inside(card.place.granule) && card.seconds().map_or(undated, |time| period.contains(&time));
+        let wanted = |card: &Card| {
+            inside(card.place.granule)
+                && card.seconds().map_or(undated, |time| period.contains(&time))
+        };
 
-        let (vocabulary, mut scores) = (view.collection.words(snapshot)?, FxHashMap::<DocId, f32>::default());
+        let (vocabulary, mut scores) =
+            (view.collection.words(snapshot)?, FxHashMap::<DocId, f32>::default());
         let (total, mean_length) = (snapshot.documents() as f32, snapshot.mean_length());
         for term in terms {
             let frequencies = frequencies(view, &vocabulary, term)?;
@@ -108,7 +122,8 @@ impl Search {
             for (id, frequency) in frequencies {
                 if let Some(card) = snapshot.card(id).filter(|card| wanted(card)) {
                     let damping = K1 * (1.0 - B + B * card.length as f32 / mean_length);
-                    *scores.entry(id).or_default() += idf * frequency * (K1 + 1.0) / (frequency + damping);
+                    *scores.entry(id).or_default() +=
+                        idf * frequency * (K1 + 1.0) / (frequency + damping);
                 }
             }
         }
@@ -116,12 +131,19 @@ impl Search {
         let better_first = |a: &Found, b: &Found| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
         let mut found: Vec<Found> = scores.into_iter().map(|(id, score)| (id, score, 0)).collect();
         if self.fold {
-            let original = |(id, ..): &Found| snapshot.card(*id).and_then(|card| card.place.duplicate_of).unwrap_or(*id);
+            let original = |(id, ..): &Found| {
+                snapshot.card(*id).and_then(|card| card.place.duplicate_of).unwrap_or(*id)
+            };
             let fold = |a: Found, _: &DocId, b: Found| {
                 let (id, score, _) = std::cmp::min_by(a, b, better_first);
                 (id, score, a.2 + b.2 + 1)
             };
-            found = found.into_iter().into_grouping_map_by(original).reduce(fold).into_values().collect();
+            found = found
+                .into_iter()
+                .into_grouping_map_by(original)
+                .reduce(fold)
+                .into_values()
+                .collect();
         }
         let limit = self.limit.min(found.len());
         Ok(found.into_iter().k_smallest_by(limit, better_first).collect())
@@ -131,7 +153,11 @@ impl Search {
 /// How often each document has a term. Chinese has no spaces, so where a word is rare by itself
 /// the longer words that contain it count too: 地震 finds 大地震.
 fn frequencies(view: &View, vocabulary: &Vocabulary, term: &str) -> Result<Vec<(DocId, f32)>> {
-    let postings = |id, weight: f32| view.snapshot.postings(id).map(|list| list.into_iter().map(move |(id, count)| (id, count as f32 * weight)));
+    let postings = |id, weight: f32| {
+        view.snapshot
+            .postings(id)
+            .map(|list| list.into_iter().map(move |(id, count)| (id, count as f32 * weight)))
+    };
     let mut found = Vec::new();
     if let Some(id) = vocabulary.id(term) {
         found.extend(postings(id, 1.0)?);
@@ -147,7 +173,12 @@ fn frequencies(view: &View, vocabulary: &Vocabulary, term: &str) -> Result<Vec<(
 
 fn hit(view: &View, (id, score, reprints): Found, terms: &[String]) -> Result<Hit> {
     let mut row = view.row(id, view.snapshot.text(id)?, true)?;
-    let text = row.text.take().filter(|text| !text.trim().is_empty()).or(row.title.clone()).unwrap_or_default();
+    let text = row
+        .text
+        .take()
+        .filter(|text| !text.trim().is_empty())
+        .or(row.title.clone())
+        .unwrap_or_default();
     let labels = row.path.iter().map(|id| view.label(*id)).collect::<Result<_>>()?;
     Ok(Hit { row, score, snippet: snippet::best(&text, terms), labels, reprints })
 }

@@ -101,16 +101,25 @@ impl Ask for Show {
 fn granule(view: &View, id: GranuleId, limit: usize) -> Result<Shown> {
     let record = view.snapshot.granule(id);
     let centre = record.and_then(|granule| granule.exemplars.first().copied());
-    let originals = view.snapshot.members(id).rev().filter(|(_, card)| card.place.duplicate_of.is_none());
-    let latest = originals.map(|(id, card)| (card.seconds(), id)).k_largest(limit.min(view.snapshot.documents()));
+    let originals =
+        view.snapshot.members(id).rev().filter(|(_, card)| card.place.duplicate_of.is_none());
+    let latest = originals
+        .map(|(id, card)| (card.seconds(), id))
+        .k_largest(limit.min(view.snapshot.documents()));
     let mut latest = view.headlines(&latest.map(|(_, id)| id).chain(centre).collect::<Vec<_>>())?;
     let children = view.children(id);
     Ok(Shown::Granule(Box::new(GranuleView {
         granule: view.summary(id)?,
-        ancestors: view.summaries(view.snapshot.path(id).into_iter().filter(|above| *above != id))?,
+        ancestors: view
+            .summaries(view.snapshot.path(id).into_iter().filter(|above| *above != id))?,
         more: children.len().saturating_sub(limit),
         children: view.summaries(children.into_iter().take(limit))?,
-        keywords: record.map(|granule| view.description(granule)).transpose()?.unwrap_or_default().keywords.clone(),
+        keywords: record
+            .map(|granule| view.description(granule))
+            .transpose()?
+            .unwrap_or_default()
+            .keywords
+            .clone(),
         centre: centre.and_then(|_| latest.pop()),
         latest,
     })))
@@ -119,6 +128,16 @@ fn granule(view: &View, id: GranuleId, limit: usize) -> Result<Shown> {
 fn document(view: &View, id: DocId) -> Result<Shown> {
     let why = view.why(id)?;
     let row = view.row(id, view.snapshot.text(id)?, true)?;
-    let reprints = view.snapshot.cards().filter(|(_, card)| card.place.duplicate_of == Some(id)).map(|(id, _)| id).collect();
-    Ok(Shown::Document(Box::new(DocumentView { ancestors: view.summaries(row.path.iter().copied())?, row, reprints, why })))
+    let reprints = view
+        .snapshot
+        .cards()
+        .filter(|(_, card)| card.place.duplicate_of == Some(id))
+        .map(|(id, _)| id)
+        .collect();
+    Ok(Shown::Document(Box::new(DocumentView {
+        ancestors: view.summaries(row.path.iter().copied())?,
+        row,
+        reprints,
+        why,
+    })))
 }

@@ -16,8 +16,12 @@ pub fn best(text: &str, terms: &[String]) -> String {
         let matches: Vec<usize> = terms.iter().filter_map(|term| find(&folded, term)).collect();
         if let Some(first) = matches.iter().min().filter(|_| matches.len() > most) {
             // Folding keeps the number of characters, with rare exceptions that do no harm here.
-            let before = sentence.char_indices().nth(folded[..*first].chars().count()).map_or(0, |(at, _)| at);
-            (most, best) = (matches.len(), start + before - fitting(sentence[..before].chars().rev(), BEFORE));
+            let before = sentence
+                .char_indices()
+                .nth(folded[..*first].chars().count())
+                .map_or(0, |(at, _)| at);
+            (most, best) =
+                (matches.len(), start + before - fitting(sentence[..before].chars().rev(), BEFORE));
         }
         if most == terms.len() {
             break;
@@ -38,12 +42,15 @@ pub fn best(text: &str, terms: &[String]) -> String {
 
 /// Where a term is in normalised text. A Latin term is a stem, and must be that of a whole word.
 fn find(folded: &str, term: &str) -> Option<usize> {
-    let Some(first) = term.chars().next().filter(|_| term.bytes().all(|byte| byte.is_ascii_alphabetic())) else {
+    let Some(first) =
+        term.chars().next().filter(|_| term.bytes().all(|byte| byte.is_ascii_alphabetic()))
+    else {
         return folded.find(term);
     };
     let starts = folded.match_indices(first).map(|(at, _)| at);
     starts.filter(|at| !folded[..*at].ends_with(|c: char| c.is_ascii_alphabetic())).find(|at| {
-        let word = folded[*at..].split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
+        let word =
+            folded[*at..].split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
         word == term || text::stem(word) == term
     })
 }

@@ -81,7 +81,8 @@ impl Ask for GetStatus {
                 writer.sync(&Scope::whole(&roots), Removal::Now)
             })?;
         }
-        let watching = archive.activity.watched.lock().iter().map(|root| shown(root.as_ref())).collect();
+        let watching =
+            archive.activity.watched.lock().iter().map(|root| shown(root.as_ref())).collect();
         Ok(Status {
             store: shown(archive.dir().as_ref()),
             analysed: archive.activity.analysed.load(Relaxed),
@@ -96,9 +97,22 @@ fn stored(View { snapshot, .. }: &View) -> Result<Status> {
     let folders = snapshot.folders()?;
     let mut status = Status {
         documents: snapshot.documents(),
-        keeping: folders.roots.iter().filter(|(_, keep)| **keep).map(|(root, _)| shown(root)).collect(),
-        skipped: folders.unreadable.into_iter().map(|(path, reason)| Skip { source: shown(&path), reason }).collect(),
-        missing: folders.missing.iter().map(|(root, &documents)| MissingFiles { folder: shown(root), documents }).collect(),
+        keeping: folders
+            .roots
+            .iter()
+            .filter(|(_, keep)| **keep)
+            .map(|(root, _)| shown(root))
+            .collect(),
+        skipped: folders
+            .unreadable
+            .into_iter()
+            .map(|(path, reason)| Skip { source: shown(&path), reason })
+            .collect(),
+        missing: folders
+            .missing
+            .iter()
+            .map(|(root, &documents)| MissingFiles { folder: shown(root), documents })
+            .collect(),
         sequence: snapshot.meta.last_entry,
         ..Status::default()
     };
@@ -111,7 +125,8 @@ fn stored(View { snapshot, .. }: &View) -> Result<Status> {
     for (file, issues) in snapshot.issues()? {
         let source = shown(&snapshot.file(file)?.path);
         let skip = |reason| Skip { source: source.clone(), reason };
-        let rest = (issues.unlisted > 0).then(|| format!("{} more records cannot be read", issues.unlisted));
+        let rest = (issues.unlisted > 0)
+            .then(|| format!("{} more records cannot be read", issues.unlisted));
         status.skipped.extend(issues.skipped.into_iter().chain(rest).map(skip));
         status.notes.extend(issues.notes.into_iter().map(skip));
     }

@@ -54,14 +54,22 @@ impl GetTree {
     /// Takes the whole top level, and then gives the branches a line each in turn, so that one huge
     /// theme does not fill the screen.
     fn choose(&self, view: &View, top: GranuleId) -> FxHashSet<GranuleId> {
-        let (mut chosen, mut queue) = (FxHashSet::default(), BinaryHeap::from([(Reverse(0), 0, Reverse(top), 0)]));
-        while chosen.len() <= self.limit.unwrap_or(usize::MAX) && let Some((Reverse(turn), _, Reverse(id), depth)) = queue.pop() {
+        let (mut chosen, mut queue) =
+            (FxHashSet::default(), BinaryHeap::from([(Reverse(0), 0, Reverse(top), 0)]));
+        while chosen.len() <= self.limit.unwrap_or(usize::MAX)
+            && let Some((Reverse(turn), _, Reverse(id), depth)) = queue.pop()
+        {
             if !chosen.insert(id) || self.depth.is_some_and(|deepest| depth >= deepest) {
                 continue;
             }
             for (rank, child) in view.children(id).into_iter().enumerate() {
                 let size = view.snapshot.granule(child).map_or(0, |granule| granule.size);
-                queue.push((Reverse(if depth == 0 { 0 } else { turn + depth + rank }), size, Reverse(child), depth + 1));
+                queue.push((
+                    Reverse(if depth == 0 { 0 } else { turn + depth + rank }),
+                    size,
+                    Reverse(child),
+                    depth + 1,
+                ));
             }
         }
         chosen
@@ -73,5 +81,10 @@ fn node(view: &View, id: GranuleId, chosen: &FxHashSet<GranuleId>) -> Result<Nod
     let shown = all.iter().filter(|child| chosen.contains(child));
     let children = shown.map(|child| node(view, *child, chosen)).collect::<Result<Vec<_>>>()?;
     let below: u32 = view.snapshot.children(id).map(|(_, child)| child.size).sum();
-    Ok(Node { loose: granule.size.saturating_sub(below), more: all.len() - children.len(), granule, children })
+    Ok(Node {
+        loose: granule.size.saturating_sub(below),
+        more: all.len() - children.len(),
+        granule,
+        children,
+    })
 }

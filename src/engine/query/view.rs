@@ -74,16 +74,22 @@ impl Archive {
     }
 
     /// Runs a query that describes up to `items` granules or documents.
-    pub(crate) fn view_of<T>(&self, items: usize, query: impl FnOnce(&View) -> Result<T>) -> Result<T> {
+    pub(crate) fn view_of<T>(
+        &self,
+        items: usize,
+        query: impl FnOnce(&View) -> Result<T>,
+    ) -> Result<T> {
         if items <= 200 { self.view(query) } else { self.view_long(query) }
     }
 }
 
 impl View<'_> {
     pub fn card(&self, id: DocId) -> Result<&Card> {
-        self.snapshot.card(id).ok_or_else(|| match (1..=self.snapshot.meta.last_document).contains(&id.0) {
-            true => Error::Refused(format!("{id} has been removed")),
-            false => Error::Refused(format!("there is no document {id}")),
+        self.snapshot.card(id).ok_or_else(|| {
+            match (1..=self.snapshot.meta.last_document).contains(&id.0) {
+                true => Error::Refused(format!("{id} has been removed")),
+                false => Error::Refused(format!("there is no document {id}")),
+            }
         })
     }
 
@@ -112,8 +118,14 @@ impl View<'_> {
 
     /// The granule that an id stands for today, so that old ids keep working in scripts.
     pub fn resolve(&self, id: GranuleId) -> Result<GranuleId> {
-        let heir = self.successors(id)?.first().copied().filter(|heir| *heir != GranuleId::ROOT || id == GranuleId::ROOT);
-        heir.ok_or_else(|| Error::Refused(format!("{id} has been dissolved, and no granule took its place")))
+        let heir = self
+            .successors(id)?
+            .first()
+            .copied()
+            .filter(|heir| *heir != GranuleId::ROOT || id == GranuleId::ROOT);
+        heir.ok_or_else(|| {
+            Error::Refused(format!("{id} has been dissolved, and no granule took its place"))
+        })
     }
 
     /// Of a live granule.
@@ -121,8 +133,12 @@ impl View<'_> {
         let granule = self.snapshot.granule(id);
         let span = granule.and_then(|granule| granule.span);
         // In the offset of its centre document, so that the span agrees with the dates listed in it.
-        let centre = granule.and_then(|granule| granule.exemplars.iter().find_map(|id| self.snapshot.card(*id)?.time));
-        let time = |seconds| centre.map_or_else(|| Time::local(seconds), |centre| Time { seconds, ..centre });
+        let centre = granule.and_then(|granule| {
+            granule.exemplars.iter().find_map(|id| self.snapshot.card(*id)?.time)
+        });
+        let time = |seconds| {
+            centre.map_or_else(|| Time::local(seconds), |centre| Time { seconds, ..centre })
+        };
         Ok(Summary {
             id,
             kind: granule.map_or(Kind::Theme, |granule| granule.kind),
@@ -158,13 +174,19 @@ impl View<'_> {
     }
 
     pub fn description(&self, granule: &Granule) -> Result<Arc<Description>> {
-        let versions: Vec<_> = granule.exemplars.iter().map(|id| (id, self.snapshot.card(*id).map(|card| card.commit))).collect();
+        let versions: Vec<_> = granule
+            .exemplars
+            .iter()
+            .map(|id| (id, self.snapshot.card(*id).map(|card| card.commit)))
+            .collect();
         let key = store::digest(&(&granule.keywords, versions));
         if let Some(cached) = self.collection.labels.lock().get(&key) {
             return Ok(cached.clone());
         }
-        let samples = granule.exemplars.iter().map(|id| self.document(*id)).collect::<Result<Vec<_>>>()?;
-        let description = Arc::new(label::describe(&self.collection.shape.analyzer, &granule.keywords, &samples));
+        let samples =
+            granule.exemplars.iter().map(|id| self.document(*id)).collect::<Result<Vec<_>>>()?;
+        let description =
+            Arc::new(label::describe(&self.collection.shape.analyzer, &granule.keywords, &samples));
         let mut cache = self.collection.labels.lock();
         if cache.len() >= CACHED_LABELS {
             cache.clear();
@@ -188,13 +210,21 @@ impl View<'_> {
         for original in self.snapshot.cards().filter_map(|(_, card)| card.place.duplicate_of) {
             reprints.entry(original).and_modify(|count| *count += 1);
         }
-        let headline = |id: &DocId| Ok(Headline { id: *id, time: self.card(*id)?.time, headline: self.title(*id)?, reprints: reprints[id] });
+        let headline = |id: &DocId| {
+            Ok(Headline {
+                id: *id,
+                time: self.card(*id)?.time,
+                headline: self.title(*id)?,
+                reprints: reprints[id],
+            })
+        };
         ids.iter().map(headline).collect()
     }
 
     /// A granule's children, largest first.
     pub fn children(&self, id: GranuleId) -> Vec<GranuleId> {
-        let mut children: Vec<_> = self.snapshot.children(id).map(|(id, granule)| (Reverse(granule.size), id)).collect();
+        let mut children: Vec<_> =
+            self.snapshot.children(id).map(|(id, granule)| (Reverse(granule.size), id)).collect();
         children.sort_unstable();
         children.into_iter().map(|(_, id)| id).collect()
     }

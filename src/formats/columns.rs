@@ -60,6 +60,10 @@ impl Roles {
         self.0[TEXT].is_some_and(|rank| rank < 2)
     }
 
+    pub fn is_title(self) -> bool {
+        self.0[TITLE].is_some()
+    }
+
     pub fn is_any(self) -> bool {
         self.0.iter().any(Option::is_some)
     }

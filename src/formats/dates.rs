@@ -64,8 +64,13 @@ impl Stated {
         }
     }
 
+    /// Itself, unless it is unreadable or is what a program prints for no date: 1 January 1970.
     pub fn known(self) -> Option<Self> {
-        (!matches!(self, Self::Unknown(_))).then_some(self)
+        match self {
+            Self::Unknown(_) => None,
+            Self::Clear(time) if time.date() == civil::date(1970, 1, 1) => None,
+            _ => Some(self),
+        }
     }
 }
 

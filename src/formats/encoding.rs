@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use compact_enc_det::{DetectHints, detect_encoding};
-use encoding_rs::Encoding;
+use encoding_rs::{BIG5, Encoding, GB18030, GBK, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use super::Unreadable;
 
@@ -12,15 +12,27 @@ const SAMPLE: usize = 16 * BLOCK;
 
 /// The text of a file, in whichever encoding it was saved.
 pub fn decode(bytes: &[u8]) -> String {
-    detect(bytes).unwrap_or(encoding_rs::UTF_8).decode(bytes).0.into_owned()
+    detect(bytes).unwrap_or(UTF_8).decode(bytes).0.into_owned()
 }
 
 pub fn detect(content: impl Read) -> Result<&'static Encoding, Unreadable> {
     let sample = sample(content)?;
-    let found = detect_encoding(&sample, DetectHints::default());
-    Encoding::for_label_no_replacement(found.mime_name.as_bytes()).ok_or_else(|| {
-        Unreadable::Unsupported("it is binary data, or text in an unsupported encoding".to_owned())
-    })
+    let name = detect_encoding(&sample, DetectHints::default()).mime_name;
+    let share = |test: fn(&&u8) -> bool| 100 * sample.iter().filter(test).count() / (sample.len() + 64);
+    match Encoding::for_label_no_replacement(name.as_bytes()) {
+        Some(found) if found == UTF_16LE || found == UTF_16BE => Ok(found),
+        None => Err(not_text()),
+        _ if share(|byte| matches!(byte, 0..=8 | 14..=26 | 28..=31)) >= 2 => Err(not_text()),
+        Some(found) if [UTF_8, GBK, GB18030, BIG5].contains(&found) => Ok(found),
+        // One curly quote or accent in English can look like Japanese or Czech.
+        _ if share(|byte| !byte.is_ascii()) < 5 => Ok(WINDOWS_1252),
+        Some(found) => Ok(found),
+    }
+}
+
+fn not_text() -> Unreadable {
+    let reason = "it is binary data, or text in an unsupported encoding; save text as UTF-8";
+    Unreadable::Unsupported(reason.to_owned())
 }
 
 /// The first block and the next ones that are not ASCII, since the detector reads only so far.

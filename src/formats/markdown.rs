@@ -16,7 +16,7 @@ pub fn read(text: &str) -> Article {
     Article {
         title: title.filter(|title| !title.is_empty()),
         time: record.time.map(|time| dates::parse(&time)).or(found.time),
-        text: found.text,
+        ..found
     }
 }
 

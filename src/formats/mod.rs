@@ -85,6 +85,8 @@ struct Article {
     /// The publication time that the file declares.
     time: Option<Stated>,
     text: String,
+/// What of the file was left out.
+note: Option<String>,
 }
 
 /// Whether the name is that of a file of many records.
@@ -127,7 +129,7 @@ fn read_here(source: Source, options: &Options, sink: Sink) -> Result<(), Unread
 }
 
 fn deliver(
-    Article { title, time, text }: Article,
+    Article { title, time, text, note }: Article,
     source: Source,
     options: &Options,
     sink: Sink,
@@ -136,18 +138,17 @@ fn deliver(
         return Err(Unreadable::Empty);
     }
     limits::DOCUMENT.check(text.len() as u64)?;
-    let stated = [time, dateline::in_name(&source.stem())];
-    let stated = stated.into_iter().flatten();
-    let mut note = None;
-    let time = stated.chain(std::iter::once_with(|| dateline::of_signing(&text)).flatten());
-    let time = time.into_iter().find_map(|stated| {
-        let time = stated.resolve(options.date_order.as_slice());
-        time.map_err(|doubt| note = note.take().or(Some(doubt))).ok()
-    });
-    let flow = sink(Item::Document(Document { key: None, title, time, text }));
-    if let (ControlFlow::Continue(()), None, Some(note)) = (flow, time, note) {
-        let _ = sink(Item::Note(note));
-    }
+    let mut doubt = None;
+    let mut resolve = |stated: Option<Stated>| {
+        let time = stated?.resolve(options.date_order.as_slice());
+        time.map_err(|message| doubt.get_or_insert(message)).ok()
+    };
+    let time = resolve(time)
+        .or_else(|| resolve(dateline::in_name(&source.stem())))
+        .or_else(|| resolve(dateline::of_signing(&text)));
+    let notes = note.into_iter().chain(doubt.filter(|_| time.is_none())).map(Item::Note);
+    let document = Item::Document(Document { key: None, title, time, text });
+    let _ = std::iter::once(document).chain(notes).try_for_each(sink);
     Ok(())
 }
 

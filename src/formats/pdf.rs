@@ -39,23 +39,25 @@ pub fn read(bytes: Vec<u8>) -> Result<Article, Unreadable> {
     let settings =
         InterpreterSettings { render_content: RenderContent::PAGE, ..Default::default() };
     let (cache, mut reader) = (InterpreterCache::new(), TextReader::default());
-    let (mut pages, mut length) = (Vec::new(), 0);
+    let (mut pages, mut length, mut garbled) = (Vec::new(), 0, 0);
     for page in pdf.pages().iter() {
         let area = Rect::new(-1e5, -1e5, 1e5, 1e5);
         let mut context =
             Context::new(Affine::IDENTITY, area, &cache, pdf.xref(), settings.clone());
         interpret_page(page, &mut context, &mut reader);
-        let lines = reader.take_lines();
+        let Some(lines) = reader.take_lines() else { garbled += 1; continue; };
         length += lines.iter().map(|line| line.text.len() as u64).sum::<u64>();
         limits::DOCUMENT.check(length)?;
         pages.push(lines);
     }
-    if reader.unknown > reader.known {
-        let reason = "its fonts do not say which characters they draw; run OCR on it first";
-        return Err(Unreadable::Unsupported(reason.to_owned()));
-    }
+    
     let cover = pages.iter().find(|lines| !lines.is_empty()).map_or(&[][..], Vec::as_slice);
     let text = body(&pages);
+    let cause = "fonts do not say which characters they draw";
+    if garbled > 0 && text.is_empty() {
+        return Err(Unreadable::Unsupported(format!("its {cause}; run OCR on it first")));
+    }
+    let note = (garbled > 0).then(|| format!("{garbled} of its pages were left out, as their {cause}"));
     // A scanner may stamp its name or a number on each page.
     if reader.pictures >= pages.len().max(1) && text.len() < 20 * pages.len() {
         return Err(Unreadable::Scan);
@@ -63,7 +65,7 @@ pub fn read(bytes: Vec<u8>) -> Result<Article, Unreadable> {
         return Err(if reader.drawn { Unreadable::Scan } else { Unreadable::Empty });
     }
     let time = dateline::in_head(cover.iter().map(|line| line.text.as_str()));
-    Ok(Article { title: title(cover).or_else(|| headline::in_text(&text)), time, text })
+    Ok(Article { title: title(cover, body_size(&pages)).or_else(|| headline::in_text(&text)), time, text, note })
 }
 
 /// The text without page numbers, and with running heads and feet only where they first stand.
@@ -97,15 +99,22 @@ fn body(pages: &[Vec<Line>]) -> String {
     text.trim_end().to_owned()
 }
 
+fn body_size(pages: &[Vec<Line>]) -> f64 {
+    let mut sizes: Vec<_> = pages.iter().flatten().map(Line::size).collect();
+    sizes.sort_by(f64::total_cmp);
+    sizes.get(sizes.len().saturating_sub(1) / 2).copied().unwrap_or_default()
+}
+
 /// The lines in the largest type on the first page. A PDF's own title field is too often a file's
 /// name or a template's.
-fn title(lines: &[Line]) -> Option<String> {
+fn title(lines: &[Line], body_size: f64) -> Option<String> {
     let fits = |line: &Line| {
         let letters = line.text.replace(|c: char| !c.is_alphabetic(), "");
         line.upright && letters.width() >= 4 && !headline::is_masthead(&line.text)
     };
     let largest = lines.iter().filter(|line| fits(line)).map(Line::size).fold(0.0, f64::max);
-    let is_largest = |line: &&Line| fits(line) && line.size() > 0.93 * largest;
+    if largest < 1.08 * body_size { return None; }
+let is_largest = |line: &&Line| fits(line) && line.size() > 0.93 * largest;
     let first = lines.iter().position(|line| is_largest(&line))?;
     let mut y = lines[first].y;
     let block = lines[first..].iter().take_while(is_largest);
@@ -128,19 +137,20 @@ struct TextReader {
 }
 
 impl TextReader {
-    fn take_lines(&mut self) -> Vec<Line> {
+    /// The page's lines, unless most of its glyphs have no known character.
+fn take_lines(&mut self) -> Option<Vec<Line>> {
         self.last = None;
         let mut lines = std::mem::take(&mut self.lines);
         lines.iter_mut().for_each(|line| line.text = one_line(&line.text));
         lines.retain(|line| !line.text.is_empty());
-        lines
+(std::mem::take(&mut self.unknown) <= std::mem::take(&mut self.known)).then_some(lines)
     }
 
     /// `place` maps the glyph's space, which has 1000 units to the em, to the page.
-    fn push(&mut self, text: &str, place: Affine, width: f64, em: f64) {
+    fn push(&mut self, text: &str, place: Affine, width: f64) {
         let start = place * Point::ZERO;
         let along = (place * Point::new(1.0, 0.0) - start).normalize();
-        let size = (place * Point::new(0.0, em) - start).hypot();
+        let size = (place * Point::new(0.0, 1000.0) - start).hypot();
         let end = place * Point::new(width, 0.0);
         let last = self.last.replace((start, end, size));
         let step = last.map(|(from, to, before)| (start - from, start - to, size.max(before)));
@@ -157,7 +167,7 @@ impl TextReader {
             return;
         }
         let wide = |c: char| c > '\u{2e7f}';
-        let space = if line.text.ends_with(wide) && text.starts_with(wide) { 0.9 } else { 0.15 };
+        let space = if line.text.ends_with(wide) && text.starts_with(wide) { 0.7 } else { 0.15 };
         if gap.dot(along) > space * scale || gap.dot(along) < -2.0 * scale {
             line.text.push(' ');
         }
@@ -191,7 +201,7 @@ impl Device<'_> for TextReader {
                 Glyph::Type3(glyph) => glyph.advance_width(),
             };
             let place = props.transform * glyph.transform();
-            self.push(&text, place, f64::from(width.unwrap_or(500.0)), 1000.0);
+            self.push(&text, place, f64::from(width.unwrap_or(500.0)));
         }
     }
 

@@ -4,8 +4,7 @@ use std::cmp::Reverse;
 
 use super::{
     columns::{self, Names, Record, Roles},
-    is_blank,
-    records::{Found, Place, Stop, Visit},
+    headline, is_blank, records::{Found, Place, Stop, Visit},
 };
 
 /// The header is among this many first rows.
@@ -58,7 +57,8 @@ pub fn scan<'a>(
         let note = format!("this was taken for the header, and the {at} rows above it left out");
         visit(*place, Found::Note(note))?;
     }
-    for row in body.into_iter().map(Ok).chain(rows) {
+    let has_titles = roles.iter().any(|roles| roles.is_title());
+for row in body.into_iter().map(Ok).chain(rows) {
         let (place, cells) = row?;
         // Tables that were joined repeat their header.
         let unmarked = cells.iter().map(|cell| cell.trim_start_matches('\u{feff}'));
@@ -73,7 +73,11 @@ pub fn scan<'a>(
             );
             visit(place, Found::Bad(reason))?;
         } else {
-            visit(place, Found::Record(record(cells)))?;
+            let mut record = record(cells);
+            if !has_titles {
+                record.title = record.text.as_deref().and_then(headline::in_text);
+            }
+            visit(place, Found::Record(record))?;
         }
     }
     Ok(())

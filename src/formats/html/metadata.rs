@@ -81,24 +81,24 @@ pub fn headline(page: &Document, linked_data: &[Value], lines: &[Line]) -> Optio
         };
         !shown.is_empty() && (line.heading.is_some() || !line.is_link()) && keys.iter().any(agrees)
     });
-    let rank = |(at, line): &(usize, &Line)| (line.heading.unwrap_or(8), line.is_link(), *at);
-    let shown = |(at, line): (usize, &Line)| Headline { text: line.text.clone(), line: Some(at) };
+    let dated = |at: usize| lines[at + 1..].iter().take(4).any(|line| dateline_of(line).is_some());
+    let agreed = agreed.min_by_key(|&(at, line)| {
+        (line.heading.unwrap_or(8), !dated(at), line.is_link(), Reverse(line.text.len()))
+    });
     // Some sites give every page their own name for a title, and some word it differently.
-    let heading = short().filter(|(at, line)| {
-        let dated = || lines[at + 1..].iter().take(4).any(|l| dateline::in_line(&l.text).is_some());
-        let marked = line.heading.is_some_and(|level| level == 1 || dated());
-        marked
+    let heading = short().filter(|&(at, line)| {
+        line.heading.is_some_and(|level| level == 1 || dated(at))
             && !line.is_link()
             && line.text.width() >= 12
             && could_be(&line.text)
-            && dateline::in_line(&line.text).is_none()
+            && dateline_of(line).is_none()
     });
-    let heading = heading.min_by_key(rank);
-    let agreed =
-        agreed.min_by_key(|found| (rank(found).0, Reverse(found.1.text.len()), rank(found)));
-    let is_slight =
-        |line: &Line| line.text.width() < 24 && (line.heading.is_none() || line.is_link());
-    let agreed = agreed.filter(|(_, line)| heading.is_none() || !is_slight(line));
+    let heading = heading.min_by_key(|&(at, line)| (!dated(at), line.heading));
+    let agreed = agreed.filter(|&(at, line)| {
+        let outdone = |(other, _)| line.heading.is_none() || line.is_link() || dated(other);
+        line.text.width() >= 24 || dated(at) && line.heading.is_some() || !heading.is_some_and(outdone)
+    });
+    let shown = |(at, line): (usize, &Line)| Headline { text: line.text.clone(), line: Some(at) };
     agreed.or(heading).map(shown).or_else(|| {
         let text = parts.into_iter().find(|part| !part.is_empty())?;
         Some(Headline { text: text.to_owned(), line: None })
@@ -137,29 +137,40 @@ pub fn declared_time(page: &Document, linked_data: &[Value]) -> Option<Stated> {
     values.into_iter().find_map(|value| dates::parse(&value).known())
 }
 
+/// A date beside a link belongs to the page that it leads to.
+fn dateline_of(line: &Line) -> Option<(Mark, Stated)> {
+    dateline::in_line(&line.text).filter(|(mark, _)| *mark != Mark::Byline || !line.is_teaser())
+}
+
 /// The dateline nearest to the headline, or to the start of the article.
 pub fn shown_time(lines: &[Line], headline: Option<&Headline>, article: &str) -> Option<Stated> {
     let opening = article.lines().find(|line| dateline::is_prose(line));
     let body = lines.iter().position(|line| Some(line.text.as_str()) == opening);
-    let dated = |line: &Line| dateline::in_line(&line.text);
-    let near = |at: usize, after: usize, before: usize| {
-        let below = lines.iter().skip(at + 1).take(after).take_while(|l| l.text.len() < 600);
-        below.chain(lines[..at].iter().rev().take(before)).find_map(dated)
-    };
-    let by_headline = headline.and_then(|headline| headline.line).and_then(|at| {
-        let to_body = body.and_then(|body| body.checked_sub(at));
-        near(at, to_body.unwrap_or(12).clamp(3, 30), 3)
+    let headline = headline.and_then(|headline| headline.line);
+    let below = headline.map_or(&[][..], |at| {
+        let to_body = body.and_then(|body| body.checked_sub(at)).unwrap_or(12).clamp(3, 30);
+        &lines[at + 1..lines.len().min(at + 1 + to_body)]
     });
-    let labelled = || lines.iter().filter_map(dated).find(|(mark, _)| *mark == Mark::Label);
-    let found = by_headline.or_else(|| near(body?, 0, 8)).or_else(labelled);
-    found.map(|(_, stated)| stated)
+    let above = |at: Option<usize>, count| lines[..at.unwrap_or(0)].iter().rev().take(count);
+    let near = below.iter().chain(above(headline, 3)).chain(above(body, 8));
+    let labelled = lines.iter().filter_map(dateline_of).filter(|(mark, _)| *mark == Mark::Label);
+    // Under a headline, "updated" is often the only date, and the one on which it was put up.
+    let updated = below.iter().filter_map(|line| {
+        let label = pattern!("(?i)更新(?:时间|日期|于)|(?:last )?updated");
+        dateline::in_line(&label.replace(&line.text, "| published"))
+    });
+    near.filter_map(dateline_of).chain(labelled).chain(updated).next().map(|(_, stated)| stated)
 }
 
-/// The date in the page's own address, or else that of the article's `time` element.
-pub fn address_time(page: &Document) -> Option<Stated> {
-    let element = page.select("article time[datetime], main time[datetime]").attr("datetime");
+/// The date in the page's own address, its article's `time` element, or its scripts' data.
+pub fn implied_time(page: &Document) -> Option<Stated> {
     let canonical = page.select(r#"link[rel="canonical"]"#).attr("href").map(String::from);
     let mut addresses = canonical.into_iter().chain(declared(page, "ogurl"));
-    let element = element.and_then(|value| dates::parse(&value).known());
-    addresses.find_map(|address| dateline::in_name(&address)).or(element)
+    addresses.find_map(|address| dateline::in_name(&address)).or_else(|| {
+        let element = page.select("article time[datetime], main time[datetime]").attr("datetime");
+        let scripts = page.select("script").text();
+        let assigned = pattern!(r#"(?i)pub(?:lish(?:ed)?)?_?(?:time|date|at)["']?\s*[:=]\s*["']?([^"',;]{8,30})"#);
+        let assigned = assigned.captures(&scripts).map(|found| found.extract::<1>().1[0]);
+        element.as_deref().into_iter().chain(assigned).find_map(|value| dates::parse(value).known())
+    })
 }

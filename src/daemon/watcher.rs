@@ -167,7 +167,7 @@ impl<'a> Watcher<'a> {
     fn gather(&self) -> BTreeSet<PathBuf> {
         let mut paths = BTreeSet::new();
         match self.hints.recv_timeout(TICK) {
-            Ok(first) => drop(paths.insert(first)),
+            Ok(first) => paths.extend([first]),
             Err(RecvTimeoutError::Disconnected) => std::thread::sleep(TICK),
             Err(RecvTimeoutError::Timeout) => return paths,
         }

@@ -126,7 +126,7 @@ impl Scanner<'_> {
                         Ok(kind) if self.passes_over(&path, kind.is_dir(), rules) => {}
                         Ok(kind) if kind.is_dir() => open.push((path, kind.dev())),
                         Ok(kind) if kind.is_file() => {
-                            drop(found.files.insert(path.into(), self.stamp(&kind, device)))
+                            found.files.insert(path.into(), self.stamp(&kind, device));
                         }
                         // A link leads out of the folder, or to what the scan finds anyway.
                         Ok(_) => {}

@@ -173,12 +173,11 @@ fn frequencies(view: &View, vocabulary: &Vocabulary, term: &str) -> Result<Vec<(
 
 fn hit(view: &View, (id, score, reprints): Found, terms: &[String]) -> Result<Hit> {
     let mut row = view.row(id, view.snapshot.text(id)?, true)?;
-    let text = row
-        .text
-        .take()
-        .filter(|text| !text.trim().is_empty())
-        .or(row.title.clone())
-        .unwrap_or_default();
+    let (text, title) =
+        (row.text.take().unwrap_or_default(), row.title.as_deref().unwrap_or_default());
+    // A text file's text begins with its title, which is shown already.
+    let body = text.trim_start().strip_prefix(title).unwrap_or(&text);
+    let snippet = snippet::best(if body.trim().is_empty() { title } else { body }, terms);
     let labels = row.path.iter().map(|id| view.label(*id)).collect::<Result<_>>()?;
-    Ok(Hit { row, score, snippet: snippet::best(&text, terms), labels, reprints })
+    Ok(Hit { row, score, snippet, labels, reprints })
 }

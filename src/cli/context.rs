@@ -31,7 +31,11 @@ impl Context {
         // Through /proc, a daemon can still run itself after an upgrade has replaced its file.
         let own = PathBuf::from("/proc/self/exe");
         let extractor = if own.exists() { Some(own) } else { std::env::current_exe().ok() };
-        Self { store: Connection::new(db, Options { must_exist: !creates, extractor }), json }
+        let store =
+            Connection::new(db, Options { must_exist: !creates, extractor }).on_long_wait(|| {
+                super::render::note("Waiting for another process to let go of the store.")
+            });
+        Self { store, json }
     }
 
     /// Asks a quick question, and lets go of the store before anything is printed.

@@ -1,5 +1,6 @@
 //! The command line: a file for each group of commands, with its arguments and its rendering.
 
+mod backup;
 mod browse;
 mod context;
 mod export;
@@ -10,7 +11,12 @@ mod render;
 mod search;
 mod status;
 
-use std::{io, path::PathBuf, process::ExitCode};
+use std::{
+    io,
+    path::PathBuf,
+    process::ExitCode,
+    sync::{Arc, atomic::AtomicBool},
+};
 
 use clap::{Parser, Subcommand};
 use context::Context;
@@ -74,10 +80,15 @@ commands! {
     Check(maintain::Check),
     Compact(maintain::Compact),
     Rebuild(maintain::Rebuild),
+    Backup(backup::Backup),
+    Restore(backup::Restore),
 }
 
 pub fn run() -> ExitCode {
     let Arguments { db, json, command } = Arguments::parse();
+    // A write past `ulimit -f` then fails with a message, where it would have killed the program.
+    let _ =
+        signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::new(AtomicBool::new(false)));
     let creates = matches!(command, Command::Watch(_) | Command::Index(_));
     match command.run(&Context::new(db, json, creates)) {
         Ok(exit) => ExitCode::from(exit as u8),

@@ -1,7 +1,7 @@
 //! Reaching a store, whichever process holds it.
 
 use std::{
-    io::{self, BufRead, BufReader},
+    io::{self, BufRead, BufReader, Write},
     os::unix::net::UnixStream,
     path::{Path, PathBuf},
     sync::Arc,
@@ -12,16 +12,19 @@ use std::{
 use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 
-use super::wire::{self, Greeting};
+use super::wire::{self, Greeting, Reply};
 use crate::{
-    engine::{Archive, Ask, Export, GetProgress, Options, Progress, Request, Row, Stop},
+    engine::{Archive, Ask, Backup, Export, GetProgress, Options, Progress, Request, Row, Stop},
     error::{AtPath, Error, Result},
-    store::{SCRATCH_PREFIX, StoreFolder},
+    store::{StoreFolder, scratch, write_failed},
 };
 
 const RETRY: Duration = Duration::from_millis(10);
-/// How long to wait for a process that holds the store and does not answer on its socket.
+/// How long to wait for a process that holds the store and has no socket, and when to say so.
 const PATIENCE: Duration = Duration::from_secs(600);
+const LONG_WAIT: Duration = Duration::from_secs(3);
+/// A server greets at once, however busy it is.
+const GREETING_PATIENCE: Duration = Duration::from_secs(20);
 
 /// A way to a store that works whether or not a daemon is running.
 ///
@@ -31,6 +34,7 @@ pub struct Connection {
     dir: PathBuf,
     options: Options,
     own: parking_lot::Mutex<Option<Arc<Archive>>>,
+    on_long_wait: fn(),
 }
 
 /// Who answers.
@@ -42,7 +46,12 @@ enum Holder {
 impl Connection {
     /// Touches nothing until the first request.
     pub fn new(dir: impl Into<PathBuf>, options: Options) -> Self {
-        Self { dir: dir.into(), options, own: Default::default() }
+        Self { dir: dir.into(), options, own: Default::default(), on_long_wait: || () }
+    }
+
+    /// Calls `notice` when a request has waited some seconds for another process to let go.
+    pub fn on_long_wait(self, notice: fn()) -> Self {
+        Self { on_long_wait: notice, ..self }
     }
 
     /// The store's folder.
@@ -62,9 +71,26 @@ impl Connection {
         request: R,
         meanwhile: impl FnOnce(&Arc<Archive>) -> Result<T>,
     ) -> Result<R::Answer> {
-        match self.holder()? {
-            Holder::Us(archive) => meanwhile(&archive).and_then(|_held| archive.ask(request)),
-            Holder::Another(client) => client.ask(request),
+        let mut holder = self.holder()?;
+        if let Holder::Us(archive) = &holder {
+            return meanwhile(archive).and_then(|_held| archive.ask(request));
+        }
+        let request: Request = request.into();
+        loop {
+            match holder {
+                Holder::Another(client) => match client.ask(&request)? {
+                    Some(answer) => return Ok(answer),
+                    None => thread::sleep(RETRY),
+                },
+                // The other process let go before it had read the request.
+                Holder::Us(archive) => {
+                    let answer = meanwhile(&archive).and_then(|_held| request.answer(&archive))?;
+                    return serde_json::from_str(answer.get())
+                        .map_err(io::Error::from)
+                        .at(&self.dir);
+                }
+            }
+            holder = self.holder()?;
         }
     }
 
@@ -78,13 +104,7 @@ impl Connection {
         loop {
             match self.holder()? {
                 Holder::Us(archive) => return Ok(archive),
-                Holder::Another(client) if client.greeting.daemon => {
-                    return Err(Error::Refused(
-                        "a daemon is running on this store: end it first, with `granule stop`"
-                            .into(),
-                    ));
-                }
-                Holder::Another(_) => {}
+                Holder::Another(client) => client.unless_daemon()?,
             }
             thread::sleep(10 * RETRY);
         }
@@ -100,31 +120,30 @@ impl Connection {
         let own = self.own.try_lock()?.clone();
         match own {
             Some(archive) => archive.ask(GetProgress {}).ok()?,
-            None => Client::connect(&self.dir).ok()?.ask(GetProgress {}).ok()?,
+            None => Client::connect(&self.dir).ok()??.ask(&GetProgress {}.into()).ok()??,
         }
     }
 
     /// Stops the process that serves the store, and waits for it to let go. False if none does.
     pub fn stop(&self) -> Result<bool> {
         self.release();
-        let (mut stopped, start) = (None, Instant::now());
-        loop {
-            match Client::connect(&self.dir) {
+        let mut stopped = None;
+        self.patiently(|| {
+            match Client::connect(&self.dir)? {
                 // A supervisor may have started the next daemon already.
-                Ok(client) if stopped.is_some_and(|process| process != client.greeting.process) => {
+                Some(client)
+                    if stopped.is_some_and(|process| process != client.greeting.process) =>
+                {
                     return Ok(true);
                 }
-                Ok(client) if stopped.is_none() => {
-                    stopped = Some(client.greeting.process);
-                    client.ask(Stop {})?;
+                Some(client) if stopped.is_none() => {
+                    let process = client.greeting.process;
+                    stopped = client.ask(&Stop {}.into())?.map(|()| process);
                 }
                 _ => {}
             }
-            match StoreFolder::lock(&self.dir, false) {
-                Err(Error::Busy(_)) if start.elapsed() < PATIENCE => thread::sleep(RETRY),
-                other => return other.map(|_| stopped.is_some()),
-            }
-        }
+            StoreFolder::lock(&self.dir, false).map(|_| stopped.is_some())
+        })
     }
 
     /// Every document's row, as of one moment. The store is released before the first is returned.
@@ -132,11 +151,31 @@ impl Connection {
         let scratch = self.scratch_file()?;
         self.ask(Export { text: with_text, to: scratch.path().into() })?;
         self.release();
-        let (rows, dir) = (
-            serde_json::Deserializer::from_reader(BufReader::new(scratch.into_file())),
-            self.dir.clone(),
-        );
+        let rows = serde_json::Deserializer::from_reader(BufReader::new(scratch.into_file()));
+        let dir = self.dir.clone();
         Ok(rows.into_iter().map(move |row| row.map_err(io::Error::from).at(&dir)))
+    }
+
+    /// As [`Archive::backup`]. It also works on a store that is too damaged to open, if the damage
+    /// is only to what a backup leaves out.
+    pub fn backup(&self, file: impl AsRef<Path>) -> Result<Backup> {
+        Backup::make(&self.dir, file.as_ref(), |request| {
+            let outcome = self.ask(request.clone());
+            self.release();
+            match outcome {
+                Err(damage @ Error::Damaged(_)) => request.salvage(&self.dir).or(Err(damage)),
+                other => other,
+            }
+        })
+    }
+
+    /// As [`Archive::restore`], once any other command has finished. Fails if a daemon is running.
+    pub fn restore(&self, file: impl AsRef<Path>, overwrite: bool) -> Result<Backup> {
+        self.release();
+        self.patiently(|| match Client::connect(&self.dir)? {
+            Some(client) => client.unless_daemon().and(Err(Error::Busy(self.dir.clone()))),
+            None => Archive::restore(&self.dir, &file, overwrite),
+        })
     }
 
     /// A private file for what is too bulky for the socket. It is deleted when dropped or, after a
@@ -144,37 +183,36 @@ impl Connection {
     pub fn scratch_file(&self) -> Result<NamedTempFile> {
         // This fails if there is no store.
         self.holder()?;
-        loop {
-            let file = tempfile::Builder::new()
-                .prefix(SCRATCH_PREFIX)
-                .tempfile_in(&self.dir)
-                .at(&self.dir)?;
-            // The lock marks it as in use. A process that opened the store just before may have swept it.
-            file.as_file().lock().at(&self.dir)?;
-            if file.path().exists() {
-                return Ok(file);
-            }
-        }
+        scratch::create(&self.dir).map_err(write_failed)
     }
 
     fn holder(&self) -> Result<Holder> {
-        let (mut own, start) = (self.own.lock(), Instant::now());
+        let mut own = self.own.lock();
+        if let Some(archive) = &*own {
+            return Ok(Holder::Us(archive.clone()));
+        }
+        self.patiently(|| match Client::connect(&self.dir)? {
+            Some(client) if client.greeting.version == wire::VERSION => Ok(Holder::Another(client)),
+            Some(Client { greeting: Greeting { version, .. }, .. }) => Err(Error::Remote(format!(
+                "granule {version} is running on this store: restart it"
+            ))),
+            None => {
+                let archive = Archive::open_with(&self.dir, self.options.clone())?;
+                Ok(Holder::Us(own.insert(Arc::new(archive)).clone()))
+            }
+        })
+    }
+
+    /// Tries again for as long as the store is busy.
+    fn patiently<T>(&self, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+        let (start, mut told) = (Instant::now(), false);
         loop {
-            if let Some(archive) = &*own {
-                return Ok(Holder::Us(archive.clone()));
-            }
-            if let Ok(client) = Client::connect(&self.dir) {
-                return match client.greeting.version == wire::VERSION {
-                    true => Ok(Holder::Another(client)),
-                    false => Err(Error::Remote(format!(
-                        "granule {} is running on this store: restart it",
-                        client.greeting.version
-                    ))),
-                };
-            }
-            match Archive::open_with(&self.dir, self.options.clone()) {
+            match attempt() {
                 Err(Error::Busy(_)) if start.elapsed() < PATIENCE => thread::sleep(RETRY),
-                other => *own = Some(Arc::new(other?)),
+                outcome => return outcome,
+            }
+            if start.elapsed() >= LONG_WAIT && !std::mem::replace(&mut told, true) {
+                (self.on_long_wait)();
             }
         }
     }
@@ -187,27 +225,62 @@ struct Client {
 }
 
 impl Client {
-    fn connect(dir: &Path) -> io::Result<Self> {
-        let mut stream = BufReader::new(wire::at_socket(dir, |path| UnixStream::connect(path))?);
-        stream.get_ref().set_read_timeout(Some(PATIENCE))?;
-        let greeting = receive(&mut stream)?;
-        stream.get_ref().set_read_timeout(None)?;
-        Ok(Self { stream, greeting })
+    /// `None` if no process serves the store.
+    fn connect(dir: &Path) -> Result<Option<Self>> {
+        let connect = || {
+            let mut stream =
+                BufReader::new(wire::at_socket(dir, |path| UnixStream::connect(path))?);
+            stream.get_ref().set_read_timeout(Some(GREETING_PATIENCE))?;
+            let greeting = receive(&mut stream)?;
+            stream.get_ref().set_read_timeout(None)?;
+            Ok::<_, io::Error>(Self { stream, greeting })
+        };
+        match connect() {
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Err(Error::Remote(
+                "the process that holds the store does not answer: if it is suspended, resume or end it".into(),
+            )),
+            outcome => Ok(outcome.ok()),
+        }
     }
 
-    fn ask<R: Ask>(mut self, request: R) -> Result<R::Answer> {
-        let request: Request = request.into();
-        let reply =
-            wire::send(self.stream.get_ref(), &request).and_then(|()| receive(&mut self.stream));
-        let lost = |error| {
-            Err(format!("the process that holds the store ended before it answered ({error})"))
-        };
-        reply.unwrap_or_else(lost).map_err(Error::Remote)
+    fn unless_daemon(self) -> Result<()> {
+        match self.greeting.daemon {
+            true => Err(Error::Refused(
+                "a daemon is running on this store: end it first, with `granule stop`".into(),
+            )),
+            false => Ok(()),
+        }
+    }
+
+    /// `None` if the request was not taken, and may be sent again.
+    fn ask<T: DeserializeOwned>(mut self, request: &Request) -> Result<Option<T>> {
+        let line = wire::line(request)
+            .map_err(|error| Error::Refused(format!("the request cannot be sent: {error}")))?;
+        if line.len() as u64 > wire::MAX_REQUEST_BYTES {
+            return Err(Error::Refused(format!(
+                "the request is over {} MB",
+                wire::MAX_REQUEST_BYTES >> 20
+            )));
+        }
+        if self.stream.get_ref().write_all(&line).is_err() {
+            return Ok(None);
+        }
+        match receive(&mut self.stream) {
+            Ok(Reply::Ok(answer)) => Ok(Some(answer)),
+            Ok(Reply::Again) => Ok(None),
+            Ok(Reply::Err(message)) => Err(Error::Remote(message)),
+            Err(error) => Err(Error::Remote(format!(
+                "the process that holds the store ended before it answered ({error}): run the command again"
+            ))),
+        }
     }
 }
 
 fn receive<T: DeserializeOwned>(stream: &mut impl BufRead) -> io::Result<T> {
     let mut line = Vec::new();
     stream.read_until(b'\n', &mut line)?;
-    Ok(serde_json::from_slice(&line)?)
+    match line.ends_with(b"\n") {
+        true => Ok(serde_json::from_slice(&line)?),
+        false => Err(io::ErrorKind::UnexpectedEof.into()),
+    }
 }

@@ -1,13 +1,18 @@
 //! Answering other processes over the store's socket.
+//!
+//! Each client has a thread, and no lock of the store is held while one is read from or written to.
+//! Their number, their time and the memory for their requests are all bounded.
 
 use std::{
     fs::{self, Permissions},
     io::{self, BufRead, BufReader, Read},
     net::Shutdown,
     os::unix::{
-        fs::PermissionsExt,
+        fs::{MetadataExt, PermissionsExt},
         net::{UnixListener, UnixStream},
     },
+    panic::{AssertUnwindSafe, catch_unwind},
+    path::Path,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::SeqCst},
@@ -17,107 +22,186 @@ use std::{
 };
 
 use parking_lot::Mutex;
+use serde_json::value::RawValue;
 
-use super::wire::{self, Greeting};
+use super::wire::{self, Greeting, Reply};
 use crate::{
     engine::{Archive, Request},
     error::{AtPath, Result},
+    store::SOCKET_FILE,
 };
 
-/// Room for every path that a shell can put on a command line.
-const MAX_REQUEST_BYTES: u64 = 16 << 20;
-/// How long a client may keep a thread waiting, in sending or in reading.
-const PATIENCE: Duration = Duration::from_secs(5);
-/// Clients that have yet to finish their request. One more pushes the oldest out.
-const MAX_WAITING: usize = 256;
+/// Well under the usual limit of 1,024 open files, so that filing never lacks one.
+const MAX_CLIENTS: usize = 192;
+/// Requests over this size take turns to be read.
+const SMALL_REQUEST_BYTES: u64 = 64 << 10;
+/// How long a client may take over its request, or leave its answer unread.
+const PATIENCE: Duration = Duration::from_secs(10);
+/// How long it may keep a thread waiting when its place is wanted, or the server is closing.
+const GRACE: Duration = Duration::from_millis(100);
+const CLOSING_GRACE: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_millis(2);
 
 /// Serves an archive until dropped. Dropping waits for the requests that are under way.
 pub struct Server {
     archive: Arc<Archive>,
     closing: Arc<AtomicBool>,
     acceptor: Option<JoinHandle<()>>,
+    socket: Option<u64>,
 }
 
 impl Server {
     /// Listens in the store's folder. `daemon` tells clients that this process means to stay.
     pub fn start(archive: Arc<Archive>, daemon: bool) -> Result<Self> {
-        let path = archive.dir().join(wire::SOCKET);
+        let path = archive.dir().join(SOCKET_FILE);
         // We hold the store's lock, so a socket that is there is a dead process's.
         let _ = fs::remove_file(&path);
         let listener = wire::at_socket(archive.dir(), |path| UnixListener::bind(path)).at(&path)?;
         fs::set_permissions(&path, Permissions::from_mode(0o600)).at(&path)?;
         let closing = Arc::new(AtomicBool::new(false));
-        let acceptor = thread::spawn({
+        let acceptor = thread::Builder::new().spawn({
             let (archive, closing) = (archive.clone(), closing.clone());
             move || accept(listener, &archive, &closing, daemon)
         });
-        Ok(Self { archive, closing, acceptor: Some(acceptor) })
+        Ok(Self { archive, closing, acceptor: Some(acceptor.at(&path)?), socket: inode(&path) })
     }
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
         self.closing.store(true, SeqCst);
-        // Connecting wakes the acceptor. If the socket has been deleted, nothing can.
-        let woken = wire::at_socket(self.archive.dir(), |path| UnixStream::connect(path));
-        let unreachable = woken.is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
-        if let Some(acceptor) = self.acceptor.take().filter(|_| !unreachable) {
-            let _ = acceptor.join();
+        let path = self.archive.dir().join(SOCKET_FILE);
+        // Connecting wakes the acceptor. If the socket has been deleted or replaced, nothing can.
+        if inode(&path) == self.socket {
+            drop(wire::at_socket(self.archive.dir(), |path| UnixStream::connect(path)));
+            let _ = self.acceptor.take().map(JoinHandle::join);
+            let _ = fs::remove_file(path);
         }
-        let _ = fs::remove_file(self.archive.dir().join(wire::SOCKET));
+    }
+}
+
+fn inode(path: &Path) -> Option<u64> {
+    fs::symlink_metadata(path).ok().map(|file| file.ino())
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    Reading(Instant),
+    Working,
+    Writing(Instant),
+}
+
+struct Client {
+    stream: UnixStream,
+    stage: Mutex<Stage>,
+}
+
+impl Client {
+    /// Ends the wait of a thread that this client has kept waiting for long enough.
+    fn hurry(&self, reading: Duration, writing: Duration) {
+        let _ = match *self.stage.lock() {
+            // What has been sent can still be read, and answered.
+            Stage::Reading(since) if since.elapsed() >= reading => {
+                self.stream.shutdown(Shutdown::Read)
+            }
+            Stage::Writing(since) if since.elapsed() >= writing => {
+                self.stream.shutdown(Shutdown::Both)
+            }
+            _ => Ok(()),
+        };
+    }
+
+    fn serve(&self, archive: &Archive, large: &Mutex<()>, daemon: bool) -> io::Result<()> {
+        self.stream.set_write_timeout(Some(PATIENCE))?;
+        let greeting =
+            Greeting { version: wire::VERSION.into(), process: std::process::id(), daemon };
+        wire::send(&self.stream, &greeting)?;
+        let request = self.receive(large);
+        *self.stage.lock() = Stage::Working;
+        let reply = request.map_or_else(|reply| reply, |request| answer(archive, request));
+        *self.stage.lock() = Stage::Writing(Instant::now());
+        wire::send(&self.stream, &reply)
+    }
+
+    fn receive(&self, large: &Mutex<()>) -> Result<Request, Reply<Box<RawValue>>> {
+        let (mut input, mut line) =
+            (BufReader::new(Until(Instant::now() + PATIENCE, &self.stream)), Vec::new());
+        let mut read = |line: &mut Vec<u8>, limit| {
+            let count =
+                (&mut input).take(limit).read_until(b'\n', line).map_err(|_| Reply::Again)?;
+            match line.ends_with(b"\n") {
+                false if (count as u64) < limit => Err(Reply::Again),
+                whole => Ok(whole),
+            }
+        };
+        let mut _turn = None;
+        if !read(&mut line, SMALL_REQUEST_BYTES)? {
+            _turn = Some(large.try_lock().ok_or(Reply::Again)?);
+            if !read(&mut line, wire::MAX_REQUEST_BYTES - SMALL_REQUEST_BYTES)? {
+                return Err(Reply::Err("the request is too long".into()));
+            }
+        }
+        serde_json::from_slice(&line)
+            .map_err(|error| Reply::Err(format!("the request cannot be read: {error}")))
+    }
+}
+
+/// Reads until a deadline, which a trickle of bytes does not put off.
+struct Until<'a>(Instant, &'a UnixStream);
+
+impl Read for Until<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        // A timeout of zero is an error.
+        self.1.set_read_timeout(Some(self.0.saturating_duration_since(Instant::now())))?;
+        self.1.read(buffer)
     }
 }
 
 fn accept(listener: UnixListener, archive: &Archive, closing: &AtomicBool, daemon: bool) {
-    let waiting = Mutex::new(Vec::<Arc<UnixStream>>::new());
+    let (clients, large) = (&Mutex::new(Vec::<Arc<Client>>::new()), &Mutex::new(()));
+    let thin_out = |to: usize, reading, writing| {
+        while clients.lock().len() > to {
+            clients.lock().iter().for_each(|client| client.hurry(reading, writing));
+            thread::sleep(POLL);
+        }
+    };
     thread::scope(|scope| {
         for stream in listener.incoming().take_while(|_| !closing.load(SeqCst)) {
-            let Ok(stream) = stream.map(Arc::new) else {
+            let Ok(stream) = stream else {
                 // Out of file descriptors, most likely: some will be free soon.
-                thread::sleep(Duration::from_millis(20));
+                clients.lock().iter().for_each(|client| client.hurry(GRACE, CLOSING_GRACE));
+                thread::sleep(10 * POLL);
                 continue;
             };
-            let mut queue = waiting.lock();
-            if queue.len() >= MAX_WAITING {
-                let _ = queue.remove(0).shutdown(Shutdown::Read);
-            }
-            queue.push(stream.clone());
-            drop(queue);
-            let waiting = &waiting;
-            // A client that gets no thread gets no greeting, and tries again.
-            let _ = thread::Builder::new().spawn_scoped(scope, move || {
-                let request = receive(&stream, daemon);
-                waiting.lock().retain(|other| !Arc::ptr_eq(other, &stream));
-                request.and_then(|request| wire::send(&*stream, &answer(archive, &request)))
+            thin_out(MAX_CLIENTS - 1, GRACE, 5 * GRACE);
+            let client =
+                Arc::new(Client { stream, stage: Mutex::new(Stage::Reading(Instant::now())) });
+            let leave = move |client: &Arc<Client>| {
+                clients.lock().retain(|other| !Arc::ptr_eq(other, client))
+            };
+            clients.lock().push(client.clone());
+            let thread = thread::Builder::new().spawn_scoped(scope, {
+                let client = client.clone();
+                move || {
+                    let _ = client.serve(archive, large, daemon);
+                    leave(&client);
+                }
             });
+            // A client that gets no thread gets no greeting, and tries again.
+            if thread.is_err() {
+                leave(&client);
+            }
         }
         // Clients in the backlog see the socket close, and go for the lock instead.
         drop(listener);
-        let deadline = Instant::now() + PATIENCE;
-        while !waiting.lock().is_empty() && Instant::now() < deadline {
-            thread::sleep(Duration::from_millis(2));
-        }
-        waiting.lock().iter().for_each(|stream| drop(stream.shutdown(Shutdown::Read)));
+        thin_out(0, Duration::ZERO, CLOSING_GRACE);
     });
 }
 
-fn receive(stream: &UnixStream, daemon: bool) -> io::Result<Vec<u8>> {
-    stream.set_read_timeout(Some(PATIENCE))?;
-    stream.set_write_timeout(Some(PATIENCE))?;
-    wire::send(
-        stream,
-        &Greeting { version: wire::VERSION.into(), process: std::process::id(), daemon },
-    )?;
-    let mut line = Vec::new();
-    BufReader::new(stream.take(MAX_REQUEST_BYTES)).read_until(b'\n', &mut line)?;
-    Ok(line)
-}
-
-fn answer(archive: &Archive, line: &[u8]) -> Result<Box<serde_json::value::RawValue>, String> {
-    let request: Request = serde_json::from_slice(line)
-        .map_err(|error| format!("the request cannot be read: {error}"))?;
-    let answer = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| request.answer(archive)));
-    answer
-        .map_err(|_| "the request met a bug in granule, and changed nothing more")?
-        .map_err(|error| error.to_string())
+fn answer(archive: &Archive, request: Request) -> Reply<Box<RawValue>> {
+    match catch_unwind(AssertUnwindSafe(|| request.answer(archive))) {
+        Ok(Ok(answer)) => Reply::Ok(answer),
+        Ok(Err(error)) => Reply::Err(error.to_string()),
+        Err(_) => Reply::Err("the request met a bug in granule, and changed nothing more".into()),
+    }
 }

@@ -13,13 +13,14 @@ use super::{
     collection::Collection,
     maintain,
     pipeline::Prepared,
+    settings::Shape,
     writer::{Memory, Writer},
 };
 use crate::{
     document::{DocId, Document},
     error::{Error, Result},
     formats,
-    store::StoreFolder,
+    store::{Store, StoreFolder},
 };
 
 /// How to open a store.
@@ -54,13 +55,22 @@ impl Archive {
         let folder = StoreFolder::lock(dir.as_ref(), !options.must_exist)?;
         let store = folder.open()?;
         let shape = Settings::load(folder.path())?.shape(folder.path())?;
-        Ok(Self {
+        Ok(Self::around(folder, store, shape, options))
+    }
+
+    pub(super) fn around(
+        folder: StoreFolder,
+        store: Store,
+        shape: Shape,
+        options: Options,
+    ) -> Self {
+        Self {
             collection: RwLock::new(Arc::new(Collection::new(store, shape))),
             memory: Mutex::default(),
             activity: Activity::default(),
             extractor: options.extractor,
             folder,
-        })
+        }
     }
 
     /// The store's folder.

@@ -77,21 +77,22 @@ pub(super) fn rewrite(
     shape: Shape,
 ) -> Result<()> {
     let documents = old.store.read()?.documents() as u64;
-    replace(archive, settings, shape, documents, |emit| old.store.read_long()?.dump(emit))
+    let draft = archive.folder.draft().inspect_err(|_| archive.folder.discard_drafts())?;
+    let draft = Arc::new(Collection::new(draft, shape));
+    complete(archive, &draft, settings, documents, |emit| old.store.read_long()?.dump(emit))
 }
 
-/// Builds a generation from `pieces` and makes it current. Until then queries use the old one,
+/// Fills a draft from `pieces` and makes it current. Until then queries use the old generation,
 /// and an interruption changes nothing.
-pub(super) fn replace(
+pub(super) fn complete(
     archive: &Archive,
+    draft: &Arc<Collection>,
     settings: &Settings,
-    shape: Shape,
     documents: u64,
     pieces: impl FnOnce(&mut dyn FnMut(Piece) -> Result<()>) -> Result<()> + Send,
 ) -> Result<()> {
     let build = || {
-        let draft = Arc::new(Collection::new(archive.folder.draft()?, shape));
-        fill(archive, &draft, settings.threads(), documents, pieces)?;
+        fill(archive, draft, settings.threads(), documents, pieces)?;
         if draft.store.read()?.meta.shape != draft.shape.digest {
             let _task = archive.activity.start("rebuilding", 0);
             let mut writer =
@@ -102,11 +103,11 @@ pub(super) fn replace(
             writer.tree()?.describe_all();
             writer.finish()?;
         }
-        archive.folder.publish(&draft.store)?;
-        archive.switch_to(draft);
-        Ok(())
+        archive.folder.publish(&draft.store)
     };
-    build().inspect_err(|_| archive.folder.discard_drafts())
+    build().inspect_err(|_| archive.folder.discard_drafts())?;
+    archive.switch_to(draft.clone());
+    archive.healthy()
 }
 
 enum Analysed {
@@ -139,6 +140,8 @@ fn fill(
     };
     let (mut batch, mut vocabulary, mut saved) = (store.begin()?, Vocabulary::default(), 0);
     let (mut documents, mut held, mut bytes) = (0, 0, 0);
+    // What may name the words of removed documents waits until the words that remain are known.
+    let mut wordy = Vec::new();
     pipeline::ordered(
         threads,
         |submit| {
@@ -155,6 +158,9 @@ fn fill(
             for item in job? {
                 held += 1;
                 match item {
+                    Analysed::Other(piece @ (Piece::Granule(..) | Piece::Blob(..))) => {
+                        wordy.push(piece)
+                    }
                     Analysed::Other(piece) => batch.load(piece),
                     Analysed::Document(id, card, text, identity, analysis) => {
                         let counts = vocabulary.intern(&analysis);
@@ -180,5 +186,13 @@ fn fill(
             archive.activity.carry_on()
         },
     )?;
+    wordy.into_iter().for_each(|piece| batch.load(without_lost_words(piece, &vocabulary)));
     commit(&mut batch, &vocabulary, &mut saved)
+}
+
+fn without_lost_words(mut piece: Piece, vocabulary: &Vocabulary) -> Piece {
+    if let Piece::Granule(_, granule) = &mut piece {
+        granule.keywords.retain(|word| vocabulary.id(word).is_some());
+    }
+    piece
 }

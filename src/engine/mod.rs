@@ -2,6 +2,7 @@
 
 mod activity;
 mod archive;
+mod backup;
 mod collection;
 mod filer;
 mod folders;
@@ -14,6 +15,7 @@ mod writer;
 
 pub use activity::{GetProgress, Progress, Stop};
 pub use archive::{Archive, Options};
+pub use backup::{Backup, WriteBackup};
 pub use folders::*;
 pub use maintain::*;
 pub use query::*;

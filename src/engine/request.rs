@@ -57,4 +57,5 @@ requests! {
     Check(Check),
     Compact(Compact),
     Rebuild(Rebuild),
+    Backup(WriteBackup),
 }

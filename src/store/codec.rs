@@ -3,7 +3,7 @@
 use serde::{Serialize, de::DeserializeOwned};
 
 /// Bounds what a damaged length can make the decoder allocate.
-const LIMIT: usize = 1 << 30;
+pub const LIMIT: usize = 1 << 30;
 
 pub fn encode<V: Serialize>(value: &V) -> Vec<u8> {
     bincode::serde::encode_to_vec(value, bincode::config::standard())

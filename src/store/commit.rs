@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{
     Store,
-    folder::Head,
+    head::Head,
     keys::*,
     kv::Writes,
     postings,
@@ -156,18 +156,20 @@ impl Store {
         drop((writes, indexed));
         // A draft is synced once, when it is published.
         if self.current.get().is_some() {
-            self.kv.sync()?;
+            self.kv.database.sync()?;
             head.advance(&self.dir)?;
         }
         Ok(())
     }
 
-    /// Rearranges the index without changing what it says, so there is no need to sync.
+    /// Rearranges the index without changing what it says.
     pub(super) fn amend(&self, mut writes: Writes, change: impl FnOnce(&mut Meta)) -> Result<()> {
         let mut meta = self.read()?.meta.clone();
         change(&mut meta);
         writes.put(META, 0u64, &meta);
-        self.exclusively(&writes, |catalog| catalog.meta = meta)
+        self.exclusively(&writes, |catalog| catalog.meta = meta)?;
+        // The next write may reuse the space that this one freed, and must not reach the disk first.
+        self.current.get().map_or(Ok(()), |()| self.kv.database.sync())
     }
 
     fn put_card_pages(

@@ -1,86 +1,48 @@
-//! The store's folder: its lock, its `HEAD` file, and its generations of data.
+//! The store's folder: its lock, and its generations of data.
 //!
-//! sled's files are in `data-N`. Compacting builds the next generation beside it, and `HEAD` says
-//! which one counts. `HEAD` also repeats the commit counter, so a rollback inside sled is noticed.
+//! sled's files are in `data-N`. Compacting, restoring and recovering build the next generation
+//! beside it, as a draft, and `HEAD` says which one counts.
 
 use std::{
     fs::{self, DirBuilder, File, Permissions, TryLockError},
     io::{self, Write},
-    os::unix::fs::{DirBuilderExt, FileExt, PermissionsExt},
+    os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt},
     path::{Path, PathBuf},
 };
 
-use xxhash_rust::xxh3::xxh3_64;
-
-use super::Store;
+use super::{
+    Store,
+    database::{self, DATA_FILE, write_failed},
+    head::{HEAD_FILE, Head},
+    scratch, seal,
+};
 use crate::error::{AtPath, Error, Result};
 
-/// The version of everything in the store.
-pub const FORMAT: u32 = 1;
 pub const SETTINGS_FILE: &str = "granule.toml";
-/// Starts the names of files that the next open may delete.
-pub const SCRATCH_PREFIX: &str = "scratch-";
+pub const SOCKET_FILE: &str = "socket";
+const LOCK_FILE: &str = "lock";
 const DATA_PREFIX: &str = "data-";
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Head {
-    /// 0 until the first one is made.
-    pub generation: u64,
-    pub commit: u64,
-}
-
-impl Head {
-    /// Always of one length and within a sector, so that it can be overwritten in place.
-    fn text(self) -> String {
-        let body = format!(
-            "granule format {FORMAT} generation {:020} commit {:020}",
-            self.generation, self.commit
-        );
-        format!("{body} {:016x}\n", xxh3_64(body.as_bytes()))
-    }
-
-    fn read(dir: &Path) -> Result<Self> {
-        let path = dir.join("HEAD");
-        let bytes = match fs::read(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-            other => other.at(&path)?,
-        };
-        let text = String::from_utf8_lossy(&bytes);
-        let number =
-            |nth| text.split(' ').nth(nth).and_then(|word| word.parse::<u64>().ok()).unwrap_or(0);
-        let head = Self { generation: number(4), commit: number(6) };
-        match u32::try_from(number(2)) {
-            Ok(found) if found > FORMAT => Err(Error::NewerFormat { found, known: FORMAT }),
-            _ if head.text() == text => Ok(head),
-            _ => Err(Error::Damaged("its HEAD file is missing or fails its checksum".into())),
-        }
-    }
-
-    /// Records a commit that is already durable. There is no sync: a counter that lags is harmless.
-    pub fn advance(self, dir: &Path) -> Result<()> {
-        let file = File::options().write(true).open(dir.join("HEAD"));
-        file.and_then(|file| file.write_all_at(self.text().as_bytes(), 0)).map_err(write_failed)
-    }
-
-    fn replace(self, dir: &Path) -> io::Result<()> {
-        let mut file = tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempfile_in(dir)?;
-        file.write_all(self.text().as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(dir.join("HEAD"))?;
-        File::open(dir)?.sync_all()
-    }
-}
+/// In a generation: settings that move up to the store's folder when it is published.
+const STAGED: &str = "settings";
 
 /// A store's folder, locked against other processes for as long as this lives.
 pub struct StoreFolder {
     dir: PathBuf,
-    _lock: File,
+    lock: File,
 }
 
 impl StoreFolder {
     /// Whether the folder holds a store, sound or not.
     pub fn exists(dir: &Path) -> bool {
-        dir.join("HEAD").exists() || names(dir).any(|name| generation(&name).is_some())
+        match Head::read(dir) {
+            Ok(head) => head != Head::RESTORING,
+            // Other programs have a file called HEAD too.
+            Err(Error::Damaged(_)) => {
+                generations(dir).next().is_some()
+                    || [HEAD_FILE, LOCK_FILE].iter().all(|name| dir.join(name).exists())
+            }
+            Err(_) => dir.join(HEAD_FILE).exists(),
+        }
     }
 
     /// The generation and commit that `HEAD` names.
@@ -88,27 +50,50 @@ impl StoreFolder {
         Head::read(dir).ok().map(|head| (head.generation, head.commit))
     }
 
-    /// Takes the lock, or fails with [`Error::Busy`]. With `create`, makes the folder if need be.
+    /// Whether a file in the store's folder could be one of the store's own.
+    pub fn reserves(name: &str) -> bool {
+        [HEAD_FILE, LOCK_FILE, SOCKET_FILE, SETTINGS_FILE]
+            .iter()
+            .any(|ours| name.eq_ignore_ascii_case(ours))
+            || name.starts_with('.')
+            || name.starts_with(DATA_PREFIX)
+    }
+
+    /// Takes the lock, or fails with [`Error::Busy`]. With `create`, makes the store if need be.
     pub fn lock(dir: &Path, create: bool) -> Result<Self> {
+        Self::lock_as(dir, create.then_some(Head::NEW))
+    }
+
+    /// Takes the lock without making a store where there is none.
+    pub fn lock_to_restore(dir: &Path) -> Result<Self> {
+        Self::lock_as(dir, Some(Head::RESTORING))
+    }
+
+    fn lock_as(dir: &Path, first: Option<Head>) -> Result<Self> {
+        if let Err(newer @ Error::NewerFormat { .. }) = Head::read(dir) {
+            return Err(newer);
+        }
         if !Self::exists(dir) {
-            match create {
-                true => prepare(dir)?,
-                false => return Err(not_a_store(dir)),
-            }
+            first.ok_or_else(|| not_a_store(dir))?;
+            prepare(dir)?;
         }
         let dir = dir.canonicalize().at(dir)?;
-        let lock = File::options().create(true).append(true).open(dir.join("lock")).at(&dir)?;
+        let lock = private().append(true).open(dir.join(LOCK_FILE)).at(&dir)?;
         match lock.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => return Err(Error::Busy(dir)),
             Err(TryLockError::Error(error)) => return Err(error).at(&dir),
         }
-        if !Self::exists(&dir) {
-            fs::write(dir.join(".gitignore"), "*\n")
-                .and_then(|()| Head::default().replace(&dir))
-                .map_err(write_failed)?;
+        let folder = Self { dir, lock };
+        if let Some(first) = first.filter(|_| !Self::exists(&folder.dir)) {
+            let ignore = private().write(true).truncate(true).open(folder.dir.join(".gitignore"));
+            ignore.and_then(|mut file| file.write_all(b"*\n")).map_err(write_failed)?;
+            first.replace(&folder.dir)?;
+            sync(&folder.dir).map_err(write_failed)?;
+            // The parent may be one that can be entered but not read.
+            let _ = folder.dir.parent().map(sync);
         }
-        Ok(Self { dir, _lock: lock })
+        Ok(folder)
     }
 
     pub fn path(&self) -> &Path {
@@ -117,95 +102,166 @@ impl StoreFolder {
 
     /// Opens the current generation, and clears away what an interrupted run left.
     pub fn open(&self) -> Result<Store> {
-        let head = Head::read(&self.dir)?;
+        let head = match Head::read(&self.dir) {
+            Err(damage @ Error::Damaged(_)) => {
+                return self.open_without_head().unwrap_or(Err(damage));
+            }
+            other => other?,
+        };
         if head.generation == 0 {
+            self.discard_drafts();
             let store = self.draft()?;
             self.publish(&store)?;
             return Ok(store);
         }
-        if !self.data(head.generation).join("db").exists() {
+        if !self.data(head.generation).join(DATA_FILE).exists() {
             return Err(Error::Damaged("its data file is missing".into()));
         }
-        let store = Store::open(&self.dir, &self.data(head.generation), head.generation)?;
-        let commit = store.read()?.meta.commit;
-        if commit < head.commit {
-            return Err(Error::Damaged(format!(
-                "its data ends at commit {commit}, but commit {} was made",
-                head.commit
-            )));
+        self.install_settings(head.generation).map_err(write_failed)?;
+        if !seal::matches(&self.data(head.generation)) {
+            return self.recover(head);
         }
+        let store = self.open_data(head.generation, head.commit)?;
         store.make_current();
         self.sweep(head.generation);
-        // A client's scratch file may be in use even though no process held the lock.
-        for path in names(&self.dir)
-            .filter(|name| name.starts_with(SCRATCH_PREFIX))
-            .map(|name| self.dir.join(name))
-        {
-            if File::open(&path).is_ok_and(|file| file.try_lock().is_ok()) {
-                let _ = fs::remove_file(path);
-            }
-        }
         Ok(store)
+    }
+
+    /// Only a published generation is sealed, so a lone sealed one is the one that `HEAD` named.
+    fn open_without_head(&self) -> Option<Result<Store>> {
+        let [only] = Vec::from_iter(generations(&self.dir))[..] else { return None };
+        seal::matches(&self.data(only)).then(|| {
+            let store = self.open_data(only, 0)?;
+            self.publish(&store).map(|()| store)
+        })
+    }
+
+    /// Opens a generation that has reached `commit`.
+    pub(super) fn open_data(&self, generation: u64, commit: u64) -> Result<Store> {
+        let store = Store::open(&self.dir, &self.data(generation), generation)?;
+        let found = store.read()?.meta.commit;
+        match found < commit {
+            true => Err(Error::Damaged(format!(
+                "its data ends at commit {found}, but commit {commit} was made"
+            ))),
+            false => Ok(store),
+        }
     }
 
     /// An empty generation, which counts for nothing until it is published.
     pub fn draft(&self) -> Result<Store> {
-        let next = names(&self.dir).filter_map(|name| generation(&name)).max().unwrap_or(0) + 1;
-        DirBuilder::new().mode(0o700).create(self.data(next)).map_err(write_failed)?;
-        Store::open(&self.dir, &self.data(next), next)
+        self.open_data(self.next_generation()?, 0)
     }
 
-    /// Makes a draft the current generation, at one stroke, and deletes the others.
-    pub fn publish(&self, draft: &Store) -> Result<()> {
-        draft.kv.sync()?;
-        let data = self.data(draft.generation);
-        // sled syncs neither its folder nor its `conf` file.
-        for path in [data.join("conf"), data] {
-            File::open(path).and_then(|file| file.sync_all()).map_err(write_failed)?;
+    /// Makes the folder of a draft.
+    pub(super) fn next_generation(&self) -> Result<u64> {
+        if !database::is_at(&self.lock, &self.dir.join(LOCK_FILE)) {
+            return Err(Error::Refused(format!(
+                "the store at {} was moved or deleted while it was open",
+                self.dir.display()
+            )));
         }
-        Head { generation: draft.generation, commit: draft.read()?.meta.commit }
-            .replace(&self.dir)
+        let named = Self::revision(&self.dir).map(|(generation, _)| generation);
+        let next = numbered(&self.dir).chain(named).max().unwrap_or(0).saturating_add(1);
+        DirBuilder::new().mode(0o700).create(self.data(next)).map_err(write_failed)?;
+        Ok(next)
+    }
+
+    /// Puts settings files in a draft, to be published with it. Returns the folder that has them.
+    pub fn stage_settings(&self, draft: &Store, files: &[(String, Vec<u8>)]) -> Result<PathBuf> {
+        let staged = self.data(draft.generation).join(STAGED);
+        let stage = || {
+            DirBuilder::new().mode(0o700).create(&staged)?;
+            for (name, bytes) in files {
+                let mut file = private().append(true).open(staged.join(name))?;
+                file.write_all(bytes)?;
+                file.sync_all()?;
+            }
+            sync(&staged)
+        };
+        stage().map_err(write_failed)?;
+        Ok(staged)
+    }
+
+    /// Moves staged settings up. A file that they replace is kept, as `NAME.old`.
+    fn install_settings(&self, generation: u64) -> io::Result<()> {
+        let staged = self.data(generation).join(STAGED);
+        if !staged.exists() {
+            return Ok(());
+        }
+        for new in database::files(&staged)? {
+            let target = self.dir.join(new.file_name().unwrap_or_default());
+            if target.exists() && fs::read(&target)? != fs::read(&new)? {
+                fs::rename(&target, target.with_added_extension("old"))?;
+            }
+            fs::rename(new, target)?;
+        }
+        sync(&self.dir)?;
+        fs::remove_dir(staged)
+    }
+
+    /// Makes a draft the current generation, at one stroke, and deletes the others. After an error
+    /// the old one is still current.
+    pub fn publish(&self, draft: &Store) -> Result<()> {
+        draft.kv.database.sync()?;
+        let data = self.data(draft.generation);
+        // sled syncs neither its `conf` file nor its folder.
+        [&data.join("conf"), &data, &self.dir]
+            .into_iter()
+            .try_for_each(|path| sync(path))
             .map_err(write_failed)?;
+        let head = Head { generation: draft.generation, commit: draft.read()?.meta.commit };
+        head.replace(&self.dir)?;
         draft.make_current();
-        self.sweep(draft.generation);
+        match sync(&self.dir).and_then(|()| self.install_settings(draft.generation)) {
+            Ok(()) => self.sweep(draft.generation),
+            // A power cut could bring back either, so both stay and neither is written to.
+            Err(error) => draft.kv.database.fail(write_failed(error)),
+        }
         Ok(())
     }
 
-    /// Deletes drafts that will not be published.
+    /// Deletes drafts that will not be published. They may be all there is, if `HEAD` names nothing.
     pub fn discard_drafts(&self) {
-        if let Ok(head) = Head::read(&self.dir) {
-            self.sweep(head.generation);
+        if database::is_at(&self.lock, &self.dir.join(LOCK_FILE))
+            && let Ok(Head { generation, .. }) = Head::read(&self.dir)
+            && (generation == 0 || self.data(generation).exists())
+        {
+            self.sweep(generation);
         }
     }
 
     /// The bytes that the data files take.
     pub fn size(&self) -> io::Result<u64> {
-        let generations = names(&self.dir).filter_map(|name| generation(&name));
-        let files =
-            generations.flat_map(|number| fs::read_dir(self.data(number)).into_iter().flatten());
-        files.map(|file| Ok(file?.metadata()?.len())).sum()
+        let mut size = 0;
+        for generation in generations(&self.dir) {
+            for file in database::files(&self.data(generation))? {
+                size += file.metadata()?.len();
+            }
+        }
+        Ok(size)
     }
 
     fn sweep(&self, current: u64) {
-        for other in
-            names(&self.dir).filter_map(|name| generation(&name)).filter(|other| *other != current)
-        {
+        for other in generations(&self.dir).filter(|other| *other != current) {
             // What cannot be deleted now is tried again at the next open.
             let _ = fs::remove_dir_all(self.data(other));
         }
+        scratch::sweep(&self.dir);
     }
 
-    fn data(&self, generation: u64) -> PathBuf {
-        self.dir.join(format!("{DATA_PREFIX}{generation}"))
+    pub(super) fn data(&self, generation: u64) -> PathBuf {
+        data(&self.dir, generation)
     }
 }
 
 /// Makes the folder, for its owner alone. A folder that holds other things is not taken over.
 fn prepare(dir: &Path) -> Result<()> {
-    let ours = |name: &str| name == SETTINGS_FILE || name == "lock";
     let visible: Vec<_> =
         names(dir).filter(|name| !name.starts_with('.') && name != "lost+found").collect();
-    if !visible.is_empty() && !visible.iter().any(|name| ours(name)) {
+    // Beside the settings there may be the word lists that they name.
+    let ours = visible.iter().any(|name| name == SETTINGS_FILE || name == LOCK_FILE);
+    if !visible.is_empty() && !ours {
         return Err(Error::Refused(format!(
             "{} holds other files: give --db a new or empty folder",
             dir.display()
@@ -233,10 +289,33 @@ fn names(dir: &Path) -> impl Iterator<Item = String> {
         .map(|entry| entry.file_name().to_string_lossy().into_owned())
 }
 
-fn generation(name: &str) -> Option<u64> {
-    name.strip_prefix(DATA_PREFIX)?.parse().ok()
+fn numbered(dir: &Path) -> impl Iterator<Item = u64> {
+    names(dir).filter_map(|name| name.strip_prefix(DATA_PREFIX)?.parse().ok())
 }
 
-fn write_failed(error: io::Error) -> Error {
-    Error::WriteFailed(error.to_string())
+/// These get deleted, so a folder of someone's that only has such a name is left out.
+fn generations(dir: &Path) -> impl Iterator<Item = u64> {
+    let ours = |name: &str| {
+        [DATA_FILE, "conf", "blobs", seal::SEAL_FILE, STAGED].contains(&name)
+            || name.starts_with("snap.")
+    };
+    numbered(dir).filter(move |number| {
+        let path = data(dir, *number);
+        path.is_dir() && names(&path).all(|name| ours(&name) || name.starts_with('.'))
+    })
+}
+
+fn data(dir: &Path, generation: u64) -> PathBuf {
+    dir.join(format!("{DATA_PREFIX}{generation}"))
+}
+
+/// Options that make a file, if need be, for its owner alone.
+fn private() -> fs::OpenOptions {
+    let mut options = File::options();
+    options.create(true).mode(0o600);
+    options
+}
+
+fn sync(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()
 }

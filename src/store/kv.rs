@@ -1,15 +1,6 @@
-//! Typed, checksummed tables over one sled tree. No other file knows sled.
+//! Typed, checksummed tables over one sled tree.
 
-use std::{
-    fs::{self, File},
-    mem::ManuallyDrop,
-    ops::RangeInclusive,
-    panic::{AssertUnwindSafe, catch_unwind},
-    path::Path,
-    sync::OnceLock,
-    thread,
-    time::Duration,
-};
+use std::{ops::RangeInclusive, path::Path};
 
 use serde::{Serialize, de::DeserializeOwned};
 use sled::transaction::{ConflictableTransactionResult, TransactionError, TransactionalTree};
@@ -17,14 +8,14 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{
     codec,
+    database::{Database, guarded},
     keys::{self, Table},
 };
-use crate::error::{AtPath, Error, Result};
+use crate::error::{Error, Result};
 
 /// Records are cut into parts of this size, and a shorter part ends one. Larger values would go
 /// to sled's blob files, which it never syncs.
 const PART: usize = 4096;
-const CACHE_BYTES: u64 = 24 << 20;
 
 /// For each table, the XOR of the hashes of its parts. A damaged sled can lose or revive values
 /// without an error; a scan that does not add up shows it.
@@ -49,42 +40,16 @@ impl Writes {
 }
 
 pub struct Kv {
-    db: ManuallyDrop<sled::Db>,
-    /// sled's data file: its `flush` is not an fsync.
-    file: File,
-    /// After a failed write sled shows the lost batch and may hang, so nothing more is asked of it.
-    failure: OnceLock<String>,
+    pub database: Database,
 }
 
 impl Kv {
-    /// The caller holds the store's lock.
     pub fn open(dir: &Path) -> Result<Self> {
-        // An open that was cut short leaves this, and sled would then take it for a snapshot.
-        for entry in fs::read_dir(dir).at(dir)?.flatten() {
-            if entry.path().extension().is_some_and(|suffix| suffix == "generating") {
-                fs::remove_file(entry.path()).at(dir)?;
-            }
-        }
-        let data = dir.join("db");
-        // sled's worker threads can hold its own lock for a moment after a close.
-        for _ in 0..500 {
-            if !File::open(&data).is_ok_and(|file| file.try_lock().is_err()) {
-                break;
-            }
-            thread::sleep(Duration::from_millis(10));
-        }
-        let config = sled::Config::new().path(dir).cache_capacity(CACHE_BYTES).flush_every_ms(None);
-        let db = guarded(|| config.open())?;
-        Ok(Self {
-            db: ManuallyDrop::new(db),
-            file: File::open(&data).at(&data)?,
-            failure: OnceLock::new(),
-        })
+        Database::open(dir).map(|database| Self { database })
     }
 
-    /// Fails once a write has failed.
-    pub fn healthy(&self) -> Result<()> {
-        self.failure.get().map_or(Ok(()), |cause| Err(Error::WriteFailed(cause.clone())))
+    fn db(&self) -> &sled::Db {
+        self.database.tree()
     }
 
     pub fn get<V: DeserializeOwned>(
@@ -94,7 +59,7 @@ impl Kv {
     ) -> Result<Option<V>> {
         let (number, mut bytes) = (number.into(), Vec::new());
         for part in 0.. {
-            match guarded(|| self.db.get(keys::part(table.tag, number, part)))? {
+            match guarded(|| self.db().get(keys::part(table.tag, number, part)))? {
                 Some(value) if value.len() == PART => bytes.extend_from_slice(&value),
                 Some(value) => return decode(table, number, bytes, &value).map(Some),
                 None if part == 0 => return Ok(None),
@@ -118,7 +83,7 @@ impl Kv {
     ) -> Records<V> {
         let range = keys::part(table.tag, *numbers.start(), 0)
             ..=keys::part(table.tag, *numbers.end(), u32::MAX);
-        Records { table, parts: self.db.range(range), digest: 0 }
+        Records { table, parts: self.db().range(range), digest: 0 }
     }
 
     /// Visits a whole table, and fails if it does not add up. No write may run meanwhile.
@@ -138,7 +103,7 @@ impl Kv {
     /// Reads every byte of every table against its checksum.
     pub fn verify(&self) -> Result<()> {
         for &(tag, name) in keys::TABLES {
-            let (mut parts, mut digest) = (self.db.scan_prefix([tag]), 0);
+            let (mut parts, mut digest) = (self.db().scan_prefix([tag]), 0);
             while let Some((key, value)) = guarded(|| parts.next().transpose())? {
                 digest ^= hash(&key, &value);
             }
@@ -148,46 +113,19 @@ impl Kv {
     }
 
     fn compare(&self, tag: u8, name: &str, digest: u64) -> Result<()> {
-        match digests(guarded(|| self.db.get(keys::DIGESTS))?)[usize::from(tag)] == digest {
+        match digests(guarded(|| self.db().get(keys::DIGESTS))?)[usize::from(tag)] == digest {
             true => Ok(()),
             false => Err(Error::Damaged(format!("its {name} table fails its checksum"))),
         }
     }
 
-    /// Applies the writes in one transaction. They are durable after [`Self::sync`].
+    /// Applies the writes in one transaction. They are durable after [`Database::sync`].
     pub fn write(&self, writes: &Writes) -> Result<()> {
-        self.fallibly(|| {
-            self.db.transaction(|tree| apply(tree, writes)).map_err(|error| match error {
+        self.database.write(|db| {
+            db.transaction(|tree| apply(tree, writes)).map_err(|error| match error {
                 TransactionError::Abort(error) | TransactionError::Storage(error) => error,
             })
         })
-    }
-
-    pub fn sync(&self) -> Result<()> {
-        self.fallibly(|| {
-            self.db.flush()?;
-            Ok(self.file.sync_all()?)
-        })
-    }
-
-    fn fallibly(&self, write: impl FnOnce() -> sled::Result<()>) -> Result<()> {
-        self.healthy()?;
-        guarded(write).inspect_err(|error| {
-            self.failure.get_or_init(|| match error {
-                Error::WriteFailed(cause) | Error::Damaged(cause) => cause.clone(),
-                other => other.to_string(),
-            });
-        })
-    }
-}
-
-impl Drop for Kv {
-    fn drop(&mut self) {
-        // Dropping flushes, which may never return after a failed write.
-        if self.failure.get().is_none() {
-            // SAFETY: `db` is not used again.
-            unsafe { ManuallyDrop::drop(&mut self.db) }
-        }
     }
 }
 
@@ -283,19 +221,4 @@ fn hash(key: &[u8], value: &[u8]) -> u64 {
 /// Checksums that cannot be read count as zero, which no table with records matches.
 fn digests(stored: Option<sled::IVec>) -> Digests {
     stored.and_then(|bytes| codec::decode(&bytes).ok()).unwrap_or_default()
-}
-
-/// Calls sled, which panics on some kinds of damage.
-fn guarded<T>(call: impl FnOnce() -> sled::Result<T>) -> Result<T> {
-    use std::io::ErrorKind::{InvalidData, NotFound, UnexpectedEof};
-    match catch_unwind(AssertUnwindSafe(call)) {
-        Ok(Ok(value)) => Ok(value),
-        Ok(Err(sled::Error::Io(error)))
-            if !matches!(error.kind(), UnexpectedEof | InvalidData | NotFound) =>
-        {
-            Err(Error::WriteFailed(error.to_string()))
-        }
-        Ok(Err(error)) => Err(Error::Damaged(format!("its data file cannot be read ({error})"))),
-        Err(_) => Err(Error::Damaged("its data file is inconsistent".into())),
-    }
 }

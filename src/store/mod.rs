@@ -1,14 +1,20 @@
 //! Everything that is kept on disk. One thread commits batches; any number read snapshots.
 
+mod backup;
 mod catalog;
 pub mod codec;
 mod commit;
+mod database;
 mod dump;
 mod folder;
+mod head;
 mod keys;
 mod kv;
 mod postings;
 mod records;
+mod recover;
+pub mod scratch;
+mod seal;
 mod snapshot;
 
 use std::{
@@ -16,10 +22,12 @@ use std::{
     sync::OnceLock,
 };
 
+pub use backup::{BackupFile, SavedSettings};
 pub use catalog::Catalog;
 pub use commit::Batch;
+pub use database::write_failed;
 pub use dump::Piece;
-pub use folder::{SCRATCH_PREFIX, SETTINGS_FILE, StoreFolder};
+pub use folder::{SETTINGS_FILE, SOCKET_FILE, StoreFolder};
 use kv::{Kv, Writes};
 use parking_lot::RwLock;
 pub use postings::frequency;
@@ -58,7 +66,7 @@ impl Store {
     /// A snapshot for a few milliseconds' work. A thread holds one at a time.
     pub fn read(&self) -> Result<Snapshot<'_>> {
         let catalog = self.catalog.read();
-        self.kv.healthy()?;
+        self.kv.database.healthy()?;
         Ok(Snapshot { kv: &self.kv, catalog, _gate: None })
     }
 
@@ -77,6 +85,6 @@ impl Store {
     }
 
     fn make_current(&self) {
-        self.current.get_or_init(|| ());
+        self.current.get_or_init(|| self.kv.database.trust());
     }
 }

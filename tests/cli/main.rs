@@ -1,10 +1,17 @@
 //! Tests through the real program, the real store and the real file system.
 
+mod backup;
 mod basics;
+mod clients;
+mod damage;
+mod disk;
 mod filing;
+mod full_disk;
 mod harness;
+mod kills;
 mod mirror;
 mod model;
 mod news;
+mod privacy;
 mod queries;
 mod watching;

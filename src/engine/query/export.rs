@@ -2,7 +2,6 @@
 
 use std::{
     ffi::OsString,
-    fs::File,
     io::{BufWriter, Write},
     path::Path,
 };
@@ -14,7 +13,7 @@ use crate::{
     document::{DocId, GranuleId, Time},
     engine::{Archive, Ask},
     error::{AtPath, Result},
-    store::PackedText,
+    store::{PackedText, scratch},
     tree::Kind,
 };
 
@@ -99,7 +98,7 @@ impl Ask for Export {
 
     fn run(self, archive: &Archive) -> Result<()> {
         let path = Path::new(&self.to);
-        let mut file = BufWriter::new(File::options().append(true).open(path).at(path)?);
+        let mut file = BufWriter::new(scratch::open_for_answer(path)?);
         archive.export(self.text, |row| {
             serde_json::to_writer(&mut file, &row)
                 .map_err(Into::into)

@@ -1,0 +1,72 @@
+//! Opening a generation that does not match its seal: it was killed, or it is damaged.
+//!
+//! sled's recovery overwrites what it cannot read. So it is given a copy, which takes the original's
+//! place only if it has the last commit and every table adds up.
+
+use std::fs;
+
+use super::{
+    Store, StoreFolder,
+    database::{DATA_FILE, write_failed},
+    head::Head,
+    kv::Writes,
+    seal,
+};
+use crate::error::{Error, Result};
+
+impl StoreFolder {
+    pub(super) fn recover(&self, head: Head) -> Result<Store> {
+        self.discard_drafts();
+        let verified = |store: Store| {
+            store.read()?.verify()?;
+            // A log that ends at a segment's edge cannot be sealed until something follows.
+            store.kv.write(&Writes::default())?;
+            self.publish(&store).map(|()| store)
+        };
+        if self.has_room_for_a_copy() {
+            match self.on_a_copy(head, verified) {
+                Err(Error::WriteFailed(_)) => {}
+                outcome => return outcome,
+            }
+        }
+        verified(self.open_data(head.generation, head.commit)?)
+    }
+
+    /// Gives `read` a copy of a store that will not open. Only whole tables are checked as they are
+    /// read, so it must read nothing less.
+    pub fn salvage<T>(&self, read: impl Fn(Store) -> Result<T>) -> Result<T> {
+        self.on_a_copy(Head::read(self.path())?, read)
+    }
+
+    /// The snapshot only saves replaying the whole log, so a second try does without it.
+    fn on_a_copy<T>(&self, head: Head, work: impl Fn(Store) -> Result<T>) -> Result<T> {
+        let original = self.data(head.generation);
+        let attempt = |snapshot: Option<&std::path::Path>| {
+            let generation = self.next_generation()?;
+            let copy = self.data(generation);
+            let data = original.join(DATA_FILE);
+            let copied = snapshot.into_iter().chain([&*data]).try_for_each(|file| {
+                fs::copy(file, copy.join(file.file_name().unwrap_or_default())).map(drop)
+            });
+            let outcome = copied
+                .map_err(write_failed)
+                .and_then(|()| work(self.open_data(generation, head.commit)?));
+            if Self::revision(self.path()).is_some_and(|(current, _)| current != generation) {
+                let _ = fs::remove_dir_all(copy);
+            }
+            outcome
+        };
+        let snapshot = seal::snapshot(&original).map(|(_, path)| path);
+        match attempt(snapshot.as_deref()) {
+            Err(damage @ Error::Damaged(_)) if snapshot.is_some() => attempt(None).or(Err(damage)),
+            outcome => outcome,
+        }
+    }
+
+    /// With as much again to spare, so that recovering never fills the disk.
+    fn has_room_for_a_copy(&self) -> bool {
+        let free = rustix::fs::statvfs(self.path())
+            .map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize));
+        free.is_ok_and(|free| self.size().is_ok_and(|size| size <= free / 2))
+    }
+}

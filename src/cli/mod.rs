@@ -3,13 +3,17 @@
 mod backup;
 mod browse;
 mod context;
+mod detect;
+mod eval;
 mod export;
 mod filing;
+mod hot;
 mod log;
 mod maintain;
 mod render;
 mod search;
 mod status;
+mod train;
 
 use std::{
     io,
@@ -75,8 +79,12 @@ commands! {
     Tree(browse::Tree),
     Show(browse::Show),
     Search(search::Search),
+    Hot(hot::Hot),
     Log(log::Log),
     Export(export::Export),
+    Eval(eval::Eval),
+    Detect(detect::Detect),
+    Train(train::Train),
     Check(maintain::Check),
     Compact(maintain::Compact),
     Rebuild(maintain::Rebuild),

@@ -2,6 +2,7 @@
 //!
 //! sled admits one process. The one that holds the store answers the others over a local socket.
 
+mod bulk;
 mod connection;
 mod server;
 mod watcher;

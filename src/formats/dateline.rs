@@ -82,7 +82,8 @@ fn mark(before: &str, after: &str, timed: bool, whole_line: bool) -> Option<Mark
         || pattern!(r"^[A-Z][A-Z .]{2,}[A-Za-z .,]{0,30}[,(—–-] ?$").is_match(before)
             && pattern!(r"^\)? ?(?:[(/—–]|-[- ])").is_match(after);
     // A date that runs into Chinese words is part of a sentence.
-    let set_off = timed || !after.starts_with(|c: char| c.is_alphabetic() || c == '，')
+    let set_off = timed
+        || !after.starts_with(|c: char| c.is_alphabetic() || c == '，')
         || pattern!("^(?:来源|來源|作者|编辑|星期|周[一二三四五六日]|浏览|点击|阅读)")
             .is_match(after);
     let stamped = whole_line && pattern!("^ *(?:[发發][布佈]|印发)(?:$| )").is_match(after);
@@ -106,9 +107,13 @@ fn mark(before: &str, after: &str, timed: bool, whole_line: bool) -> Option<Mark
     }
     let small_word = |word: &&str| word.bytes().all(|byte| byte.is_ascii_lowercase());
     let of_bylines = "by on at in of the and for am pm min read comments posted published";
-    let sentence = rest.contains('。') || !timed && !rest.contains("来源") && pattern!("[，!?《]|[一-龥]{17}").is_match(&rest)
+    let sentence = rest.contains('。')
+        || !timed && !rest.contains("来源") && pattern!("[，!?《]|[一-龥]{17}").is_match(&rest)
         || pattern!("[a-z]{3}\\.$").is_match(rest.trim_end())
-        || rest.split_whitespace().filter(small_word).any(|word| !of_bylines.split(' ').any(|known| known == word));
+        || rest
+            .split_whitespace()
+            .filter(small_word)
+            .any(|word| !of_bylines.split(' ').any(|known| known == word));
     // A PDF may put a space between Chinese words and digits, so only a name may come before one.
     let joined = pattern!(r"[\w/=-]$|[于於在至自从到和据的是为] $").is_match(before) && !timed;
     (!sentence && !joined).then_some(Mark::Byline)

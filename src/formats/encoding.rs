@@ -18,7 +18,8 @@ pub fn decode(bytes: &[u8]) -> String {
 pub fn detect(content: impl Read) -> Result<&'static Encoding, Unreadable> {
     let sample = sample(content)?;
     let name = detect_encoding(&sample, DetectHints::default()).mime_name;
-    let share = |test: fn(&&u8) -> bool| 100 * sample.iter().filter(test).count() / (sample.len() + 64);
+    let share =
+        |test: fn(&&u8) -> bool| 100 * sample.iter().filter(test).count() / (sample.len() + 64);
     match Encoding::for_label_no_replacement(name.as_bytes()) {
         Some(found) if found == UTF_16LE || found == UTF_16BE => Ok(found),
         None => Err(not_text()),

@@ -85,8 +85,8 @@ struct Article {
     /// The publication time that the file declares.
     time: Option<Stated>,
     text: String,
-/// What of the file was left out.
-note: Option<String>,
+    /// What of the file was left out.
+    note: Option<String>,
 }
 
 /// Whether the name is that of a file of many records.

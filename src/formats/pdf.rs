@@ -45,19 +45,23 @@ pub fn read(bytes: Vec<u8>) -> Result<Article, Unreadable> {
         let mut context =
             Context::new(Affine::IDENTITY, area, &cache, pdf.xref(), settings.clone());
         interpret_page(page, &mut context, &mut reader);
-        let Some(lines) = reader.take_lines() else { garbled += 1; continue; };
+        let Some(lines) = reader.take_lines() else {
+            garbled += 1;
+            continue;
+        };
         length += lines.iter().map(|line| line.text.len() as u64).sum::<u64>();
         limits::DOCUMENT.check(length)?;
         pages.push(lines);
     }
-    
+
     let cover = pages.iter().find(|lines| !lines.is_empty()).map_or(&[][..], Vec::as_slice);
     let text = body(&pages);
     let cause = "fonts do not say which characters they draw";
     if garbled > 0 && text.is_empty() {
         return Err(Unreadable::Unsupported(format!("its {cause}; run OCR on it first")));
     }
-    let note = (garbled > 0).then(|| format!("{garbled} of its pages were left out, as their {cause}"));
+    let note =
+        (garbled > 0).then(|| format!("{garbled} of its pages were left out, as their {cause}"));
     // A scanner may stamp its name or a number on each page.
     if reader.pictures >= pages.len().max(1) && text.len() < 20 * pages.len() {
         return Err(Unreadable::Scan);
@@ -65,7 +69,12 @@ pub fn read(bytes: Vec<u8>) -> Result<Article, Unreadable> {
         return Err(if reader.drawn { Unreadable::Scan } else { Unreadable::Empty });
     }
     let time = dateline::in_head(cover.iter().map(|line| line.text.as_str()));
-    Ok(Article { title: title(cover, body_size(&pages)).or_else(|| headline::in_text(&text)), time, text, note })
+    Ok(Article {
+        title: title(cover, body_size(&pages)).or_else(|| headline::in_text(&text)),
+        time,
+        text,
+        note,
+    })
 }
 
 /// The text without page numbers, and with running heads and feet only where they first stand.
@@ -113,8 +122,10 @@ fn title(lines: &[Line], body_size: f64) -> Option<String> {
         line.upright && letters.width() >= 4 && !headline::is_masthead(&line.text)
     };
     let largest = lines.iter().filter(|line| fits(line)).map(Line::size).fold(0.0, f64::max);
-    if largest < 1.08 * body_size { return None; }
-let is_largest = |line: &&Line| fits(line) && line.size() > 0.93 * largest;
+    if largest < 1.08 * body_size {
+        return None;
+    }
+    let is_largest = |line: &&Line| fits(line) && line.size() > 0.93 * largest;
     let first = lines.iter().position(|line| is_largest(&line))?;
     let mut y = lines[first].y;
     let block = lines[first..].iter().take_while(is_largest);
@@ -138,12 +149,12 @@ struct TextReader {
 
 impl TextReader {
     /// The page's lines, unless most of its glyphs have no known character.
-fn take_lines(&mut self) -> Option<Vec<Line>> {
+    fn take_lines(&mut self) -> Option<Vec<Line>> {
         self.last = None;
         let mut lines = std::mem::take(&mut self.lines);
         lines.iter_mut().for_each(|line| line.text = one_line(&line.text));
         lines.retain(|line| !line.text.is_empty());
-(std::mem::take(&mut self.unknown) <= std::mem::take(&mut self.known)).then_some(lines)
+        (std::mem::take(&mut self.unknown) <= std::mem::take(&mut self.known)).then_some(lines)
     }
 
     /// `place` maps the glyph's space, which has 1000 units to the em, to the page.

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use super::{
     columns::{self, Names, Record, Roles},
-    headline, is_blank, records::{Found, Place, Stop, Visit},
+    headline, is_blank,
+    records::{Found, Place, Stop, Visit},
 };
 
 /// The header is among this many first rows.
@@ -58,7 +59,7 @@ pub fn scan<'a>(
         visit(*place, Found::Note(note))?;
     }
     let has_titles = roles.iter().any(|roles| roles.is_title());
-for row in body.into_iter().map(Ok).chain(rows) {
+    for row in body.into_iter().map(Ok).chain(rows) {
         let (place, cells) = row?;
         // Tables that were joined repeat their header.
         let unmarked = cells.iter().map(|cell| cell.trim_start_matches('\u{feff}'));

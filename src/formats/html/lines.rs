@@ -25,7 +25,9 @@ impl Line {
     /// Whether it is a linked headline and little but a date, as in a list of other articles.
     pub fn is_teaser(&self) -> bool {
         let letters = self.text.chars().filter(|c| c.is_alphabetic()).count();
-        self.linked >= 10 && self.linked + 3 >= letters && !self.text.contains(':')
+        self.linked >= 10
+            && self.linked + 3 >= letters
+            && !self.text.contains(':')
             && self.text.chars().filter(|c| *c > '\u{2e7f}').count() >= 10
     }
 }
@@ -82,7 +84,9 @@ fn walk(node: NodeRef, mut within: Within, lines: &mut Vec<Line>) {
     };
     let block = node.is_element() && !among(INLINE);
     lines.extend(block.then(Line::default));
-    if let ("time", Some(line)) = (&*name, lines.last_mut()) { line.text.push(' '); }
+    if let ("time", Some(line)) = (&*name, lines.last_mut()) {
+        line.text.push(' ');
+    }
     node.children_it(false).for_each(|child| walk(child, within, lines));
     match lines.last_mut() {
         _ if block => lines.push(Line::default()),

@@ -96,7 +96,9 @@ pub fn headline(page: &Document, linked_data: &[Value], lines: &[Line]) -> Optio
     let heading = heading.min_by_key(|&(at, line)| (!dated(at), line.heading));
     let agreed = agreed.filter(|&(at, line)| {
         let outdone = |(other, _)| line.heading.is_none() || line.is_link() || dated(other);
-        line.text.width() >= 24 || dated(at) && line.heading.is_some() || !heading.is_some_and(outdone)
+        line.text.width() >= 24
+            || dated(at) && line.heading.is_some()
+            || !heading.is_some_and(outdone)
     });
     let shown = |(at, line): (usize, &Line)| Headline { text: line.text.clone(), line: Some(at) };
     agreed.or(heading).map(shown).or_else(|| {
@@ -169,7 +171,9 @@ pub fn implied_time(page: &Document) -> Option<Stated> {
     addresses.find_map(|address| dateline::in_name(&address)).or_else(|| {
         let element = page.select("article time[datetime], main time[datetime]").attr("datetime");
         let scripts = page.select("script").text();
-        let assigned = pattern!(r#"(?i)pub(?:lish(?:ed)?)?_?(?:time|date|at)["']?\s*[:=]\s*["']?([^"',;]{8,30})"#);
+        let assigned = pattern!(
+            r#"(?i)pub(?:lish(?:ed)?)?_?(?:time|date|at)["']?\s*[:=]\s*["']?([^"',;]{8,30})"#
+        );
         let assigned = assigned.captures(&scripts).map(|found| found.extract::<1>().1[0]);
         element.as_deref().into_iter().chain(assigned).find_map(|value| dates::parse(value).known())
     })

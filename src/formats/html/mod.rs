@@ -19,7 +19,12 @@ pub fn read(html: &str) -> Result<Article, Unreadable> {
     let implied = metadata::implied_time(&page);
     let text = article(page).unwrap_or_else(|| prose(&lines));
     let time = declared.or_else(|| metadata::shown_time(&lines, headline.as_ref(), &text));
-    Ok(Article { title: headline.map(|headline| headline.text), time: time.or(implied), text, note: None })
+    Ok(Article {
+        title: headline.map(|headline| headline.text),
+        time: time.or(implied),
+        text,
+        note: None,
+    })
 }
 
 /// Parses a tag at a time, to refuse deep nesting before its quadratic cost is paid.
@@ -39,10 +44,14 @@ fn article(page: Document) -> Option<String> {
     page.select("nav, footer, noscript, select, button").remove();
     // Some pages hide the article until a script has run.
     let veiled = page.select(r#"[style*="visibility"]"#);
-    veiled.nodes().iter().filter(|node| node.text().len() > 1000).for_each(|node| node.remove_attr("style"));
+    veiled
+        .nodes()
+        .iter()
+        .filter(|node| node.text().len() > 1000)
+        .for_each(|node| node.remove_attr("style"));
     // Below the threshold the search is repeated with navigation let in. Its default of 500
     // characters is a long article in Chinese.
-    let config = Config { char_threshold: 100,  ..Config::default() };
+    let config = Config { char_threshold: 100, ..Config::default() };
     let article = Readability::with_document(page, None, Some(config)).ok()?.parse().ok()?;
     let text = prose(&lines::of(Document::from(article.content).root()));
     (!text.is_empty()).then_some(text)

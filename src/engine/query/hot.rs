@@ -1,0 +1,189 @@
+//! Hot topics: the word clusters of a window, tied to the tree.
+
+use std::{cmp::Reverse, collections::BTreeSet};
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::{Trend, View, Window};
+use crate::{
+    detect::{
+        Points,
+        word_clusters::{self, WordCluster},
+    },
+    document::{DocId, GranuleId, Time},
+    engine::{Archive, Ask, writer::now},
+    error::Result,
+    label,
+    vector::{TermId, Vector},
+};
+
+const SHOWN_WORDS: usize = 10;
+
+/// Finds what is being written about most.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GetHot {
+    /// Only documents at or below this granule. The window is still that of the whole store.
+    pub granule: GranuleId,
+    /// The window's start; by default three days before its end.
+    pub since: Option<Time>,
+    /// The window's end; by default the newest document.
+    pub until: Option<Time>,
+    /// Search every document. The window then serves only for the trends.
+    pub all: bool,
+    /// The most topics to return.
+    pub top: usize,
+}
+
+impl Default for GetHot {
+    fn default() -> Self {
+        Self { granule: GranuleId::ROOT, since: None, until: None, all: false, top: 10 }
+    }
+}
+
+/// The hot topics of a window.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Hot {
+    /// The window.
+    pub window: Window,
+    /// The documents that were searched.
+    pub documents: usize,
+    /// The topics, hottest first.
+    pub topics: Vec<HotTopic>,
+}
+
+/// A cluster of words that many documents share.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct HotTopic {
+    /// Its commonest words, as they are written.
+    pub words: Vec<String>,
+    /// The documents that feature two or more of its words, reprints included.
+    pub documents: usize,
+    /// The most typical of those.
+    pub document: DocId,
+    /// That document's headline.
+    pub headline: String,
+    /// The topic that holds most of its documents, or else their theme; `None` at the root.
+    pub granule: Option<GranuleId>,
+    /// That granule's label.
+    pub label: Option<String>,
+    /// The window against the time before it.
+    pub trend: Trend,
+}
+
+impl Ask for GetHot {
+    type Answer = Hot;
+
+    fn run(self, archive: &Archive) -> Result<Hot> {
+        archive.view_long(|view| {
+            let window = Window::new(&view.snapshot, self.since, self.until, now())?;
+            let branch = view.resolve(self.granule)?;
+            let searched = Sample::read(view, branch, window, |age| self.all || age == Some(0))?;
+            let before = Sample::read(view, branch, window, |age| !self.all && age == Some(1))?;
+            let (mut topics, mut stories) = (Vec::new(), BTreeSet::new());
+            for cluster in word_clusters::cluster(&searched.features) {
+                if topics.len() == self.top {
+                    break;
+                }
+                let granule = view.home(cluster.documents.iter().map(|&nth| searched.ids[nth]));
+                let story = granule.and_then(|granule| view.snapshot.topic(granule));
+                if story.is_some_and(|story| !stories.insert(story)) {
+                    continue;
+                }
+                let count = |age| searched.count(&cluster, age) + before.count(&cluster, age);
+                let older = story.is_some_and(|story| {
+                    view.snapshot.members(story).any(|(_, card)| window.age(card) > Some(0))
+                });
+                let Some(centre) = Points::Sparse(&searched.vectors).centre(&cluster.documents)
+                else {
+                    continue;
+                };
+                topics.push(HotTopic {
+                    words: searched.words(view, &cluster)?,
+                    documents: cluster.documents.len(),
+                    document: searched.ids[centre],
+                    headline: view.title(searched.ids[centre])?,
+                    granule,
+                    label: granule.map(|granule| view.label(granule)).transpose()?,
+                    trend: Trend::of(count(0), count(1), older),
+                });
+            }
+            topics.sort_by_key(|topic| Reverse(topic.documents));
+            Ok(Hot { window, documents: searched.ids.len(), topics })
+        })
+    }
+}
+
+/// Some documents, a column for each fact.
+#[derive(Default)]
+struct Sample {
+    ids: Vec<DocId>,
+    ages: Vec<Option<u64>>,
+    vectors: Vec<Vector>,
+    features: Vec<Vec<TermId>>,
+}
+
+impl Sample {
+    fn read(
+        view: &View,
+        branch: GranuleId,
+        window: Window,
+        wanted: impl Fn(Option<u64>) -> bool,
+    ) -> Result<Self> {
+        let (vocabulary, mut sample) =
+            (view.collection.vocabulary(&view.snapshot)?, Self::default());
+        for (id, card) in view.snapshot.members(branch).filter(|(_, card)| wanted(window.age(card)))
+        {
+            let vector = view.vector(&vocabulary, id)?;
+            sample.ids.push(id);
+            sample.ages.push(window.age(card));
+            sample.features.push(word_clusters::features(vector.iter()));
+            sample.vectors.push(vector);
+        }
+        Ok(sample)
+    }
+
+    /// The documents of one age that are about a cluster.
+    fn count(&self, cluster: &WordCluster, age: u64) -> usize {
+        self.ages
+            .iter()
+            .zip(&self.features)
+            .filter(|(other, features)| **other == Some(age) && cluster.covers(features))
+            .count()
+    }
+
+    /// A cluster's commonest words, each as a document that has it spells it.
+    fn words(&self, view: &View, cluster: &WordCluster) -> Result<Vec<String>> {
+        let mut words = Vec::new();
+        for term in cluster.words.iter().take(SHOWN_WORDS) {
+            let holder = cluster.documents.iter().find(|&&nth| self.features[nth].contains(term));
+            if let Some(&nth) = holder {
+                let word = view.collection.words(&view.snapshot)?.word(*term).to_owned();
+                words.extend(label::written_form(&word, &[view.document(self.ids[nth])?]));
+            }
+        }
+        Ok(words)
+    }
+}
+
+impl View<'_> {
+    /// The lowest granule, down to a topic, that holds over half of some documents. Failing that,
+    /// the top-level one that holds the most.
+    fn home(&self, documents: impl ExactSizeIterator<Item = DocId>) -> Option<GranuleId> {
+        let total = documents.len();
+        let holders = documents.filter_map(|id| Some(self.snapshot.card(id)?.place.granule));
+        let paths = holders.flat_map(|holder| {
+            self.snapshot
+                .path(self.snapshot.topic(holder).unwrap_or(holder))
+                .into_iter()
+                .enumerate()
+        });
+        let rank = |&((depth, id), held): &((usize, GranuleId), usize)| {
+            ((2 * held > total).then_some(depth), held, Reverse((depth, id)))
+        };
+        paths.counts().into_iter().max_by_key(rank).map(|((_, id), _)| id)
+    }
+}

@@ -17,13 +17,18 @@ pub fn decode(bytes: &[u8]) -> String {
 
 pub fn detect(content: impl Read) -> Result<&'static Encoding, Unreadable> {
     let sample = sample(content)?;
+    let share = |test: fn(&&u8) -> bool| 100 * sample.iter().filter(test).count() / (sample.len() + 64);
+    let binary = share(|byte| matches!(byte, 0..=8 | 14..=26 | 28..=31)) >= 2;
+    // The detector only weighs odds, and can take valid UTF-8 for GBK. The sample may end anywhere.
+    let (valid, rest) = sample.split_at(Encoding::utf8_valid_up_to(&sample));
+    if !binary && (rest.is_empty() || rest.len() < 4 && valid.len() > 64 && !valid.is_ascii()) {
+        return Ok(UTF_8);
+    }
     let name = detect_encoding(&sample, DetectHints::default()).mime_name;
-    let share =
-        |test: fn(&&u8) -> bool| 100 * sample.iter().filter(test).count() / (sample.len() + 64);
     match Encoding::for_label_no_replacement(name.as_bytes()) {
         Some(found) if found == UTF_16LE || found == UTF_16BE => Ok(found),
         None => Err(not_text()),
-        _ if share(|byte| matches!(byte, 0..=8 | 14..=26 | 28..=31)) >= 2 => Err(not_text()),
+        _ if binary => Err(not_text()),
         Some(found) if [UTF_8, GBK, GB18030, BIG5].contains(&found) => Ok(found),
         // One curly quote or accent in English can look like Japanese or Czech.
         _ if share(|byte| !byte.is_ascii()) < 5 => Ok(WINDOWS_1252),
@@ -49,5 +54,8 @@ fn sample(mut content: impl Read) -> Result<Vec<u8>, Unreadable> {
             sample.truncate(start);
         }
     }
+    // Half a character at the end counts heavily against the two-byte encodings in a short text.
+    let run = sample.iter().rev().take_while(|byte| !byte.is_ascii()).count();
+    sample.truncate(sample.len() - usize::from(run > 6 && run % 2 == 1));
     Ok(sample)
 }

@@ -1,0 +1,70 @@
+//! Files past the limits, and extractors that fail.
+
+use super::*;
+
+#[test]
+fn a_file_past_a_limit_is_refused_and_one_within_it_is_read() {
+    let sandbox = Sandbox::new();
+    for (name, size) in [("huge.txt", 33 << 20), ("huge.pdf", 513 << 20)] {
+        File::create(sandbox.path(name)).unwrap().set_len(size).unwrap();
+    }
+    // Packed members can be joined, so a megabyte is packed once.
+    let megabytes = |count| gzip("a".repeat(1 << 20)).repeat(count);
+    let record = gzip(format!("\n{}\n", json!({"text": PORT})));
+    sandbox.write("bomb.csv.gz", megabytes(300));
+    sandbox.write("long.jsonl.gz", [megabytes(33), record].concat());
+    sandbox.write("long.json.gz", [gzip("[{\"text\": \""), megabytes(33)].concat());
+    sandbox.write("deep.html", "<div>".repeat(100_000));
+    sandbox.write("deep.docx", docx(&"<w:tbl>".repeat(600)));
+    sandbox.write("deep.json", "[".repeat(100_000));
+    sandbox.write("nested.html", "<div>".repeat(200) + BRIDGE);
+    let (rows, status) = filed(&sandbox);
+    assert_eq!([&row(&rows, "long.jsonl.gz")["text"], &row(&rows, "nested.html")["text"]], [PORT, BRIDGE]);
+    for (name, words) in [
+        ("huge.txt", "32 MiB"),
+        ("huge.pdf", "512 MiB"),
+        ("bomb.csv.gz", "256 MiB for this file when unpacked"),
+        ("long.jsonl.gz", "line 1: it is too large"),
+        ("long.json.gz", "32 MiB"),
+        ("deep.html", "512 levels"),
+        ("deep.docx", "512 levels"),
+        ("deep.json", "recursion limit"),
+    ] {
+        assert_says(&status["skipped"], name, words);
+    }
+}
+
+#[test]
+fn a_crash_is_the_files_fault_and_a_stop_from_outside_is_not() {
+    let sandbox = Sandbox::new();
+    let page = sandbox.write("page.html", BRIDGE);
+    let dying_of = |signal| {
+        let program = sandbox.write(signal, format!("#!/bin/sh\nkill -{signal} $$\n"));
+        std::fs::set_permissions(&program, PermissionsExt::from_mode(0o700)).unwrap();
+        let options = Options { extractor: Some(program), ..Options::default() };
+        // Another test's child may for a moment hold the script open for writing.
+        let mut error = String::new();
+        let mut lasting = false;
+        eventually("the script starts", || {
+            let failure = items(&page, &options).unwrap_err();
+            (error, lasting) = (failure.to_string(), !matches!(failure, formats::Unreadable::Io(_)));
+            !error.contains("cannot start")
+        });
+        (error.contains("crashed"), lasting)
+    };
+    assert_eq!(dying_of("KILL"), (true, true));
+    assert_eq!(dying_of("TERM"), (false, false));
+}
+
+#[test]
+fn an_extractor_ends_with_its_parent() {
+    let sandbox = Sandbox::new();
+    // Opening a pipe that nobody writes to blocks for ever.
+    let pipe = sandbox.path("hangs.pdf");
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let mut command = sandbox.command(&["extract", "[{}, null]", pipe.to_str().unwrap()]);
+    let mut child = command.stdin(std::process::Stdio::piped()).spawn().unwrap();
+    drop(child.stdin.take());
+    eventually("it has ended", || child.try_wait().unwrap().is_some());
+    assert_eq!(child.wait().unwrap().code(), Some(2));
+}

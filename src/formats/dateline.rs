@@ -10,16 +10,17 @@ use super::{
 /// How many lines may stand above the body.
 pub const HEAD: usize = 40;
 
-/// The date of the dateline, among the lines above the body and the body's first.
-pub fn in_head<'a>(lines: impl Iterator<Item = &'a str>) -> Option<Stated> {
+/// The date of the dateline, among the lines above the body and the body's first. One without a
+/// label must be within the first `near` lines.
+pub fn in_head<'a>(lines: impl Iterator<Item = &'a str>, near: usize) -> Option<Stated> {
     let mut unlabelled = None;
     for (number, line) in lines.take(HEAD).enumerate() {
         match in_line(line) {
             Some((Mark::Label, stated)) => return Some(stated),
             // The first line is the headline, in which a date is part of the news.
             Some((Mark::Byline, _)) if number == 0 => {}
-            Some((_, stated)) => unlabelled = unlabelled.or(Some(stated)),
-            None => {}
+            Some((_, stated)) if number < near => unlabelled = unlabelled.or(Some(stated)),
+            _ => {}
         }
         if is_prose(line) {
             break;

@@ -145,6 +145,7 @@ fn all(text: &str, short_years: bool) -> impl Iterator<Item = (Range<usize>, Sta
         MONTH,
         "[ ./-]+([0-9]{1,2})",
         "|([0-9]{2})年([0-9]{1,2})月([0-9]{1,2})日",
+        "|(20[0-9]{2}) ([01][0-9]) ?/ ?([0-3][0-9])",
     );
     date.captures_iter(text).filter_map(move |found| {
         let Range { start, end } = found.get_match().range();

@@ -95,7 +95,10 @@ impl<R: Read> Rows<R> {
         let record = record.trim_end_matches(['\r', '\n']);
         if !record.contains('"') || self.well_quoted.is_match(record) {
             let cell = |bytes| decoded(bytes).replace("\r\n", "\n");
-            self.ready.push_back((Place::Line(first), self.record.iter().map(cell).collect()));
+            self.ready.push_back((
+                Place::Line(first),
+                self.record.iter().take(table::COLUMNS).map(cell).collect(),
+            ));
             return Ok(());
         }
         for (number, line) in (first..).zip(record.lines()) {
@@ -103,7 +106,7 @@ impl<R: Read> Rows<R> {
                 Some(quoted) => quoted.as_str().replace("\"\"", "\""),
                 None => field[2].to_owned(),
             });
-            self.ready.push_back((Place::Line(number), cells.collect()));
+            self.ready.push_back((Place::Line(number), cells.take(table::COLUMNS).collect()));
         }
         Ok(())
     }

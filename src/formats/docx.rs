@@ -8,10 +8,12 @@ use quick_xml::{
     events::{BytesStart, Event},
 };
 
-use super::{Article, Unreadable, headline, limits, office, one_line, pattern, plain};
+use super::{Article, Unreadable, dateline, headline, limits, office, one_line, pattern, plain};
 
 /// How many paragraphs may stand above the title.
 const HEAD: usize = 8;
+/// Word's default for a heading, in half points.
+const HEADING_SIZE: u32 = 32;
 
 /// How a paragraph looks.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -20,6 +22,12 @@ struct Look {
     /// Of its first text, in half points, where the paragraph sets one.
     size: Option<u32>,
     centred: bool,
+}
+
+impl Look {
+    fn is_title(&self) -> bool {
+        self.style.eq_ignore_ascii_case("title")
+    }
 }
 
 pub fn read(bytes: &[u8]) -> Result<Article, Unreadable> {
@@ -105,21 +113,26 @@ fn value(tag: &BytesStart) -> String {
     value.unwrap_or_default().into_owned()
 }
 
-/// The paragraph styled as the title, or else the largest of the first ones, with those after it
-/// that look the same: a long title is often centred over two paragraphs.
+/// The paragraph styled as the title, or else the most prominent of the first ones, with those after
+/// it that look the same: a long title is often centred over two paragraphs.
 fn title(head: &[(String, Look)]) -> Option<String> {
-    let fits = |text: &str| headline::could_be(text) && !headline::is_no_heading(text);
-    let head = &head[..head.iter().take_while(|(text, _)| !text.contains('。')).count()];
+    let fits = |text: &str| {
+        headline::could_be(text)
+            && !headline::is_no_heading(text)
+            && !pattern!(r"(?i)^[(（]|^目\s*[录錄]$|^(?:table of )?contents$").is_match(text)
+    };
+    let head = &head[..head.iter().take_while(|(text, _)| !dateline::is_prose(text)).count()];
     let candidates = head.iter().enumerate().filter(|(_, (text, _))| fits(text));
-    let (first, (_, look)) = candidates.rev().max_by_key(|(_, (text, look))| {
-        let styled = look.style.eq_ignore_ascii_case("title");
-        (styled, !headline::is_masthead(text), look.size.filter(|_| look.centred), look.centred)
+    let (first, (_, look)) = candidates.rev().max_by_key(|(at, (text, look))| {
+        // A style may do the centring and set the size. One on the opening paragraph is a heading's.
+        let styled = *at == 0 && !look.style.is_empty();
+        let size = look.size.or(styled.then_some(HEADING_SIZE)).filter(|_| look.centred || styled);
+        (look.is_title(), !headline::is_masthead(text), size, look.centred)
     })?;
-    if !look.centred && !look.style.eq_ignore_ascii_case("title") {
+    if !look.centred && !look.is_title() {
         return None;
     }
-    let aside = |text: &str| pattern!(r"^[(（]|^目\s*录").is_match(text);
-    let rest = head[first + 1..].iter().take(2);
-    let rest = rest.take_while(|(text, next)| next == look && fits(text) && !aside(text));
+    let rest =
+        head[first + 1..].iter().take(2).take_while(|(text, next)| next == look && fits(text));
     Some(headline::joined(head[first..=first].iter().chain(rest).map(|(text, _)| text.as_str())))
 }

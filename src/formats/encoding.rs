@@ -17,11 +17,11 @@ pub fn decode(bytes: &[u8]) -> String {
 
 pub fn detect(content: impl Read) -> Result<&'static Encoding, Unreadable> {
     let sample = sample(content)?;
-    let share = |test: fn(&&u8) -> bool| 100 * sample.iter().filter(test).count() / (sample.len() + 64);
-    let binary = share(|byte| matches!(byte, 0..=8 | 14..=26 | 28..=31)) >= 2;
-    // The detector only weighs odds, and can take valid UTF-8 for GBK. The sample may end anywhere.
-    let (valid, rest) = sample.split_at(Encoding::utf8_valid_up_to(&sample));
-    if !binary && (rest.is_empty() || rest.len() < 4 && valid.len() > 64 && !valid.is_ascii()) {
+    let share =
+        |test: fn(&&u8) -> bool| 100 * sample.iter().filter(test).count() / (sample.len() + 64);
+    // A text that starts well and has a damaged stretch further on is still a text.
+    let binary = share(is_control) >= 2 && sample.iter().take(96).filter(is_control).count() >= 2;
+    if !binary && is_utf8(&sample) {
         return Ok(UTF_8);
     }
     let name = detect_encoding(&sample, DetectHints::default()).mime_name;
@@ -34,6 +34,18 @@ pub fn detect(content: impl Read) -> Result<&'static Encoding, Unreadable> {
         _ if share(|byte| !byte.is_ascii()) < 5 => Ok(WINDOWS_1252),
         Some(found) => Ok(found),
     }
+}
+
+/// Whether most runs of non-ASCII bytes are valid UTF-8, as they are not by chance. The detector
+/// weighs pairs of bytes instead, and can take "café" for GBK.
+fn is_utf8(sample: &[u8]) -> bool {
+    let valid = |bytes: &[u8]| Encoding::utf8_valid_up_to(bytes) == bytes.len();
+    let runs = sample.split(u8::is_ascii).filter(|run| !run.is_empty());
+    valid(sample) || runs.map(|run| if valid(run) { 1 } else { -1 }).sum::<i32>() > 0
+}
+
+fn is_control(byte: &&u8) -> bool {
+    matches!(byte, 0..=8 | 14..=26 | 28..=31)
 }
 
 fn not_text() -> Unreadable {

@@ -68,7 +68,7 @@ pub fn read(bytes: Vec<u8>) -> Result<Article, Unreadable> {
     } else if text.is_empty() {
         return Err(if reader.drawn { Unreadable::Scan } else { Unreadable::Empty });
     }
-    let time = dateline::in_head(cover.iter().map(|line| line.text.as_str()));
+    let time = dateline::in_head(cover.iter().map(|line| line.text.as_str()), dateline::HEAD);
     Ok(Article {
         title: title(cover, body_size(&pages)).or_else(|| headline::in_text(&text)),
         time,

@@ -121,6 +121,10 @@ impl Reading<'_> {
                 if let Err(error) = limits::DOCUMENT.check(text.len() as u64) {
                     return self.skip(place, error.to_string());
                 }
+                if text.contains("\u{fffd}\u{fffd}\u{fffd}") {
+                    let note = "some of its text is garbled, or in another encoding than the rest";
+                    self.take(place, Found::Note(note.to_owned()))?;
+                }
                 let time = time.and_then(|time| self.time(place, &time));
                 self.release()?;
                 self.send(Item::Document(Document { key, title, time, text }))

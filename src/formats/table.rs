@@ -13,6 +13,9 @@ pub const HEAD: usize = 30;
 /// More rows than this above a header may be data, so the user is told.
 const TITLE_ROWS: usize = 8;
 
+/// Cells past this many are not read. Excel has no more.
+pub const COLUMNS: usize = 16_384;
+
 pub type Row<'a> = (Place<'a>, Vec<String>);
 
 fn filled(cells: &[String]) -> impl Iterator<Item = &String> {
@@ -46,12 +49,11 @@ pub fn scan<'a>(
     let body = head.split_off(at + 1);
     let (place, header) = &head[at];
     let roles = roles(header, names);
-    let record = |mut cells: Vec<String>| {
-        cells.resize(header.len(), String::new());
-        Record::new(roles.iter().copied().zip(cells.into_iter().map(trimmed)))
-    };
+    let has_texts = roles.iter().any(|roles| roles.is_text());
+    let record =
+        |cells: Vec<String>| Record::new(roles.iter().copied().zip(cells.into_iter().map(trimmed)));
     let unclear = |(_, cells): &&Row| record(cells.clone()).unclear;
-    if score == 0 || 2 * body.iter().filter(unclear).count() > body.len() {
+    if score == 0 || !has_texts && 2 * body.iter().filter(unclear).count() > body.len() {
         return visit(*place, Found::Unclear(filled(header).cloned().map(trimmed).collect()));
     }
     if at > TITLE_ROWS {

@@ -13,9 +13,6 @@ use super::{
     table,
 };
 
-/// Excel has no more.
-const COLUMNS: u32 = 16_384;
-
 pub fn scan(source: Source, names: &Names, visit: Visit) -> Result<(), Stop> {
     let bytes = source.bytes(limits::CONTAINER)?;
     office::open(&bytes)?;
@@ -39,10 +36,10 @@ pub fn scan(source: Source, names: &Names, visit: Visit) -> Result<(), Stop> {
             while let Some(Ok(cell)) = cells
                 .next_if(|cell| cell.as_ref().is_ok_and(|cell| cell.get_position().0 == number))
             {
-                let (column, text) = (cell.get_position().1, text_of(cell.get_value()));
-                if column < COLUMNS && !text.is_empty() {
-                    row.resize(row.len().max(column as usize + 1), String::new());
-                    row[column as usize] = text;
+                let (column, text) = (cell.get_position().1 as usize, text_of(cell.get_value()));
+                if column < table::COLUMNS && !text.is_empty() {
+                    row.resize(row.len().max(column + 1), String::new());
+                    row[column] = text;
                 }
             }
             length += usize::from(!row.is_empty());

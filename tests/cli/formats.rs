@@ -19,7 +19,8 @@ mod limits;
 mod records;
 
 const PORT: &str = "台风过后，港口于今日恢复通航，首批货轮已经靠岸，码头工人连夜卸货。";
-const BRIDGE: &str = "The new bridge opened to traffic this morning, and the crossing now takes ten minutes.";
+const BRIDGE: &str =
+    "The new bridge opened to traffic this morning, and the crossing now takes ten minutes.";
 
 /// Indexes the files, and returns the rows and the status.
 fn filed(sandbox: &Sandbox) -> (Vec<Value>, Value) {
@@ -90,6 +91,16 @@ fn a_text_is_the_same_in_every_encoding() {
     for (number, (text, _)) in files.iter().enumerate() {
         assert!(row(&rows, &format!("n{number}.TXT"))["text"] == *text, "file {number}");
     }
+}
+
+#[test]
+fn a_damaged_line_does_not_change_the_encoding_of_the_rest() {
+    let sandbox = Sandbox::new();
+    let good = "{\"text\": \"The café on the quay has reopened.\"}\n".repeat(2);
+    sandbox.write("wire.jsonl", [good.as_bytes(), b"\xff\xfe\n", &[0; 300]].concat());
+    let (rows, status) = filed(&sandbox);
+    assert_eq!(rows[1]["text"], "The café on the quay has reopened.");
+    assert_says(&status["skipped"], "wire.jsonl", "line 3");
 }
 
 #[test]

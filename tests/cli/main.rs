@@ -7,6 +7,7 @@ mod damage;
 mod disk;
 mod eval;
 mod filing;
+mod formats;
 mod full_disk;
 mod harness;
 mod hot;

@@ -1,6 +1,7 @@
 //! A page as the lines of text that a browser would show.
 
 use dom_query::NodeRef;
+use unicode_width::UnicodeWidthStr;
 
 use crate::formats::one_line;
 
@@ -11,7 +12,7 @@ const INLINE: &str = "a abbr b bdi big cite code del em font i img ins kbd label
 #[derive(Debug, Default)]
 pub struct Line {
     pub text: String,
-    /// How many of its characters are in links.
+    /// How many of its letters are in links.
     linked: usize,
     /// 1 to 6 in a heading, 7 in an element that is named as a title.
     pub heading: Option<u8>,
@@ -19,21 +20,20 @@ pub struct Line {
 
 impl Line {
     pub fn is_link(&self) -> bool {
-        10 * self.linked > 7 * visible(&self.text)
+        10 * self.linked > 7 * letters(&self.text)
     }
 
-    /// Whether it is a linked headline and little but a date, as in a list of other articles.
+    /// Whether it is a linked Chinese headline and its day, as in a list of other articles.
     pub fn is_teaser(&self) -> bool {
-        let letters = self.text.chars().filter(|c| c.is_alphabetic()).count();
-        self.linked >= 10
-            && self.linked + 3 >= letters
+        self.is_link()
+            && self.text.width() >= 32
             && !self.text.contains(':')
-            && self.text.chars().filter(|c| *c > '\u{2e7f}').count() >= 10
+            && !self.text.is_ascii()
     }
 }
 
-fn visible(text: &str) -> usize {
-    text.chars().filter(|c| c.is_alphanumeric()).count()
+fn letters(text: &str) -> usize {
+    text.chars().filter(|c| c.is_alphabetic()).count()
 }
 
 pub fn of(root: NodeRef) -> Vec<Line> {
@@ -59,11 +59,11 @@ fn walk(node: NodeRef, mut within: Within, lines: &mut Vec<Line>) {
                 lines.push(Line::default());
             }
             let Some(line) = lines.last_mut() else { return };
-            if line.heading.is_none() && line.text.trim_start().is_empty() && visible(part) > 0 {
+            if line.heading.is_none() && line.text.trim_start().is_empty() && letters(part) > 0 {
                 line.heading = within.heading;
             }
             line.text.push_str(part);
-            line.linked += if within.link { visible(part) } else { 0 };
+            line.linked += if within.link { letters(part) } else { 0 };
         }
         return;
     }

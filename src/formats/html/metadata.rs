@@ -1,38 +1,28 @@
-//! A page's headline and publication time, from what it declares and what it shows.
-
-use std::cmp::Reverse;
+//! What a page declares about itself, and its publication time.
 
 use dom_query::Document;
 use serde_json::Value;
-use unicode_width::UnicodeWidthStr;
 
-use super::lines::Line;
+use super::{headline::Headline, lines::Line};
 use crate::formats::{
     dateline::{self, Mark},
     dates::{self, Stated},
-    headline::{WIDEST, could_be},
     one_line, pattern,
 };
 
 /// Names of `meta` elements, best first, in lower case and without punctuation.
-const TITLES: &str = "articletitle ogtitle twittertitle dctitle headline title";
 const TIMES: &str = "articlepublishedtime datepublished ogarticlepublishedtime ogpublishedtime \
                      publishedtime pubdate publishdate publishtime publicationdate \
                      originalpublicationdate articlepublished firstpublishedtime ogreleasedate \
                      citationpublicationdate citationdate dctermsissued dcdateissued dcdate date";
 
-pub struct Headline {
-    pub text: String,
-    /// The line that shows it.
-    line: Option<usize>,
-}
-
-fn letters(text: &str) -> String {
+/// A text in lower case, without spaces and punctuation.
+pub fn letters(text: &str) -> String {
     text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// The contents of the `meta` elements with these names, in the order of the names.
-fn declared(page: &Document, names: &str) -> Vec<String> {
+pub fn declared(page: &Document, names: &str) -> Vec<String> {
     let mut found = Vec::new();
     for meta in page.select("meta[content]").nodes() {
         let given = ["name", "property", "itemprop"].map(|key| meta.attr(key).map(|n| letters(&n)));
@@ -58,76 +48,6 @@ pub fn linked_data(page: &Document) -> Vec<Value> {
     objects
 }
 
-/// The headline is the line that the page shows and also declares, since only the declared title
-/// carries the site's name.
-pub fn headline(page: &Document, linked_data: &[Value], lines: &[Line]) -> Option<Headline> {
-    let linked = linked_data.iter().filter_map(|object| object["headline"].as_str());
-    let mut titles = declared(page, TITLES);
-    titles.extend(linked.map(one_line));
-    titles.extend(page.select("title").nodes().first().map(|title| one_line(&title.text())));
-    let sites = declared(page, "ogsitename sitename applicationname");
-    let is_site = |text: &str| sites.iter().any(|site| letters(site) == letters(text));
-    let parts: Vec<_> = titles.iter().map(|title| without_site(title, &is_site)).collect();
-    let keys: Vec<_> = titles.iter().zip(&parts).map(|(t, p)| (letters(t), letters(p))).collect();
-    let short = || {
-        let lines = lines.iter().enumerate().filter(|(_, line)| line.text.width() <= 2 * WIDEST);
-        lines.filter(|(_, line)| !is_site(&line.text))
-    };
-    let agreed = short().filter(|(_, line)| {
-        let shown = letters(&line.text);
-        let agrees = |(title, part): &(String, String)| {
-            title.contains(&shown) && 10 * shown.len() >= 7 * part.len()
-                || line.heading.is_some() && shown.contains(part) && 2 * part.len() >= shown.len()
-        };
-        !shown.is_empty() && (line.heading.is_some() || !line.is_link()) && keys.iter().any(agrees)
-    });
-    let dated = |at: usize| lines[at + 1..].iter().take(4).any(|line| dateline_of(line).is_some());
-    let agreed = agreed.min_by_key(|&(at, line)| {
-        (line.heading.unwrap_or(8), !dated(at), line.is_link(), Reverse(line.text.len()))
-    });
-    // Some sites give every page their own name for a title, and some word it differently.
-    let heading = short().filter(|&(at, line)| {
-        line.heading.is_some_and(|level| level == 1 || dated(at))
-            && !line.is_link()
-            && line.text.width() >= 12
-            && could_be(&line.text)
-            && dateline_of(line).is_none()
-    });
-    let heading = heading.min_by_key(|&(at, line)| (!dated(at), line.heading));
-    let agreed = agreed.filter(|&(at, line)| {
-        let outdone = |(other, _)| line.heading.is_none() || line.is_link() || dated(other);
-        line.text.width() >= 24
-            || dated(at) && line.heading.is_some()
-            || !heading.is_some_and(outdone)
-    });
-    let shown = |(at, line): (usize, &Line)| Headline { text: line.text.clone(), line: Some(at) };
-    agreed.or(heading).map(shown).or_else(|| {
-        let text = parts.into_iter().find(|part| !part.is_empty())?;
-        Some(Headline { text: text.to_owned(), line: None })
-    })
-}
-
-/// The longest part of a title such as `Headline - Section - Site`.
-fn without_site<'a>(title: &'a str, is_site: &dyn Fn(&str) -> bool) -> &'a str {
-    // A bare hyphen separates only where it is next to Chinese: it is also in "COVID-19".
-    let separator = pattern!(r"[|｜_]| [-–—·»:]+ |::|-{2,}|(?<hyphen>-)");
-    let wide = |c: char| c > '\u{2e7f}';
-    let mut parts = Vec::new();
-    let mut start = 0;
-    for found in separator.captures_iter(title) {
-        let at = found.get_match().range();
-        if found.name("hyphen").is_none() || title[at.end..].starts_with(wide) {
-            parts.push(title[start..at.start].trim());
-            start = at.end;
-        }
-    }
-    parts.push(title[start..].trim());
-    // The headline comes first far more often than not.
-    let weight = |(at, part): &(usize, &str)| part.width() * if *at == 0 { 2 } else { 1 };
-    let parts = parts.into_iter().enumerate().filter(|(_, part)| !is_site(part));
-    parts.max_by_key(weight).map_or("", |(_, part)| part)
-}
-
 pub fn declared_time(page: &Document, linked_data: &[Value]) -> Option<Stated> {
     let linked = linked_data.iter().filter_map(|object| object["datePublished"].as_str());
     let marked = page.select(r#"[itemprop~="datePublished"], time[pubdate], abbr.published"#);
@@ -140,7 +60,7 @@ pub fn declared_time(page: &Document, linked_data: &[Value]) -> Option<Stated> {
 }
 
 /// A date beside a link belongs to the page that it leads to.
-fn dateline_of(line: &Line) -> Option<(Mark, Stated)> {
+pub fn dateline_of(line: &Line) -> Option<(Mark, Stated)> {
     dateline::in_line(&line.text).filter(|(mark, _)| *mark != Mark::Byline || !line.is_teaser())
 }
 

@@ -1,5 +1,6 @@
 //! Saved web pages.
 
+mod headline;
 mod lines;
 mod metadata;
 
@@ -8,16 +9,16 @@ use dom_smoothie::{Config, Readability};
 use html5ever::tendril::TendrilSink;
 
 use self::lines::Line;
-use super::{Article, Unreadable, limits};
+use super::{Article, Unreadable, limits, pattern};
 
 pub fn read(html: &str) -> Result<Article, Unreadable> {
     let page = parse(html)?;
     let linked_data = metadata::linked_data(&page);
     let lines = lines::of(page.root());
-    let headline = metadata::headline(&page, &linked_data, &lines);
+    let headline = headline::find(&page, &linked_data, &lines);
     let declared = metadata::declared_time(&page, &linked_data);
     let implied = metadata::implied_time(&page);
-    let text = article(page).unwrap_or_else(|| prose(&lines));
+    let text = article(page, &lines).unwrap_or_else(|| prose(&lines));
     let time = declared.or_else(|| metadata::shown_time(&lines, headline.as_ref(), &text));
     Ok(Article {
         title: headline.map(|headline| headline.text),
@@ -40,7 +41,7 @@ fn parse(html: &str) -> Result<Document, Unreadable> {
     Ok(parser.finish())
 }
 
-fn article(page: Document) -> Option<String> {
+fn article(page: Document, lines: &[Line]) -> Option<String> {
     page.select("nav, footer, noscript, select, button").remove();
     // Some pages hide the article until a script has run.
     let veiled = page.select(r#"[style*="visibility"]"#);
@@ -49,16 +50,21 @@ fn article(page: Document) -> Option<String> {
         .iter()
         .filter(|node| node.text().len() > 1000)
         .for_each(|node| node.remove_attr("style"));
-    // Below the threshold the search is repeated with navigation let in. Its default of 500
-    // characters is a long article in Chinese.
-    let config = Config { char_threshold: 100, ..Config::default() };
+    // Below the threshold the search is repeated with navigation let in. The default of 500
+    // characters suits English, but is a long article in Chinese.
+    let chinese = lines.iter().any(|line| line.text.contains(['。', '，']));
+    let config = Config { char_threshold: if chinese { 40 } else { 500 }, ..Config::default() };
     let article = Readability::with_document(page, None, Some(config)).ok()?.parse().ok()?;
     let text = prose(&lines::of(Document::from(article.content).root()));
     (!text.is_empty()).then_some(text)
 }
 
-/// The lines that are not links to somewhere else.
+/// The lines that are neither links to somewhere else nor legal notices.
 fn prose(lines: &[Line]) -> String {
-    let lines = lines.iter().filter(|line| !line.is_link());
+    let notice = pattern!(
+        "(?i)版[权權]所有(?:$|[^者人权權])|ICP[备证]|all rights reserved|^(?:copyright )?©"
+    );
+    let is_notice = |line: &Line| line.text.len() < 200 && notice.is_match(&line.text);
+    let lines = lines.iter().filter(|line| !line.is_link() && !is_notice(line));
     lines.map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n")
 }

@@ -23,7 +23,12 @@ fn a_dateline_is_taken_and_a_mentioned_date_is_not() {
         ("i.txt", "2024年3月5日起港口复航\nBODY", "2024年3月5日起港口复航", ""),
         ("j.txt", "Port reopens\nIt closed on March 5, 2024 after a storm.", "Port reopens", ""),
         ("k.txt", "Port reopens\nLast modified: 2024-03-05\nBODY", "Port reopens", ""),
-        ("2020-01-01-l.md", "---\ntitle: 'Q&A: it''s open'\ndate: 2024-03-05\n---\nBODY", "Q&A: it's open", DAY),
+        (
+            "2020-01-01-l.md",
+            "---\ntitle: 'Q&A: it''s open'\ndate: 2024-03-05\n---\nBODY",
+            "Q&A: it's open",
+            DAY,
+        ),
         ("m.md", "+++\ntitle = \"复航\"\ndate = 2024-03-05T09:07:00Z\n+++\nBODY", "复航", DAY),
         ("2024-03-05-n.md", "![logo](x.png)\n\n# Port **reopens**\n\nBODY", "Port reopens", DAY),
     ];
@@ -78,7 +83,9 @@ fn a_page_gives_its_article_and_nothing_around_it() {
 
 #[test]
 fn a_word_file_gives_its_text_as_it_now_stands() {
-    let centred = |text| format!(r#"<w:p><w:pPr><w:jc w:val="center"/></w:pPr><w:r><w:t>{text}</w:t></w:r></w:p>"#);
+    let centred = |text| {
+        format!(r#"<w:p><w:pPr><w:jc w:val="center"/></w:pPr><w:r><w:t>{text}</w:t></w:r></w:p>"#)
+    };
     let body = [
         &centred("海城市港务局"),
         &centred("关于恢复通航的通知"),
@@ -91,7 +98,10 @@ fn a_word_file_gives_its_text_as_it_now_stands() {
     sandbox.write("notice.docx", docx(&body.concat()));
     let (rows, _) = filed(&sandbox);
     assert_eq!(heading(&rows, ".docx"), ("海城市港务局关于恢复通航的通知", "2024-03-05"));
-    assert_eq!(rows[0]["text"], "海城市港务局\n关于恢复通航的通知\n港口今日复航。\nA & B\n2024年3月5日");
+    assert_eq!(
+        rows[0]["text"],
+        "海城市港务局\n关于恢复通航的通知\n港口今日复航。\nA & B\n2024年3月5日"
+    );
 }
 
 /// A PDF with these pages, a Western font `/W` and a Chinese one `/C`, neither embedded.
@@ -133,8 +143,10 @@ fn a_pdf_gives_its_text_layer_or_says_why_not() {
             if text.is_ascii() { ("W", format!("({text})")) } else { ("C", format!("<{hex}>")) };
         format!("BT /{font} {size} Tf 40 {y} Td {shown} Tj ET\n")
     };
-    let page = |body: String, number| [line(780, 10, "Port Review"), body, line(20, 10, number)].concat();
-    let cover = [line(700, 24, "台风过后"), line(670, 24, "港口复航"), line(640, 10, "5 March 2024")];
+    let page =
+        |body: String, number| [line(780, 10, "Port Review"), body, line(20, 10, number)].concat();
+    let cover =
+        [line(700, 24, "台风过后"), line(670, 24, "港口复航"), line(640, 10, "5 March 2024")];
     let pages = [
         page(cover.concat(), "1"),
         page(line(700, 10, PORT), "2"),
@@ -145,11 +157,14 @@ fn a_pdf_gives_its_text_layer_or_says_why_not() {
     let picture = "600 0 0 800 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI".to_owned();
     sandbox.write("scan.pdf", pdf(&[picture], ""));
     let key = "ab".repeat(32);
-    let lock = format!("/ID [<01> <01>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{key}> /U <{key}> >>");
+    let lock = format!(
+        "/ID [<01> <01>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{key}> /U <{key}> >>"
+    );
     sandbox.write("locked.pdf", pdf(&pages, &lock));
     let (rows, status) = filed(&sandbox);
     assert_eq!(heading(&rows, ".pdf"), ("台风过后港口复航", "2024-03-05"));
-    let text = format!("Port Review\n台风过后\n港口复航\n5 March 2024\n{PORT}\nThe harbour is open.");
+    let text =
+        format!("Port Review\n台风过后\n港口复航\n5 March 2024\n{PORT}\nThe harbour is open.");
     assert_eq!(rows[0]["text"], text);
     assert_says(&status["skipped"], "scan.pdf", "scan");
     assert_says(&status["skipped"], "locked.pdf", "password");

@@ -19,7 +19,10 @@ fn a_file_past_a_limit_is_refused_and_one_within_it_is_read() {
     sandbox.write("deep.json", "[".repeat(100_000));
     sandbox.write("nested.html", "<div>".repeat(200) + BRIDGE);
     let (rows, status) = filed(&sandbox);
-    assert_eq!([&row(&rows, "long.jsonl.gz")["text"], &row(&rows, "nested.html")["text"]], [PORT, BRIDGE]);
+    assert_eq!(
+        [&row(&rows, "long.jsonl.gz")["text"], &row(&rows, "nested.html")["text"]],
+        [PORT, BRIDGE]
+    );
     for (name, words) in [
         ("huge.txt", "32 MiB"),
         ("huge.pdf", "512 MiB"),
@@ -47,7 +50,8 @@ fn a_crash_is_the_files_fault_and_a_stop_from_outside_is_not() {
         let mut lasting = false;
         eventually("the script starts", || {
             let failure = items(&page, &options).unwrap_err();
-            (error, lasting) = (failure.to_string(), !matches!(failure, formats::Unreadable::Io(_)));
+            (error, lasting) =
+                (failure.to_string(), !matches!(failure, formats::Unreadable::Io(_)));
             !error.contains("cannot start")
         });
         (error.contains("crashed"), lasting)

@@ -13,7 +13,9 @@ fn xlsx(rows: &[[&str; 4]]) -> Vec<u8> {
     let sheet = |rows: &[[&str; 4]]| {
         let rows = (2..).zip(rows).map(|(number, row)| {
             let cells = ('B'..).zip(row).map(|(column, text)| match text.parse::<f64>() {
-                Ok(days @ 40_000.0..) => format!(r#"<c r="{column}{number}" s="1"><v>{days}</v></c>"#),
+                Ok(days @ 40_000.0..) => {
+                    format!(r#"<c r="{column}{number}" s="1"><v>{days}</v></c>"#)
+                }
                 _ => format!(r#"<c r="{column}{number}" t="inlineStr"><is><t>{text}</t></is></c>"#),
             });
             format!(r#"<row r="{number}">{}</row>"#, cells.collect::<String>())
@@ -21,11 +23,13 @@ fn xlsx(rows: &[[&str; 4]]) -> Vec<u8> {
         format!("<worksheet><sheetData>{}</sheetData></worksheet>", rows.collect::<String>())
     };
     let link = |id, kind, target| {
-        let kind = format!("http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}");
+        let kind =
+            format!("http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}");
         format!(r#"<Relationship Id="{id}" Type="{kind}" Target="{target}"/>"#)
     };
     let links = |links: &[String]| format!("<Relationships>{}</Relationships>", links.concat());
-    let sheets = [link("a", "worksheet", "worksheets/a.xml"), link("b", "worksheet", "worksheets/b.xml")];
+    let sheets =
+        [link("a", "worksheet", "worksheets/a.xml"), link("b", "worksheet", "worksheets/b.xml")];
     zip(&[
         ("_rels/.rels", &links(&[link("w", "officeDocument", "xl/workbook.xml")])),
         ("xl/_rels/workbook.xml.rels", &links(&sheets)),
@@ -33,7 +37,10 @@ fn xlsx(rows: &[[&str; 4]]) -> Vec<u8> {
             "xl/workbook.xml",
             r#"<workbook><sheets><sheet name="Notes" r:id="a"/><sheet name="News" r:id="b"/></sheets></workbook>"#,
         ),
-        ("xl/styles.xml", r#"<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs></styleSheet>"#),
+        (
+            "xl/styles.xml",
+            r#"<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs></styleSheet>"#,
+        ),
         ("xl/worksheets/a.xml", &sheet(&[["Exported on Tuesday", "", "", ""]])),
         ("xl/worksheets/b.xml", &sheet(rows)),
     ])
@@ -47,7 +54,8 @@ fn a_table_is_the_same_however_it_was_saved() {
     };
     let (english, chinese) = ("ID|Title|Date|Body", "编号|新闻标题|发布时间（北京）|正文");
     let first = json!({"id": 7, "title": "复航", "time": 1_709_629_200, "text": PORT});
-    let second = json!({"id": "8", "Headline": "Bridge", "pubDate": "March 6, 2024", "content": BRIDGE});
+    let second =
+        json!({"id": "8", "Headline": "Bridge", "pubDate": "March 6, 2024", "content": BRIDGE});
     let cells = [
         ["每日简报", "", "", ""],
         ["id", "标题", "日期", "内容"],
@@ -59,14 +67,20 @@ fn a_table_is_the_same_however_it_was_saved() {
         ("gbk.csv", GBK.encode(&table(";", chinese)).0.into()),
         ("utf16.csv", utf16(&table("\t", chinese), u16::to_le_bytes)),
         ("spaced.csv", table(", ", english).into()),
-        ("titled.CSV", format!("\u{feff}每日简报\nDate:,today\n\n{}\n,,,\n", table(",", english)).into()),
+        (
+            "titled.CSV",
+            format!("\u{feff}每日简报\nDate:,today\n\n{}\n,,,\n", table(",", english)).into(),
+        ),
         ("packed.tsv.gz", gzip(table("\t", english))),
         ("book.xlsx", xlsx(&cells)),
         ("lines.ndjson", format!("\u{feff}{first}\r\n\r\n{second}").into()),
         ("lines.json", format!("{first}\n{second}\n").into()),
         ("array.json.gz", gzip(json!([first, second]).to_string())),
         ("array.jsonl", format!("{:#}", json!([first, second])).into()),
-        ("wrapped.json", json!({"message": "ok", "data": {"list": [first, second]}}).to_string().into()),
+        (
+            "wrapped.json",
+            json!({"message": "ok", "data": {"list": [first, second]}}).to_string().into(),
+        ),
     ];
     let sandbox = Sandbox::new();
     for (name, content) in &files {
@@ -77,7 +91,11 @@ fn a_table_is_the_same_however_it_was_saved() {
     let times = ["2024-03-05T09:00:00+00:00", "2024-03-06T00:00:00+00:00"];
     for (name, _) in files {
         let found = ["key", "title", "time", "text"].map(|field| column(&rows, name, field));
-        assert_eq!(json!(found), json!([["7", "8"], ["复航", "Bridge"], times, [PORT, BRIDGE]]), "{name}");
+        assert_eq!(
+            json!(found),
+            json!([["7", "8"], ["复航", "Bridge"], times, [PORT, BRIDGE]]),
+            "{name}"
+        );
     }
 }
 
@@ -105,7 +123,9 @@ fn dates_are_read_in_the_spellings_that_people_use() {
     let sandbox = Sandbox::new();
     let records = spellings.map(|(time, _)| json!({"id": time, "time": time, "text": PORT}));
     sandbox.write_records("dates.jsonl", &records);
-    assert!(sandbox.command(&["index", "in"]).env("TZ", "CST-8").output().unwrap().status.success());
+    assert!(
+        sandbox.command(&["index", "in"]).env("TZ", "CST-8").output().unwrap().status.success()
+    );
     let rows = sandbox.export();
     for (spelling, time) in spellings {
         let row = rows.iter().find(|row| row["key"] == spelling).unwrap();
@@ -153,13 +173,20 @@ fn an_unclear_text_column_is_asked_for() {
 #[test]
 fn a_bad_record_costs_only_itself() {
     let sandbox = Sandbox::new();
-    sandbox.write("wire.jsonl", "{\"id\": 1}\n{\"text\": \"ferry\"}\n{\"text\": \"cut\n7\n{\"text\": \"tide\"}");
-    sandbox.write("wide.csv", "id,text\r\n1,\"two\r\nlines\"\r\n\r\n2,one, two\r\n3,\r\n4,tide\r\n");
+    sandbox.write(
+        "wire.jsonl",
+        "{\"id\": 1}\n{\"text\": \"ferry\"}\n{\"text\": \"cut\n7\n{\"text\": \"tide\"}",
+    );
+    sandbox
+        .write("wide.csv", "id,text\r\n1,\"two\r\nlines\"\r\n\r\n2,one, two\r\n3,\r\n4,tide\r\n");
     sandbox.write("quotes.tsv", "id\ttext\n1\t\"Never closed\n2\tferry\n3\t\"Tide\" is out\n");
     let (rows, status) = filed(&sandbox);
     assert_eq!(column(&rows, "wire.jsonl", "text"), json!(["ferry", "tide"]));
     assert_eq!(column(&rows, "wide.csv", "text"), json!(["two\nlines", "tide"]));
-    assert_eq!(column(&rows, "quotes.tsv", "text"), json!(["\"Never closed", "ferry", "\"Tide\" is out"]));
+    assert_eq!(
+        column(&rows, "quotes.tsv", "text"),
+        json!(["\"Never closed", "ferry", "\"Tide\" is out"])
+    );
     for (name, words) in [
         ("wire.jsonl", "line 1"),
         ("wire.jsonl", "line 3: it is not valid JSON"),

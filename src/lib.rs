@@ -33,6 +33,7 @@ pub mod document;
 mod engine;
 mod error;
 mod store;
+mod web;
 
 // The algorithms are public for the program and the tools, and may change in any release.
 #[doc(hidden)]
@@ -59,3 +60,4 @@ pub use engine::*;
 pub use error::{Error, Result};
 #[doc(inline)]
 pub use tree::Kind;
+pub use web::{Language, Web, report};

@@ -28,9 +28,7 @@ pub struct Context {
 impl Context {
     /// Only a command that `creates` makes a store where there is none.
     pub fn new(db: PathBuf, json: bool, creates: bool) -> Self {
-        // Through /proc, a daemon can still run itself after an upgrade has replaced its file.
-        let own = PathBuf::from("/proc/self/exe");
-        let extractor = if own.exists() { Some(own) } else { std::env::current_exe().ok() };
+        let extractor = extractor();
         let store =
             Connection::new(db, Options { must_exist: !creates, extractor }).on_long_wait(|| {
                 super::render::note("Waiting for another process to let go of the store.")
@@ -113,6 +111,12 @@ pub fn serve(archive: &Arc<Archive>, daemon: bool) -> granule::Result<Server> {
         }
     });
     Server::start(archive.clone(), daemon)
+}
+
+/// This program. Through /proc, a daemon can still run it after an upgrade has replaced its file.
+pub fn extractor() -> Option<PathBuf> {
+    let own = PathBuf::from("/proc/self/exe");
+    if own.exists() { Some(own) } else { std::env::current_exe().ok() }
 }
 
 fn new_bar() -> ProgressBar {

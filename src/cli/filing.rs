@@ -8,7 +8,7 @@ use granule::{Error, GetStatus, Tally, Watcher};
 use super::{
     Context, Exit, Outcome, browse, context,
     render::{count, note},
-    status,
+    status, web,
 };
 
 #[derive(Args)]
@@ -38,6 +38,12 @@ pub struct Watch {
     folders: Vec<PathBuf>,
     #[command(flatten)]
     keep: Keep,
+    /// Also serve a page on which to see and correct the tree, and print its link
+    #[arg(long)]
+    web: bool,
+    /// The page's port [default: any that is free]
+    #[arg(long, requires = "web")]
+    port: Option<u16>,
 }
 
 impl Watch {
@@ -50,6 +56,7 @@ impl Watch {
         let mut watcher =
             context.with_progress(|| Watcher::new(&archive, &self.folders, self.keep.choice()))?;
         let _server = context::serve(&archive, true)?;
+        let page = self.web.then(|| web::start(context, self.port)).transpose()?;
         match context.with_progress(|| watcher.catch_up()) {
             Err(Error::Stopped) => return Ok(Exit::Success),
             tally => note(&summary(&tally?)),
@@ -57,6 +64,8 @@ impl Watch {
         // The daemon's work does not depend on anyone reading this.
         let _ = context.print(&archive.ask(browse::one_screen(3))?, browse::draw);
         status::warn(&archive.ask(GetStatus::default())?);
+        // The link again, since the tree has filled the screen.
+        page.iter().for_each(|page| note(&format!("The page is at {}", page.link())));
         note("Watching. Query from another terminal, and end with Ctrl-C or `granule stop`.");
         watcher.run(|outcome| {
             let text = outcome

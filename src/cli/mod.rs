@@ -2,11 +2,15 @@
 
 mod backup;
 mod browse;
+mod completions;
 mod context;
+mod correct;
 mod detect;
+mod digest;
 mod eval;
 mod export;
 mod filing;
+mod follow;
 mod hot;
 mod log;
 mod maintain;
@@ -14,6 +18,7 @@ mod render;
 mod search;
 mod status;
 mod train;
+mod web;
 
 use std::{
     io,
@@ -80,6 +85,17 @@ commands! {
     Show(browse::Show),
     Search(search::Search),
     Hot(hot::Hot),
+    Digest(digest::Digest),
+    Timeline(follow::Timeline),
+    Similar(follow::Similar),
+    Web(web::Web),
+    Report(web::Report),
+    Rename(correct::Rename),
+    Move(correct::Move),
+    Merge(correct::Merge),
+    Pin(correct::Pin),
+    Unpin(correct::Unpin),
+    Undo(correct::Undo),
     Log(log::Log),
     Export(export::Export),
     Eval(eval::Eval),
@@ -90,6 +106,7 @@ commands! {
     Rebuild(maintain::Rebuild),
     Backup(backup::Backup),
     Restore(backup::Restore),
+    Completions(completions::Completions),
 }
 
 pub fn run() -> ExitCode {

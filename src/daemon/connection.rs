@@ -111,7 +111,7 @@ impl Connection {
     }
 
     /// A value that changes with each commit. Reading it is cheap, and does not open the store.
-    pub fn revision(&self) -> impl PartialEq + use<> {
+    pub fn revision(&self) -> impl PartialEq + serde::Serialize + use<> {
         StoreFolder::revision(&self.dir)
     }
 

@@ -91,18 +91,7 @@ impl Archive {
     /// Files many documents, much faster than one at a time. If any is refused, none is filed.
     pub fn add_all(&self, documents: impl IntoIterator<Item = Document>) -> Result<Vec<DocId>> {
         let documents: Vec<_> = documents.into_iter().collect();
-        for Document { title, text, .. } in &documents {
-            let title = title.as_deref().unwrap_or_default();
-            if title.trim().is_empty() && text.trim().is_empty() {
-                return Err(Error::Refused("a document has no text".into()));
-            }
-            if title.len() + text.len() > formats::MAX_TEXT_BYTES {
-                return Err(Error::Refused(format!(
-                    "a document is over {} MB",
-                    formats::MAX_TEXT_BYTES >> 20
-                )));
-            }
-        }
+        documents.iter().try_for_each(check_fileable)?;
         self.write(|writer| {
             let (mut ids, preparer) = (Vec::new(), writer.preparer()?);
             super::pipeline::ordered(
@@ -171,4 +160,18 @@ impl Archive {
     pub(crate) fn switch_to(&self, collection: Arc<Collection>) {
         *self.collection.write() = collection;
     }
+}
+
+pub(super) fn check_fileable(Document { title, text, .. }: &Document) -> Result<()> {
+    let title = title.as_deref().unwrap_or_default();
+    if title.trim().is_empty() && text.trim().is_empty() {
+        return Err(Error::Refused("a document has no text".into()));
+    }
+    if title.len() + text.len() > formats::MAX_TEXT_BYTES {
+        return Err(Error::Refused(format!(
+            "a document is over {} MB",
+            formats::MAX_TEXT_BYTES >> 20
+        )));
+    }
+    Ok(())
 }

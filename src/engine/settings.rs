@@ -132,7 +132,9 @@ impl Settings {
         Ok(Shape { analyzer, weights: self.weights, params, digest })
     }
 
-    pub(crate) fn reading(&self, extractor: Option<PathBuf>) -> formats::Options {
+    /// How files are to be read.
+    #[doc(hidden)]
+    pub fn reading(&self, extractor: Option<PathBuf>) -> formats::Options {
         formats::Options { columns: self.columns.clone(), date_order: self.date_order, extractor }
     }
 

@@ -10,11 +10,11 @@ use super::{
     pipeline::{Content, Prepared, Preparer},
 };
 use crate::{
-    document::{DocId, GranuleId},
+    document::{DocId, Document, GranuleId},
     error::{Error, Result},
     store::{Batch, Card, Change, FileId, LogEntry, PackedText, Terms},
     tree::{Place, Tree},
-    vector::TermId,
+    vector::{TermId, Vector},
 };
 
 /// A batch ends by count or size and never by the clock, so that the same input gives the same tree.
@@ -222,6 +222,25 @@ impl<'a> Writer<'a> {
     fn commit(&mut self) -> Result<()> {
         self.file(false)?;
         self.save()
+    }
+
+    /// Files a document, and forgets that it did. Returns the place that it took, the lowest stored
+    /// granule at or above that, and its vector. The batch must be empty.
+    pub fn rehearse(&mut self, document: Document) -> Result<(Place, GranuleId, Vector)> {
+        let (collection, prepared) = (self.collection.clone(), self.preparer()?.prepare(document));
+        let id = self.put(None, None, prepared)?;
+        self.file(true)?;
+        let place = self.card(id)?.map(|card| card.place).unwrap_or_default();
+        let batch = mem::replace(&mut self.batch, collection.store.begin()?);
+        let snapshot = collection.store.read()?;
+        let mut upwards = std::iter::successors(Some(place.granule), |id| batch.parent(*id));
+        let stored = upwards.find(|id| *id == GranuleId::ROOT || snapshot.granule(*id).is_some());
+        let vector = collection
+            .vocabulary(&snapshot)?
+            .weigh(&batch.counts()[0].1, &collection.shape.weights);
+        self.memory = Memory::default();
+        collection.reload_vocabulary(&snapshot, |_, _, _| ())?;
+        Ok((place, stored.unwrap_or_default(), vector))
     }
 
     /// Lets the tree settle, and commits what is left.

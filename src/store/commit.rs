@@ -58,6 +58,11 @@ impl Batch {
         &self.indexed
     }
 
+    /// The parent of a granule that this batch writes.
+    pub fn parent(&self, id: GranuleId) -> Option<GranuleId> {
+        Some(self.granules.iter().rfind(|(other, _)| *other == id)?.1.as_ref()?.parent)
+    }
+
     pub fn put_granule(&mut self, id: GranuleId, granule: Granule) {
         self.writes.put(GRANULES, id.0, &granule);
         self.granules.push((id, Some(granule)));

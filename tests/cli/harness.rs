@@ -144,7 +144,7 @@ impl Sandbox {
                 "the daemon ended: {}",
                 daemon.log()
             );
-            daemon.log().contains("Watching.")
+            ["Watching.", "Serving."].iter().any(|ready| daemon.log().contains(ready))
         });
         daemon
     }

@@ -3,10 +3,12 @@
 mod backup;
 mod basics;
 mod clients;
+mod corrections;
 mod damage;
 mod disk;
 mod eval;
 mod filing;
+mod following;
 mod formats;
 mod full_disk;
 mod harness;
@@ -19,3 +21,4 @@ mod news;
 mod privacy;
 mod queries;
 mod watching;
+mod web;

@@ -1,27 +1,38 @@
 //! Queries. Each reads one snapshot, and none needs the writer.
 
 mod check;
+mod digest;
 mod export;
+mod extent;
 mod hot;
+mod latest;
 mod log;
+mod map;
 mod neighbours;
 mod search;
 mod show;
 mod snippet;
 mod status;
+mod timeline;
 mod tree;
 mod trend;
 mod view;
 mod window;
 
 pub use check::Check;
+pub use digest::{Digest, GetDigest, MarkRead, Story};
 pub use export::{Export, Row};
+pub use extent::Extent;
 pub use hot::{GetHot, Hot, HotTopic};
+pub use latest::GetLatest;
 pub use log::{GetLog, Logged};
+pub use map::{GetMap, Map, Tile};
+pub(crate) use neighbours::Probe;
 pub use neighbours::{Fit, Why};
 pub use search::{Hit, Search};
 pub use show::{DocumentView, GranuleView, Show, Shown};
 pub use status::{GetStatus, MissingFiles, Skip, Status};
+pub use timeline::{Bar, GetTimeline, GetVolume, Moment, Timeline, Volume};
 pub use tree::{GetTree, Node};
 pub use trend::Trend;
 pub use view::{Headline, Summary};

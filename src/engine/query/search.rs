@@ -152,7 +152,11 @@ impl Search {
 
 /// How often each document has a term. Chinese has no spaces, so where a word is rare by itself
 /// the longer words that contain it count too: 地震 finds 大地震.
-fn frequencies(view: &View, vocabulary: &Vocabulary, term: &str) -> Result<Vec<(DocId, f32)>> {
+pub(super) fn frequencies(
+    view: &View,
+    vocabulary: &Vocabulary,
+    term: &str,
+) -> Result<Vec<(DocId, f32)>> {
     let postings = |id, weight: f32| {
         view.snapshot
             .postings(id)

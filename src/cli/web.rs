@@ -1,0 +1,86 @@
+//! `web` and `report`.
+
+use std::{env, fs, path::PathBuf};
+
+use anyhow::anyhow;
+use clap::Args;
+use granule::{Connection, Extent, GetStatus, GranuleId, Language};
+use signal_hook::{
+    consts::{SIGINT, SIGTERM},
+    iterator::Signals,
+};
+
+use super::{Context, Exit, Outcome, context, render::note, search::Period};
+
+/// Serve a page on which to see and correct the tree
+///
+/// It listens on this machine only, and the link that it prints holds a secret. It works beside
+/// a daemon or without one, and runs until Ctrl-C.
+#[derive(Args)]
+#[command(after_help = "Example:\n  granule web --port 8080")]
+pub struct Web {
+    /// The port [default: any that is free]
+    #[arg(long)]
+    port: Option<u16>,
+}
+
+impl Web {
+    pub fn run(self, context: &Context) -> Outcome {
+        let mut signals = Signals::new([SIGINT, SIGTERM])?;
+        // This fails if there is no store.
+        context.ask(GetStatus::default())?;
+        let _page = start(context, self.port)?;
+        note("Serving. End with Ctrl-C.");
+        signals.forever().next();
+        Ok(Exit::Success)
+    }
+}
+
+/// Serves the page until the result is dropped, and prints its link.
+pub fn start(context: &Context, port: Option<u16>) -> anyhow::Result<granule::Web> {
+    let options = granule::Options { must_exist: true, extractor: context::extractor() };
+    let web =
+        granule::Web::start(Connection::new(context.store.dir(), options), port.unwrap_or(0))?;
+    context.print(&serde_json::json!({ "link": web.link() }), |page, _| page.line(web.link()))?;
+    Ok(web)
+}
+
+/// Write one self-contained HTML file, with the treemap, hot topics and timelines
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  granule report --out news.html\n  granule report g45 --since 2024-05-01 --language zh --out may.html"
+)]
+pub struct Report {
+    /// The granule at the top of the branch [default: the whole tree]
+    id: Option<GranuleId>,
+    /// The file to write
+    #[arg(long, short, value_name = "FILE")]
+    out: PathBuf,
+    #[command(flatten)]
+    period: Period,
+    /// The language of its wording [default: the locale's]
+    #[arg(long, value_parser = ["en", "zh"])]
+    language: Option<String>,
+}
+
+impl Report {
+    pub fn run(self, context: &Context) -> Outcome {
+        let locale = || {
+            ["LC_ALL", "LC_MESSAGES", "LANG"]
+                .into_iter()
+                .filter_map(|name| env::var(name).ok())
+                .find(|value| !value.is_empty())
+        };
+        let language = Language::preferred(&self.language.or_else(locale).unwrap_or_default());
+        let of = Extent {
+            id: self.id.unwrap_or_default(),
+            since: self.period.since,
+            until: self.period.until,
+        };
+        let html = granule::report(&context.store, of, language)?;
+        context.store.release();
+        fs::write(&self.out, html).map_err(|error| anyhow!("{}: {error}", self.out.display()))?;
+        note(&format!("Wrote {}", self.out.display()));
+        Ok(Exit::Success)
+    }
+}

@@ -1,0 +1,35 @@
+//! The latest documents of a branch and a period.
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::{Extent, Headline};
+use crate::{
+    engine::{Archive, Ask},
+    error::Result,
+};
+
+/// Asks for the latest documents, with reprints folded. Those with no date come last.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GetLatest {
+    /// The branch and the period.
+    #[serde(flatten)]
+    pub of: Extent,
+    /// The most documents to return.
+    pub limit: usize,
+}
+
+impl Ask for GetLatest {
+    type Answer = Vec<Headline>;
+
+    fn run(self, archive: &Archive) -> Result<Vec<Headline>> {
+        archive.view_of(self.limit, |view| {
+            let originals =
+                self.of.documents(view)?.filter(|(_, card)| card.place.duplicate_of.is_none());
+            let latest = originals
+                .map(|(id, card)| (card.seconds(), id))
+                .k_largest(self.limit.min(view.snapshot.documents()));
+            view.headlines(&latest.map(|(_, id)| id).collect_vec())
+        })
+    }
+}

@@ -1,0 +1,266 @@
+// Keeps the page up to date, sends corrections, and gives it its keys. The server renders all else.
+
+const POLL_MS = 1000;
+const TYPING_MS = 200;
+const TOAST_MS = 8000;
+
+/** @typedef {{path: string[], labels: string[]}} Hit */
+/** @typedef {{granule: {id: string} | null}} Corrected */
+
+/**
+ * An element that the templates always have.
+ * @param {string} selector
+ * @param {ParentNode} within
+ * @returns {HTMLElement}
+ */
+function element(selector, within = document) {
+  const found = within.querySelector(selector);
+  if (!(found instanceof HTMLElement)) throw new Error(`the page has no ${selector}`);
+  return found;
+}
+
+/**
+ * @param {string} name
+ * @param {Record<string, unknown>} fields
+ * @returns {Promise<unknown>}
+ */
+async function ask(name, fields) {
+  const response = await fetch("api", { method: "POST", body: JSON.stringify({ [name]: fields }) });
+  const answer = await response.json();
+  if (!response.ok) throw new Error(answer.error);
+  return answer;
+}
+
+/**
+ * Whether a refresh would take away what the reader is in the middle of.
+ * @returns {boolean}
+ */
+function isBusy() {
+  const working = document.querySelector("main details[open], main form :is(input, select):focus");
+  const blank = working instanceof HTMLInputElement && working.type === "search" && !working.value;
+  return (working !== null && !blank) || document.getSelection()?.type === "Range";
+}
+
+/**
+ * Renders this URL afresh, keeping the scroll position and the focus.
+ * @param {() => boolean} unless Asked when the new page is in hand.
+ * @returns {Promise<void>}
+ */
+async function refresh(unless = () => false) {
+  const url = location.href;
+  const page = new DOMParser().parseFromString(await (await fetch(url)).text(), "text/html");
+  if (unless() || url !== location.href) return;
+  /** @type {() => HTMLElement[]} */
+  const stops = () => Array.from(document.querySelectorAll("main :is(a, summary, button, input)"));
+  const before = stops();
+  const focused = before.indexOf(/** @type {HTMLElement} */ (document.activeElement));
+  element("main").replaceWith(element("main", page));
+  document.title = page.title;
+  const href = before[focused]?.getAttribute("href");
+  const same = stops().find(
+    (stop) => href && stop.getAttribute("href") === href && stop.offsetWidth,
+  );
+  (same ?? stops()[focused])?.focus({ preventScroll: true });
+}
+
+/** @returns {Promise<void>} */
+async function poll() {
+  const start = performance.now();
+  try {
+    if (!document.hidden) {
+      const response = await fetch("revision");
+      const stale = response.ok && (await response.text()) !== element("main").dataset.revision;
+      if (stale && !isBusy()) await refresh(isBusy);
+      element("#offline").hidden = response.ok;
+    }
+  } catch {
+    element("#offline").hidden = false;
+  }
+  // A page that is slow to render asks less often, and leaves the machine to the filing.
+  setTimeout(poll, Math.max(POLL_MS, 4 * (performance.now() - start)));
+}
+
+let toastTimer = 0;
+
+/**
+ * @param {string} message
+ * @param {boolean} undoable
+ * @returns {void}
+ */
+function notify(message, undoable) {
+  const toast = element("#toast");
+  toast.hidden = false;
+  element("span", toast).textContent = message;
+  element("form", toast).hidden = !undoable;
+  clearTimeout(toastTimer);
+  toastTimer = window.setTimeout(() => {
+    toast.hidden = true;
+  }, TOAST_MS);
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {string} request
+ * @returns {Promise<void>}
+ */
+async function correct(form, request) {
+  /** @type {Record<string, unknown>} */
+  const fields = Object.fromEntries(new FormData(form));
+  if (request === "pin") fields.pinned = "pinned" in fields;
+  try {
+    const { granule } = /** @type {Corrected} */ (await ask(request, fields));
+    // This page's granule may be the one that was merged away.
+    if (request === "merge" && granule)
+      history.replaceState(null, "", granule.id + location.search);
+    for (const stop of form.closest("details")?.querySelectorAll("summary") ?? []) stop.focus();
+    await refresh();
+    const { done = "", undone = "" } = element("#toast").dataset;
+    notify(request === "undo" ? undone : done, request !== "undo");
+  } catch (error) {
+    const message = error instanceof Error ? error.message : String(error);
+    const fault = form.querySelector(".fault");
+    if (fault) fault.textContent = message;
+    else notify(message, false);
+  }
+}
+
+/**
+ * The granules that hold the documents that match some words, or the one of an id.
+ * @param {string} query
+ * @returns {Promise<[string, string][]>}
+ */
+async function findGranules(query) {
+  if (/^g\d+$/i.test(query)) {
+    const node = /** @type {{id: string, label: string}} */ (
+      await ask("tree", { id: query, depth: 0, limit: 0 })
+    );
+    return [[node.id, node.label]];
+  }
+  const hits = /** @type {Hit[]} */ (await ask("search", { query, fold: true }));
+  return [
+    ...new Map(hits.flatMap((hit) => hit.path.map((id, nth) => [id, hit.labels[nth] ?? ""]))),
+  ];
+}
+
+/** @type {WeakMap<Element, Element[]>} The options that each list had before anything was typed. */
+const offered = new WeakMap();
+let typingTimer = 0;
+
+/**
+ * @param {HTMLInputElement} finder
+ * @returns {Promise<void>}
+ */
+async function offer(finder) {
+  const list = element("select", finder.form ?? document);
+  const query = finder.value.trim();
+  const usual = offered.get(list) ?? [...list.children];
+  offered.set(list, usual);
+  const found = query ? await findGranules(query).catch(() => []) : [];
+  if (query !== finder.value.trim()) return;
+  const options = found.map(
+    ([id, label]) => new Option(`${id} ${label}`, id, false, found.length === 1),
+  );
+  list.replaceChildren(...(query ? options : usual));
+}
+
+/** @type {Record<string, [number, number] | undefined>} */
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+/**
+ * Moves the focus to the nearest tile that lies wholly in a direction.
+ * @param {Element} tile
+ * @param {[number, number]} direction
+ * @returns {void}
+ */
+function step(tile, [x, y]) {
+  const from = tile.getBoundingClientRect();
+  /** @type {HTMLElement[]} */
+  const tiles = Array.from(tile.closest(".wide, .narrow")?.querySelectorAll("a[href]") ?? []);
+  const ahead = tiles.flatMap((other) => {
+    const to = other.getBoundingClientRect();
+    const gaps = [
+      to.left - from.right,
+      from.left - to.right,
+      to.top - from.bottom,
+      from.top - to.bottom,
+    ];
+    const gap = gaps[[x > 0, x < 0, y > 0, y < 0].indexOf(true)] ?? 0;
+    const aside = Math.abs(x ? to.top - from.top : to.left - from.left);
+    return gap > -1 ? [{ other, distance: 4 * gap + aside }] : [];
+  });
+  ahead.sort((a, b) => a.distance - b.distance)[0]?.other.focus();
+}
+
+/** @returns {void} */
+function closePanel() {
+  document.querySelector("details[open]")?.removeAttribute("open");
+}
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (!(form instanceof HTMLFormElement) || !form.dataset.request) return;
+  event.preventDefault();
+  // A double click must not undo two corrections.
+  if (form.ariaBusy) return;
+  form.ariaBusy = "true";
+  void correct(form, form.dataset.request).finally(() => {
+    form.ariaBusy = null;
+  });
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (!(target instanceof HTMLInputElement) || !target.matches(".finder")) return;
+  clearTimeout(typingTimer);
+  typingTimer = window.setTimeout(() => offer(target), TYPING_MS);
+});
+
+document.addEventListener(
+  "toggle",
+  ({ target }) => {
+    if (!(target instanceof HTMLDetailsElement) || !target.open) return;
+    const first = element("input:not([type=hidden]), button", target);
+    first.focus();
+    if (first instanceof HTMLInputElement) first.select();
+  },
+  true,
+);
+
+document.addEventListener("click", (event) => {
+  if (!(event.target instanceof Element)) return;
+  if (!event.target.closest("details")) closePanel();
+  const more = event.target.closest("a.more");
+  if (more instanceof HTMLAnchorElement && !event.ctrlKey && !event.metaKey) {
+    event.preventDefault();
+    history.replaceState(null, "", more.href);
+    void refresh();
+  }
+});
+
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (
+    event.ctrlKey ||
+    event.metaKey ||
+    event.altKey ||
+    event.isComposing ||
+    !(target instanceof Element)
+  )
+    return;
+  const direction = ARROWS[key];
+  if (key === "Escape") {
+    target.closest("details")?.querySelector("summary")?.focus();
+    closePanel();
+  } else if (target.matches("input, select")) {
+    return;
+  } else if (key === "/") {
+    event.preventDefault();
+    element("input[name=q]").focus();
+  } else if (key === "u" && document.querySelector(".trail")) {
+    element(".trail a:last-child").click();
+  } else if (direction && target.closest(".treemap")) {
+    event.preventDefault();
+    step(target, direction);
+  }
+});
+
+setTimeout(poll, POLL_MS);

@@ -1,0 +1,107 @@
+//! A report in one file, which needs no server, no script and no network.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use maud::{DOCTYPE, PreEscaped, html};
+
+use super::{
+    Language, STYLE,
+    views::{Links, Ui},
+    wording,
+};
+use crate::{
+    daemon::Connection,
+    document::GranuleId,
+    engine::{Extent, GetHot, GetMap, GetTimeline, GetVolume, Tile},
+    error::Result,
+    tree::Kind,
+};
+
+/// The themes that can be zoomed into, the stories that get a timeline, and the events in each.
+const ZOOMS: usize = 30;
+const STORIES: usize = 16;
+const MOMENTS: usize = 12;
+
+/// The treemap, hot topics and timelines of a branch and a period, as self-contained HTML.
+pub fn report(store: &Connection, of: Extent, language: Language) -> Result<String> {
+    let (map, at) = (store.ask(GetMap(of))?, |id| Extent { id, ..of });
+    let top = &map.top;
+    let hot = store.ask(GetHot {
+        since: of.since,
+        until: of.until,
+        granule: top.granule.id,
+        ..GetHot::default()
+    })?;
+    let themes = top
+        .children
+        .iter()
+        .filter(|tile| tile.granule.kind == Kind::Theme && !tile.children.is_empty());
+    let zooms: Vec<_> =
+        themes.take(ZOOMS).map(|theme| store.ask(GetMap(at(theme.granule.id)))).try_collect()?;
+
+    let mut topics: Vec<_> = zooms.iter().chain([&map]).flat_map(|map| topics(&map.top)).collect();
+    topics.sort_by_key(|tile| Reverse(tile.documents));
+    let hottest = hot.topics.iter().filter_map(|topic| topic.granule).take(STORIES / 2);
+    let mut stories = Vec::new();
+    for id in hottest.chain(topics.iter().map(|tile| tile.granule.id)).unique() {
+        let timeline = store.ask(GetTimeline { of: at(id), limit: MOMENTS })?;
+        if timeline.granule.kind != Kind::Theme {
+            stories.push((timeline, store.ask(GetVolume(at(id)))?));
+        }
+        if stories.len() == STORIES {
+            break;
+        }
+    }
+
+    let anchors = zooms
+        .iter()
+        .map(|map| map.top.granule.id)
+        .chain(stories.iter().map(|(timeline, _)| timeline.granule.id));
+    let ui = Ui { language, links: Links::File(anchors.collect()) };
+    let (title, volume) = (language.label(&top.granule), store.ask(GetVolume(of))?);
+    let period = wording::span(of.since.or(top.granule.first), of.until.or(top.granule.last));
+    let page = html! {
+        (DOCTYPE)
+        html lang=(ui.say("en", "zh-Hans")) {
+            head {
+                meta charset="utf-8";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) " " (period) }
+                style { (PreEscaped(STYLE)) }
+            }
+            body { main.report {
+                h1 { (title) }
+                p.facts { span { (language.documents(top.documents)) } span { (period) } }
+                div.zooms {
+                    @for zoom in &zooms {
+                        div.zoom id=(zoom.top.granule.id) {
+                            nav.trail { a href="#" { (title) } span { (zoom.top.granule.label) } }
+                            (ui.treemap(zoom))
+                        }
+                    }
+                    div.whole { (ui.treemap(&map)) }
+                }
+                (ui.card(ui.say("Volume", "报道量"), ui.chart(&volume)))
+                (ui.card(ui.say("Hot topics", "热点话题"), ui.hot_topics(&hot)))
+                div.grid {
+                    @for (timeline, volume) in &stories {
+                        div id=(timeline.granule.id) {
+                            (ui.card(&timeline.granule.label, html! { (ui.chart(volume)) (ui.timeline(timeline)) }))
+                        }
+                    }
+                }
+            } }
+        }
+    };
+    Ok(page.into_string())
+}
+
+/// The highest tiles that are not themes.
+fn topics(tile: &Tile) -> Vec<&Tile> {
+    match tile.granule.kind == Kind::Theme || tile.granule.id == GranuleId::ROOT {
+        true => tile.children.iter().flat_map(topics).collect(),
+        false => vec![tile],
+    }
+}

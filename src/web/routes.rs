@@ -1,0 +1,75 @@
+//! From a URL to a reply.
+
+use tiny_http::{Method, Request};
+
+use super::{
+    Language, STYLE, api, guard,
+    lease::Lease,
+    views::{self, Params, Visit},
+};
+use crate::document::{GranuleId, Id};
+
+pub struct Reply {
+    pub status: u16,
+    pub media: &'static str,
+    pub body: String,
+}
+
+impl Reply {
+    pub fn text(status: u16, text: &str) -> Self {
+        Self { status, media: "text/plain; charset=utf-8", body: format!("{text}\n") }
+    }
+
+    fn asset(media: &'static str, body: &str) -> Self {
+        Self { status: 200, media, body: body.into() }
+    }
+}
+
+/// `route` is the URL after the token. Routes are one step deep, so every link can be relative.
+pub fn reply(route: &str, request: &mut Request, store: &Lease) -> Reply {
+    let (path, query) = route.split_once('?').unwrap_or((route, ""));
+    match (request.method(), path) {
+        (Method::Post, "api") => api::reply(request.as_reader(), store),
+        (_, "api") => Reply::text(405, "The API takes POST."),
+        (Method::Get | Method::Head, _) => match path {
+            "style.css" => Reply::asset("text/css; charset=utf-8", STYLE),
+            "desk.js" => {
+                Reply::asset("text/javascript; charset=utf-8", include_str!("assets/desk.js"))
+            }
+            "icon.svg" => Reply::asset("image/svg+xml", views::ICON),
+            "revision" => api::answer(Ok(store.store.revision())),
+            _ => page(
+                path,
+                query,
+                Language::preferred(guard::header(request, "Accept-Language").unwrap_or_default()),
+                store,
+            ),
+        },
+        _ => Reply::text(405, "Pages take GET."),
+    }
+}
+
+fn page(path: &str, query: &str, language: Language, store: &Lease) -> Reply {
+    // Read first, so that a commit during the rendering makes the page out of date.
+    let revision = api::answer(Ok(store.store.revision())).body;
+    let visit = Visit::new(store, language, Params::parse(query));
+    let view = match (path, path.parse()) {
+        ("", _) => Some(visit.granule(GranuleId::ROOT)),
+        ("hot", _) => Some(visit.hot()),
+        ("digest", _) => Some(visit.digest()),
+        ("search", _) => Some(visit.search()),
+        (_, Ok(Id::Granule(id))) => Some(visit.granule(id)),
+        (_, Ok(Id::Document(id))) => Some(visit.document(id)),
+        (_, Err(_)) => None,
+    };
+    let (status, view) = match view {
+        Some(Ok(view)) => (200, view),
+        Some(Err(error)) => (400, visit.apology(&error.to_string())),
+        None => (404, visit.apology(visit.ui.say("There is no such page.", "没有这个页面。"))),
+    };
+    Reply {
+        status,
+        media: "text/html; charset=utf-8",
+        body: visit.frame(path, &revision, view).into_string(),
+    }
+}

@@ -1,0 +1,99 @@
+//! What is around every page, and the controls that several share.
+
+use maud::{DOCTYPE, Markup, html};
+
+use super::{LONGEST_LIST, View, Visit};
+use crate::{
+    document::{GranuleId, Id},
+    engine::Summary,
+};
+
+pub const ICON: &str = include_str!("../assets/icon.svg");
+
+impl Visit<'_> {
+    pub fn frame(&self, path: &str, revision: &str, View { title, body }: View) -> Markup {
+        let ui = &self.ui;
+        let tabs = [
+            ("./", ui.say("Map", "全景")),
+            ("hot", ui.say("Hot", "热点")),
+            ("digest", ui.say("What’s new", "最新动态")),
+        ];
+        let current = if path.is_empty() || path.parse::<Id>().is_ok() { "./" } else { path };
+        let search = ui.say("Search", "搜索");
+        html! {
+            (DOCTYPE)
+            html lang=(ui.say("en", "zh-Hans")) {
+                head {
+                    meta charset="utf-8";
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    title { (title) " – granule" }
+                    link rel="icon" href="icon.svg";
+                    link rel="stylesheet" href="style.css";
+                    script type="module" src="desk.js" {}
+                }
+                body {
+                    header.bar {
+                        a.brand href="./" { img src="icon.svg" alt="" width="22" height="22"; "granule" }
+                        nav { @for (href, name) in tabs { a href=(href) aria-current=[(href == current).then_some("page")] { (name) } } }
+                        @if path != "search" {
+                            form role="search" action="search" {
+                                input type="search" name="q" placeholder=(search) aria-label=(search) aria-keyshortcuts="/";
+                                kbd aria-hidden="true" { "/" }
+                            }
+                        }
+                    }
+                    p #offline role="status" hidden { (ui.say("granule is not answering, so this page may be out of date.", "granule 没有响应，本页内容可能已过时。")) }
+                    main data-revision=(revision) { (body) }
+                    div #toast role="status" hidden data-done=(ui.say("Saved.", "已保存。")) data-undone=(ui.say("Undone.", "已撤销。")) {
+                        span {}
+                        form data-request="undo" { button { (ui.say("Undo", "撤销")) } }
+                    }
+                }
+            }
+        }
+    }
+
+    pub fn apology(&self, message: &str) -> View {
+        let title = self.ui.say("This cannot be shown", "无法显示");
+        let body = html! { h1 { (title) } p.empty { (message) } p { a href="./" { (self.ui.language.everything()) } } };
+        View { title: title.into(), body }
+    }
+
+    /// The way down from the root. The last step is where the `u` key leads.
+    pub(super) fn trail(&self, ancestors: &[Summary]) -> Markup {
+        let ui = &self.ui;
+        html! {
+            nav.trail aria-label=(ui.say("Breadcrumb", "当前位置")) {
+                a href=[ui.href(Id::Granule(GranuleId::ROOT))] { (ui.language.everything()) }
+                @for granule in ancestors { (ui.granule_link(granule)) }
+            }
+        }
+    }
+
+    /// The fields of a form that chooses the period.
+    pub(super) fn period_fields(&self) -> Markup {
+        html! {
+            label { (self.ui.say("From", "从")) input type="date" name="since" value=[self.params.get("since")]; }
+            label { (self.ui.say("to", "至")) input type="date" name="until" value=[self.params.get("until")]; }
+        }
+    }
+
+    pub(super) fn period_form(&self) -> Markup {
+        html! {
+            form.filters {
+                (self.period_fields())
+                button { (self.ui.say("Apply", "应用")) }
+                @if !self.params.period().0.is_empty() { a href="?" { (self.ui.say("Clear", "清除")) } }
+            }
+        }
+    }
+
+    /// A link to the same page with longer lists, if one was `cut` at `limit`.
+    pub(super) fn show_more(&self, cut: bool, limit: usize) -> Markup {
+        html! {
+            @if cut && limit < LONGEST_LIST {
+                a.more href=(self.params.clone().with("n", limit * 4).query()) { (self.ui.say("Show more", "显示更多")) }
+            }
+        }
+    }
+}

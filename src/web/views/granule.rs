@@ -1,0 +1,162 @@
+//! A granule's page. The root's is the front page.
+
+use maud::{Markup, html};
+
+use super::{View, Visit};
+use crate::{
+    document::{GranuleId, Id},
+    engine::{
+        GetLatest, GetLog, GetMap, GetTimeline, GetVolume, GranuleView, Logged, Show, Shown,
+        Summary, Tile,
+    },
+    error::Result,
+    tree::Kind,
+    web::wording::{date, number, span},
+};
+
+const LISTED: usize = 12;
+/// The granules that one line of the history names.
+const INVOLVED: usize = 6;
+
+impl Visit<'_> {
+    pub fn granule(&self, id: GranuleId) -> Result<View> {
+        match self.store.ask(Show { id: Id::Granule(id), limit: self.params.limit(LISTED) })? {
+            Shown::Granule(view) if view.granule.size == 0 && id == GranuleId::ROOT => {
+                Ok(self.welcome())
+            }
+            Shown::Granule(view) => self.live(&view),
+            Shown::Retired { successors, .. } => Ok(self.retired(id, &successors)),
+            Shown::Document(view) => self.document(view.row.id),
+        }
+    }
+
+    fn live(&self, view: &GranuleView) -> Result<View> {
+        let (ui, granule, limit) = (&self.ui, &view.granule, self.params.limit(LISTED));
+        let (of, is_root) = (self.params.extent(granule.id)?, granule.id == GranuleId::ROOT);
+        let (map, volume) = (self.store.ask(GetMap(of))?, self.store.ask(GetVolume(of))?);
+        let timeline = self.store.ask(GetTimeline { of, limit })?;
+        let latest = self.store.ask(GetLatest { of, limit })?;
+        let history = match is_root {
+            true => Vec::new(),
+            false => {
+                self.store.ask(GetLog { granule: Some(granule.id), limit, ..GetLog::default() })?
+            }
+        };
+        let corrections = if is_root {
+            html! {}
+        } else {
+            self.granule_corrections(view)?
+        };
+        let chronicle = if granule.kind == Kind::Theme {
+            ui.say("Main events", "主要事件")
+        } else {
+            ui.say("Timeline", "时间线")
+        };
+        let title = ui.language.label(granule);
+        let body = html! {
+            @if !is_root { (self.trail(&view.ancestors)) }
+            div.head {
+                div { h1 { (title) } (self.facts(&map.top)) }
+                (self.period_form())
+            }
+            @if !is_root {
+                div.head {
+                    p.chips { @for word in &view.keywords { a href={ "search" (self.params.period().with("q", word).with("in", granule.id).query()) } { (word) } } }
+                    (corrections)
+                }
+            }
+            (ui.treemap(&map))
+            div.columns {
+                div {
+                    (ui.card(ui.say("Volume", "报道量"), ui.chart(&volume)))
+                    (ui.card(chronicle, html! { (ui.timeline(&timeline)) (self.show_more(timeline.more > 0, limit)) }))
+                    @if !history.is_empty() {
+                        (ui.card(ui.say("History", "演变记录"), html! {
+                            (self.history(granule.id, &history))
+                            (self.show_more(history.len() == limit, limit))
+                        }))
+                    }
+                }
+                div {
+                    (ui.card(ui.say("Latest documents", "最新文档"), html! {
+                        (ui.headlines(&latest))
+                        (self.show_more(latest.len() == limit, limit))
+                    }))
+                    @if !view.children.is_empty() {
+                        (ui.card(ui.say("Inside", "下级"), html! { (self.granules(&view.children)) (self.show_more(view.more > 0, limit)) }))
+                    }
+                }
+            }
+        };
+        Ok(View { title: title.into(), body })
+    }
+
+    fn facts(&self, Tile { granule, documents, trend, .. }: &Tile) -> Markup {
+        let (ui, size) = (&self.ui, granule.size as usize);
+        html! {
+            p.facts {
+                @if granule.id != GranuleId::ROOT { (ui.badge(*trend)) span { (ui.language.kind(granule.kind)) " " (granule.id) } }
+                span { @if *documents < size { (number(*documents)) " / " } (ui.language.documents(size)) }
+                @if granule.distinct < granule.size { span { (ui.language.count((granule.size - granule.distinct) as usize, "reprint", "篇转载")) } }
+                span { (span(granule.first, granule.last)) }
+                @if granule.pinned { span.pinned { (ui.say("Pinned", "已固定")) } }
+            }
+        }
+    }
+
+    fn granules(&self, granules: &[Summary]) -> Markup {
+        html! {
+            ul.rows {
+                @for granule in granules {
+                    li { span { (self.ui.granule_link(granule)) } small { (self.ui.language.kind(granule.kind)) " · " (number(granule.size as usize)) } }
+                }
+            }
+        }
+    }
+
+    fn history(&self, id: GranuleId, entries: &[Logged]) -> Markup {
+        let ui = &self.ui;
+        html! {
+            ul.rows {
+                @for entry in entries.iter().rev() {
+                    @let granules = entry.granule.iter().chain(&entry.others).filter(|other| **other != id).map(|other| Id::Granule(*other));
+                    @let involved: Vec<_> = granules.chain(entry.documents.iter().map(|id| Id::Document(*id))).collect();
+                    li {
+                        span title=(entry.reason) {
+                            b { (ui.language.op(&entry.op)) }
+                            @for other in involved.iter().take(INVOLVED) { " " a.tally href=[ui.href(*other)] { (other) } }
+                            @if involved.len() > INVOLVED { " …" }
+                            // The log gives its reasons in English only.
+                            @if ui.say(true, false) { " " small { (entry.reason) } }
+                        }
+                        time title=(entry.time) { (date(Some(entry.time))) }
+                    }
+                }
+            }
+        }
+    }
+
+    fn retired(&self, id: GranuleId, successors: &[Summary]) -> View {
+        let ui = &self.ui;
+        let title = ui.say(format!("{id} is retired"), format!("{id} 已不存在"));
+        let body = html! {
+            (self.trail(&[]))
+            h1 { (title) }
+            @if successors.is_empty() {
+                p.empty { (ui.say("Its documents were removed.", "其中的文档已被移除。")) }
+            } @else {
+                (ui.card(ui.say("Its place was taken by", "它已并入或拆分为"), self.granules(successors)))
+            }
+        };
+        View { title, body }
+    }
+
+    fn welcome(&self) -> View {
+        let title = self.ui.say("No documents yet", "还没有文档");
+        let hint = self.ui.say(
+            "Drop files into a watched folder, and they will appear here.",
+            "把文件放进被监视的文件夹，它们就会出现在这里。",
+        );
+        View { title: title.into(), body: html! { h1 { (title) } p.empty { (hint) } } }
+    }
+}

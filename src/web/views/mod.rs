@@ -1,0 +1,132 @@
+//! The templates. maud escapes all that is put into one, so a document's text stays text.
+
+mod corrections;
+mod document;
+mod frame;
+mod granule;
+mod lists;
+mod parts;
+mod treemap;
+
+use std::collections::BTreeMap;
+
+pub use frame::ICON;
+use maud::Markup;
+use rustc_hash::FxHashSet;
+
+use super::{Language, lease::Lease};
+use crate::{
+    document::{GranuleId, Id},
+    engine::Extent,
+    error::{Error, Result},
+    formats,
+};
+
+const LONGEST_LIST: usize = 5000;
+
+/// What the page and the report both need in order to draw.
+pub struct Ui {
+    pub language: Language,
+    pub links: Links,
+}
+
+/// Where ids lead.
+pub enum Links {
+    /// To their own pages. A granule's keeps this query string, which is the period.
+    Site(String),
+    /// To the report's sections, for those that have one.
+    File(FxHashSet<GranuleId>),
+}
+
+impl Ui {
+    pub fn say<T>(&self, english: T, chinese: T) -> T {
+        self.language.say(english, chinese)
+    }
+
+    fn href(&self, id: Id) -> Option<String> {
+        match (&self.links, id) {
+            (Links::Site(_), Id::Document(id)) => Some(id.to_string()),
+            (Links::Site(period), Id::Granule(GranuleId::ROOT)) => Some(format!("./{period}")),
+            (Links::Site(period), Id::Granule(id)) => Some(format!("{id}{period}")),
+            (Links::File(sections), Id::Granule(id)) => {
+                sections.contains(&id).then(|| format!("#{id}"))
+            }
+            (Links::File(_), Id::Document(_)) => None,
+        }
+    }
+}
+
+/// A URL's query. A form sends its empty fields too, and those are left out.
+#[derive(Clone)]
+pub struct Params(BTreeMap<String, String>);
+
+impl Params {
+    pub fn parse(query: &str) -> Self {
+        Self(
+            form_urlencoded::parse(query.as_bytes())
+                .into_owned()
+                .filter(|(_, value)| !value.trim().is_empty())
+                .collect(),
+        )
+    }
+
+    fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    fn with(mut self, name: &str, value: impl ToString) -> Self {
+        self.0.insert(name.into(), value.to_string());
+        self
+    }
+
+    /// With its question mark, unless it is empty.
+    fn query(&self) -> String {
+        let pairs = form_urlencoded::Serializer::new(String::new()).extend_pairs(&self.0).finish();
+        if pairs.is_empty() { pairs } else { format!("?{pairs}") }
+    }
+
+    fn period(&self) -> Self {
+        Self(
+            self.0
+                .clone()
+                .into_iter()
+                .filter(|(name, _)| name == "since" || name == "until")
+                .collect(),
+        )
+    }
+
+    /// A granule with the period, whose last day is included.
+    fn extent(&self, id: GranuleId) -> Result<Extent> {
+        let time = |name, clock| {
+            let Some(day) = self.get(name) else { return Ok(None) };
+            let (time, _) =
+                formats::parse_time(&format!("{day} {clock}")).map_err(Error::Refused)?;
+            Ok::<_, Error>(Some(time))
+        };
+        Ok(Extent { id, since: time("since", "00:00:00")?, until: time("until", "23:59:59")? })
+    }
+
+    /// The length of the page's lists.
+    fn limit(&self, usual: usize) -> usize {
+        self.get("n").and_then(|limit| limit.parse().ok()).unwrap_or(usual).clamp(1, LONGEST_LIST)
+    }
+}
+
+/// One request for a page.
+pub struct Visit<'a> {
+    store: &'a Lease,
+    pub ui: Ui,
+    params: Params,
+}
+
+impl<'a> Visit<'a> {
+    pub fn new(store: &'a Lease, language: Language, params: Params) -> Self {
+        Self { store, ui: Ui { language, links: Links::Site(params.period().query()) }, params }
+    }
+}
+
+/// A page without its frame.
+pub struct View {
+    title: String,
+    body: Markup,
+}

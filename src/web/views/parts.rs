@@ -1,0 +1,138 @@
+//! The pieces from which pages and reports are made.
+
+use maud::{Markup, html};
+
+use super::{Links, Ui};
+use crate::{
+    document::{DocId, Id},
+    engine::{Headline, Hot, Summary, Timeline, Trend, Volume},
+    web::wording::{date, number},
+};
+
+/// A chart has room for at least this many bars, and this many documents in one, so that a few
+/// reports do not become slabs.
+const FEWEST_BARS: usize = 14;
+const LOWEST_PEAK: usize = 3;
+
+impl Ui {
+    pub fn card(&self, heading: &str, body: Markup) -> Markup {
+        html! { section.card { h2 { (heading) } (body) } }
+    }
+
+    pub(super) fn granule_link(&self, granule: &Summary) -> Markup {
+        html! { a href=[self.href(Id::Granule(granule.id))] { (self.language.label(granule)) } }
+    }
+
+    pub(super) fn document_link(&self, id: DocId, text: &str) -> Markup {
+        html! { a href=[self.href(Id::Document(id))] { (text) } }
+    }
+
+    pub(super) fn badge(&self, trend: Option<Trend>) -> Markup {
+        html! { span class={ "badge " (trend_class(trend)) } { (self.language.trend(trend)) } }
+    }
+
+    pub(super) fn reprints(&self, count: usize) -> Markup {
+        html! { @if count > 0 { " " small { "+" (self.language.count(count, "reprint", "篇转载")) } } }
+    }
+
+    pub(super) fn headlines(&self, headlines: &[Headline]) -> Markup {
+        html! {
+            ul.rows {
+                @for line in headlines {
+                    li { span { (self.document_link(line.id, &line.headline)) (self.reprints(line.reprints)) } time { (date(line.time)) } }
+                }
+            }
+        }
+    }
+
+    /// Bars of documents over time. On the page, each leads to its days.
+    pub fn chart(&self, Volume { days, bars }: &Volume) -> Markup {
+        let (Some(first), Some(last), Some(peak)) =
+            (bars.first(), bars.last(), bars.iter().max_by_key(|bar| bar.documents))
+        else {
+            return html! { p.empty { (self.say("No document here has a date.", "这里的文档都没有日期。")) } };
+        };
+        let unit = match days {
+            1 => self.say("a day", "每天").into(),
+            _ => self.say(format!("in {days} days"), format!("每 {days} 天")),
+        };
+        let most = number(peak.documents);
+        let caption = self.say(format!("At most {most} {unit}"), format!("{unit}最多 {most} 篇"));
+        let slots = bars.len().max(FEWEST_BARS);
+        html! {
+            figure.chart {
+                svg viewBox={ "0 0 " (slots) " 100" } preserveAspectRatio="none" role="img" aria-label=(caption) {
+                    @for (nth, bar) in bars.iter().enumerate().filter(|(_, bar)| bar.documents > 0) {
+                        @let height = (100 * bar.documents / peak.documents.max(LOWEST_PEAK)).max(2);
+                        @let period = matches!(self.links, Links::Site(_)).then(|| format!("?since={}&until={}", bar.since, bar.until));
+                        // The form of the period does the same for a keyboard.
+                        a href=[period] tabindex="-1" {
+                            title { (bar.since) @if bar.until != bar.since { " – " (bar.until) } ": " (self.language.documents(bar.documents)) }
+                            rect x=(nth as f32 + (slots - bars.len()) as f32 / 2.0 + 0.1) y=(100 - height) width="0.8" height=(height) {}
+                        }
+                    }
+                }
+                figcaption { span { (first.since) } span { (caption) } span { (last.until) } }
+            }
+        }
+    }
+
+    pub fn timeline(&self, timeline: &Timeline) -> Markup {
+        html! {
+            ol.timeline {
+                @for moment in &timeline.moments {
+                    li.event[moment.event.is_some()] {
+                        time { (date(moment.first.time)) }
+                        div {
+                            (self.document_link(moment.first.id, &moment.first.headline))
+                            @if let Some(event) = &moment.event {
+                                " "
+                                a.tally href=[self.href(Id::Granule(event.id))] title=(event.label) {
+                                    (self.language.count(moment.documents, "report", "篇报道"))
+                                }
+                            } @else {
+                                (self.reprints(moment.documents - 1))
+                            }
+                        }
+                    }
+                }
+            }
+            @if timeline.more > 0 {
+                @let more = number(timeline.more);
+                p.note { (self.say(format!("Not shown: {more} with fewer reports."), format!("另有 {more} 项报道较少，未列出。"))) }
+            }
+        }
+    }
+
+    pub fn hot_topics(&self, hot: &Hot) -> Markup {
+        let most = hot.topics.iter().map(|topic| topic.documents).max();
+        html! {
+            p.note { (self.language.documents(hot.documents)) " · " (self.language.window(hot.window)) }
+            @if hot.topics.is_empty() {
+                p.empty { (self.say("No topic is hot in this period.", "这段时间没有热点话题。")) }
+            }
+            ol.hot {
+                @for topic in &hot.topics {
+                    li {
+                        div {
+                            h3 { (self.document_link(topic.document, &topic.headline)) }
+                            p.words { (topic.words.join(" · ")) }
+                            @if let Some((id, label)) = topic.granule.zip(topic.label.as_ref()) {
+                                p.place { a href=[self.href(Id::Granule(id))] { (label) } }
+                            }
+                        }
+                        div.heat {
+                            (self.badge(Some(topic.trend)))
+                            span { (self.language.documents(topic.documents)) }
+                            progress max=[most] value=(topic.documents) aria-hidden="true" {}
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn trend_class(trend: Option<Trend>) -> String {
+    trend.map_or("quiet".into(), |trend| trend.to_string())
+}

@@ -1,0 +1,182 @@
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { openDesk } from "./harness.js";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+const desk = await openDesk();
+after(desk.close);
+
+/**
+ * A test on a fresh page, which must raise no error, break no rule of its content policy, and
+ * fetch nothing from elsewhere.
+ * @param {string} name
+ * @param {import("playwright-core").BrowserContextOptions} options
+ * @param {(page: Page) => Promise<void>} steps
+ * @returns {void}
+ */
+function onPage(name, options, steps) {
+  test(name, async (context) => {
+    const page = await desk.browser.newPage({ locale: "en-GB", ...options });
+    context.after(() => page.close());
+    /** @type {string[]} */
+    const faults = [];
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on(
+      "console",
+      (message) => message.text().includes("Content Security") && faults.push(message.text()),
+    );
+    page.on("request", (request) => {
+      const url = request.url();
+      if (url.startsWith("http") && !url.startsWith(desk.link)) faults.push(url);
+    });
+    await page.goto(desk.link);
+    await steps(page);
+    assert.deepEqual(faults, []);
+  });
+}
+
+/**
+ * The best hit of a search.
+ * @param {string} query
+ * @returns {{id: string, topic: string}}
+ */
+function best(query) {
+  return JSON.parse(desk.granule("search", "--json", query))[0];
+}
+
+/**
+ * Opens a correction's form.
+ * @param {Page} page
+ * @param {string} name
+ * @returns {Promise<import("playwright-core").Locator>}
+ */
+async function panel(page, name) {
+  await page.locator("summary", { hasText: name }).click();
+  return page.locator("details[open] form");
+}
+
+onPage("the map zooms in by a click, and out by the breadcrumb", {}, async (page) => {
+  const tile = page.locator(".wide a[href]").first();
+  const [id, label] = [await tile.getAttribute("href"), await tile.locator("b").innerText()];
+  await tile.click();
+  await page.waitForURL(desk.link + id);
+  assert.equal(await page.locator("h1").innerText(), label);
+  await page.locator(".timeline li").first().waitFor();
+  await page.locator(".trail a").first().click();
+  await page.getByRole("heading", { name: "All documents" }).waitFor();
+});
+
+onPage("the keyboard alone zooms and searches", {}, async (page) => {
+  const first = page.locator(".wide a[href]").first();
+  await first.focus();
+  await page.keyboard.press("ArrowRight");
+  const id = await page.locator(":focus").getAttribute("href");
+  assert.notEqual(id, await first.getAttribute("href"));
+  await page.keyboard.press("Enter");
+  await page.waitForURL(desk.link + id);
+  await page.keyboard.press("u");
+  await page.waitForURL((url) => url.href !== desk.link + id);
+  await page.keyboard.press("/");
+  await page.keyboard.type("comet\n");
+  await page.waitForURL(/search\?q=comet/);
+});
+
+onPage("a search is filtered, and leads to a document", {}, async (page) => {
+  await page.getByRole("searchbox").fill("台风");
+  await page.keyboard.press("Enter");
+  await page.locator(".hits mark", { hasText: "台风" }).first().waitFor();
+  await page.locator("[name=until]").fill("2024-01-01");
+  await page.getByRole("button", { name: "Search" }).click();
+  await page.getByText("No document matches.").waitFor();
+  await page.goBack();
+  await page.locator(".hits h3 a").first().click();
+  await page.getByRole("heading", { name: "Why it is here" }).waitFor();
+  assert.match(await page.locator("article").innerText(), /台风/);
+  assert.match(await page.locator(".card", { hasText: "Similar documents" }).innerText(), /青鸾/);
+});
+
+onPage("a granule is renamed and pinned, and that is undone", {}, async (page) => {
+  const { topic } = best("台风");
+  const stored = () => JSON.parse(desk.granule("show", topic, "--json"));
+  await page.goto(desk.link + topic);
+  await (await panel(page, "Rename")).getByLabel("Name").fill("<b>青鸾</b>");
+  await page.keyboard.press("Enter");
+  await page.locator("h1", { hasText: "<b>青鸾</b>" }).waitFor();
+  await page.getByRole("button", { name: "Pin", exact: true }).click();
+  await page.getByRole("button", { name: "Unpin" }).waitFor();
+  assert.deepEqual([stored().label, stored().pinned], ["<b>青鸾</b>", true]);
+  await page.locator("#toast button").click();
+  await page.getByRole("button", { name: "Pin", exact: true }).waitFor();
+  assert.deepEqual([stored().label, stored().pinned], ["<b>青鸾</b>", false]);
+});
+
+onPage("a document is moved to a granule that is found by its words", {}, async (page) => {
+  const [{ id }, { topic }] = [best("番茄"), best("tram")];
+  await page.goto(desk.link + id);
+  const form = await panel(page, "Move");
+  await form.getByRole("searchbox").fill("tram");
+  await form.locator("option[value=g0]").waitFor({ state: "detached" });
+  await form.getByLabel("Target").selectOption(topic);
+  await form.getByRole("button").click();
+  await page.getByText("A person put it here.").waitFor();
+  assert.equal(best("番茄").topic, topic);
+});
+
+onPage("a merge that makes no sense shows the reason, and another is made", {}, async (page) => {
+  const [comet, lander] = [best("comet").topic, best("lander").topic];
+  await page.goto(desk.link + comet);
+  const form = await panel(page, "Merge");
+  for (const id of [comet, lander]) {
+    await form.getByRole("searchbox").fill(id);
+    await form.locator(`option[value=${id}]:only-child`).waitFor();
+    await form.getByRole("button").click();
+    await page.getByText(id === comet ? "cannot be merged" : "Saved.").waitFor();
+  }
+  assert.equal(best("comet").topic, best("lander").topic);
+  assert.equal(page.url(), desk.link + best("comet").topic);
+});
+
+onPage("a dropped file appears, and its markup stays text", {}, async (page) => {
+  const title = "<script>document.title='run'</script><img src=x> zebra";
+  const record = { title, time: "2024-05-21T08:00:00Z", text: `${title} escapes from the zoo.` };
+  writeFileSync(join(desk.root, "news/late.jsonl"), JSON.stringify(record));
+  await page.getByRole("link", { name: title }).first().click();
+  await page.locator("article").waitFor();
+  assert.equal(await page.locator("h1").innerText(), title);
+  assert.equal(await page.locator("main :is(script, img)").count(), 0);
+});
+
+const phone = {
+  locale: "zh-CN",
+  viewport: { width: 360, height: 700 },
+  colorScheme: /** @type {const} */ ("dark"),
+};
+
+onPage("every view fits a narrow window, in Chinese and in the dark", phone, async (page) => {
+  await page.getByRole("heading", { name: "全部文档" }).waitFor();
+  const background = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  assert.ok(Number(background.match(/\d+/)?.[0]) < 64, background);
+  const { id, topic } = best("台风");
+  for (const route of ["", id, topic, "hot", "digest", "search?q=tram"]) {
+    await page.goto(desk.link + route);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, route);
+  }
+});
+
+onPage(
+  "a report zooms with no server and no script",
+  { javaScriptEnabled: false },
+  async (page) => {
+    desk.granule("report", "--since", "2024-03-01", "--out", "report.html");
+    await page.goto(pathToFileURL(join(desk.root, "report.html")).href);
+    const tile = page.locator(".whole .wide a[href]").first();
+    const anchor = await tile.getAttribute("href");
+    await tile.click();
+    await page.locator(`${anchor}:target :is(.treemap, .timeline)`).waitFor();
+    assert.ok((await page.locator(".hot li").count()) > 0);
+  },
+);

@@ -10,6 +10,8 @@ use super::{dictionary::Entry, is_han};
 
 /// In bytes. Anything longer is a hash, an address or encoded data.
 const LONGEST_WORD: usize = 48;
+/// The least frequency of a user's word. jieba's suggestion keeps it whole only when it stands alone.
+const USER_FREQUENCY: u32 = 20_000;
 
 static STEMMER: LazyLock<Stemmer> = LazyLock::new(|| Stemmer::create(Algorithm::English));
 static STANDARD: LazyLock<Jieba> = LazyLock::new(Jieba::new);
@@ -49,7 +51,9 @@ impl Segmenter {
         self.extended.get_or_init(|| {
             let mut jieba = Jieba::new();
             for Entry { word, frequency, tag } in &self.chinese {
-                let whole = jieba.suggest_freq(word).max(frequency.unwrap_or(0) as usize);
+                let whole = jieba
+                    .suggest_freq(word)
+                    .max(frequency.unwrap_or(0).max(USER_FREQUENCY) as usize);
                 jieba.add_word(word, Some(whole), tag.as_deref());
             }
             jieba

@@ -29,6 +29,8 @@ pub(super) struct Pending {
     pub moved: Vec<DocId>,
     pub retired: Vec<(GranuleId, Vec<GranuleId>)>,
     pub log: Vec<Operation>,
+    /// Whether a text was removed.
+    pub removed: bool,
 }
 
 impl Tree {
@@ -39,7 +41,11 @@ impl Tree {
             self.release_followers(leader, granule);
         }
         self.prune();
-        let Pending { mut touched, mut moved, retired, log } = std::mem::take(&mut self.pending);
+        if self.pending.removed {
+            self.outdate_lost_words(vocabulary);
+        }
+        let Pending { mut touched, mut moved, retired, log, .. } =
+            std::mem::take(&mut self.pending);
         touched.retain(|&id| self.nodes.get(id).is_some());
         touched.sort_unstable();
         touched.dedup();

@@ -198,6 +198,9 @@ impl Tree {
             }
         }
         self.outdate(survivor);
+        if self.kind(survivor).is_topic() {
+            self.refine(survivor);
+        }
     }
 
     fn return_document(&mut self, doc: DocId, from: GranuleId, was_pinned: bool) {

@@ -14,8 +14,8 @@ use crate::{
 
 const KEYWORDS: usize = 12;
 const EXEMPLARS: usize = 12;
-/// The documents from which a granule is described.
-const SAMPLE: usize = 384;
+/// The documents from which a theme is described. A topic, being more uniform, needs a quarter.
+const SAMPLE: usize = 256;
 const PROFILE_TERMS: usize = 192;
 
 /// The heaviest terms of a granule's mean vector.
@@ -57,6 +57,16 @@ impl Tree {
         self.touch(id);
     }
 
+    /// A removed text's words must not linger, even in a granule that it had left before.
+    pub(super) fn outdate_lost_words(&mut self, vocabulary: &Vocabulary) {
+        let lost = |word: &String| vocabulary.id(word).is_none_or(|term| vocabulary.df(term) == 0);
+        for id in self.nodes.ids() {
+            if self.nodes[id].record.keywords.iter().any(lost) {
+                self.outdate(id);
+            }
+        }
+    }
+
     /// About `count` originals from all over a branch, in proportion.
     fn sample(&self, id: GranuleId, count: usize, into: &mut Vec<DocId>) {
         let node = &self.nodes[id];
@@ -80,11 +90,12 @@ impl Tree {
     /// Leaves the mean of a sample of a branch in `sketch`, and returns the sample.
     fn sketch(&mut self, id: GranuleId) -> Vec<DocId> {
         let mut sample = Vec::new();
-        self.sample(id, SAMPLE, &mut sample);
-        self.sketch.clear();
-        sample
-            .iter()
-            .for_each(|&doc| self.sketch.add(&self.docs[doc].vector, 1.0 / sample.len() as f32));
+        self.sample(
+            id,
+            if self.kind(id) == Kind::Theme { SAMPLE } else { SAMPLE / 4 },
+            &mut sample,
+        );
+        self.sketch.aim(sample.iter().map(|&doc| &self.docs[doc]));
         sample
     }
 
@@ -145,7 +156,9 @@ impl Tree {
             (term, weight - 0.8 * parent.map_or(0.0, |parent| parent.weight(term)))
         };
         let telling = |&(term, excess): &(TermId, f32)| {
-            excess > 0.0 && !matches!(vocabulary.class(term), Class::Character | Class::Number)
+            excess > 0.0
+                && vocabulary.df(term) > 0
+                && !matches!(vocabulary.class(term), Class::Character | Class::Number)
         };
         let candidates =
             heaviest(self.sketch.entries(), 4 * KEYWORDS).into_iter().map(excess).filter(telling);

@@ -15,7 +15,6 @@ impl Tree {
         };
         let documents: Vec<DocId> = documents.filter(free).collect();
         let level = self.params.events();
-        let threshold = level.threshold;
         let mut events = self.cluster(&documents, level);
         if events.len() <= 1 && kept.is_empty() {
             for event in old {
@@ -44,7 +43,7 @@ impl Tree {
             match (found.ids[at], found.sources[at]) {
                 (None, None) => born.push(id),
                 (None, Some(source)) => {
-                    _ = self.log(Op::Split, source, &[id], Reason::Apart { parts: 2, threshold })
+                    _ = self.log(Op::Split, source, &[id], Reason::Apart { parts: 2 })
                 }
                 _ => {}
             }
@@ -52,16 +51,11 @@ impl Tree {
             ids.push(id);
         }
         if !born.is_empty() {
-            self.log(
-                Op::Refine,
-                topic,
-                &born,
-                Reason::Events { events: ids.len() as u32, threshold },
-            );
+            self.log(Op::Refine, topic, &born, Reason::Events { events: ids.len() as u32 });
         }
         for (event, at) in found.ended {
             self.retire(event, ids[at]);
-            self.log(Op::Generalize, ids[at], &[event], Reason::OneEvent { threshold });
+            self.log(Op::Generalize, ids[at], &[event], Reason::OneEvent);
         }
     }
 }

@@ -63,6 +63,7 @@ impl Tree {
             return None;
         }
         self.detach(id);
+        self.pending.removed = true;
         for above in self.lineage(place.granule).collect::<Vec<_>>() {
             self.outdate(above);
         }
@@ -102,7 +103,7 @@ impl Tree {
         }
         self.aim(&[doc]);
         let near = self.near(doc);
-        let best = self.best_story(&near);
+        let best = self.best_story(&near, 0.0);
         if let Some(leader) = self.leader(best.map_or(0.0, |(_, similarity)| similarity)) {
             self.docs[doc].place.follows = Some(leader);
             return self.attach(doc, self.docs[leader].place.granule);
@@ -121,14 +122,14 @@ impl Tree {
         near
     }
 
-    pub(super) fn best_story(&self, near: &[DocId]) -> Option<(Group, f32)> {
+    pub(super) fn best_story(&self, near: &[DocId], least: f32) -> Option<(Group, f32)> {
         let stories = near.iter().filter_map(|&doc| self.story_of(doc));
-        self.matches(stories, self.params.topics()).first().copied()
+        self.best(stories, self.params.topics(), least)
     }
 
     /// The document placed by a person that the probe is most like, if it beats the best topic.
     fn leader(&self, rival: f32) -> Option<DocId> {
-        let least = rival.max(self.params.events().threshold);
+        let least = rival.max(self.params.events().pair);
         let scored = self.leaders.iter().map(|&doc| (doc, self.probe.dot(&self.docs[doc].vector)));
         let passing = scored.filter(|&(_, similarity)| similarity >= least);
         passing.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(doc, _)| doc)
@@ -139,13 +140,13 @@ impl Tree {
         let topic = match story {
             Group::Granule(topic) => topic,
             Group::Lone(other) => {
-                let threshold = self.params.topics().threshold;
+                let threshold = self.params.topics().pair;
                 self.found(other, Reason::Alike { similarity, threshold })
             }
         };
         let level = self.params.events();
         if self.kind(topic) == Kind::TopicEvent {
-            if self.similarity(&self.nodes[topic].documents, None, level) < level.threshold {
+            if self.passing(&[&self.nodes[topic].documents], level, level.pair).is_empty() {
                 self.hasten(topic);
             }
             return topic;
@@ -155,10 +156,10 @@ impl Tree {
             event if event != topic => Some(Group::Granule(event)),
             _ => (!self.docs[doc].place.is_held()).then_some(Group::Lone(doc)),
         });
-        match self.matches(events, level).first() {
-            Some(&(Group::Granule(event), _)) => event,
-            Some(&(Group::Lone(other), similarity)) => {
-                self.found(other, Reason::Alike { similarity, threshold: level.threshold })
+        match self.best(events, level, 0.0) {
+            Some((Group::Granule(event), _)) => event,
+            Some((Group::Lone(other), similarity)) => {
+                self.found(other, Reason::Alike { similarity, threshold: level.pair })
             }
             None => topic,
         }

@@ -1,6 +1,9 @@
 //! Average-linkage clustering of one topic's documents.
 
-use super::{Tree, similarity::Level};
+use super::{
+    Tree,
+    level::{Level, Tightness},
+};
 use crate::{document::DocId, vector::Vector};
 
 /// The most documents that are compared pair by pair. A larger topic is taken in stretches of time.
@@ -32,7 +35,7 @@ impl Pairs {
 }
 
 impl Tree {
-    /// Groups documents so that no two groups have a mean similarity that passes the threshold.
+    /// Groups documents so that no two groups are alike enough to join.
     /// The largest group comes first, and each is in order of id.
     pub(super) fn cluster(&mut self, documents: &[DocId], level: Level) -> Vec<Vec<DocId>> {
         let mut documents = documents.to_vec();
@@ -43,7 +46,7 @@ impl Tree {
         for stretch in documents.chunks(stretch.max(1)) {
             let matrix = self.pairs(stretch).damped(level);
             let mut reached = Vec::new();
-            for part in agglomerate(matrix, stretch.len(), level.threshold) {
+            for part in agglomerate(matrix, stretch.len(), level) {
                 let part: Vec<DocId> = part.into_iter().map(|i| stretch[i]).collect();
                 let at = self.continued(&part, &open, &clusters, level).unwrap_or(clusters.len());
                 clusters.resize_with(clusters.len().max(at + 1), Vec::new);
@@ -71,9 +74,13 @@ impl Tree {
     ) -> Option<usize> {
         open.first()?;
         self.aim(part);
-        let scored = open.iter().map(|&at| (at, self.similarity(&clusters[at], None, level)));
-        let best = scored.max_by(|a, b| a.1.total_cmp(&b.1))?;
-        (best.1 >= level.threshold).then_some(best.0)
+        let own = self.probe.tightness(part.len(), level);
+        let groups: Vec<&[DocId]> = open.iter().map(|&at| &clusters[at][..]).collect();
+        let passing = self.passing(&groups, level, level.threshold);
+        let joins = |&(at, similarity): &(usize, f32)| {
+            similarity >= level.required(own, self.tightness(groups[at], level))
+        };
+        passing.into_iter().find(joins).map(|(at, _)| open[at])
     }
 
     /// Goes by shared terms, which are far fewer than all the terms of all the pairs.
@@ -105,7 +112,9 @@ impl Tree {
 }
 
 /// Merges mutual nearest neighbours along a chain, which takes quadratic time in all.
-fn agglomerate(mut matrix: Vec<f32>, n: usize, threshold: f32) -> Vec<Vec<usize>> {
+fn agglomerate(mut matrix: Vec<f32>, n: usize, level: Level) -> Vec<Vec<usize>> {
+    // The sum of the similarities within each cluster.
+    let mut inner = vec![0.0f32; n];
     let mut clusters: Vec<Vec<usize>> = (0..n).map(|i| vec![i]).collect();
     let mut active: Vec<usize> = (0..n).collect();
     let mut chain: Vec<usize> = Vec::new();
@@ -120,10 +129,19 @@ fn agglomerate(mut matrix: Vec<f32>, n: usize, threshold: f32) -> Vec<Vec<usize>
                 (b, best) = (other, row[other]);
             }
         }
-        if b == a || best < threshold {
+        if b == a || best < level.threshold {
             active.retain(|&other| other != a);
         } else if chain.last() == Some(&b) {
             chain.pop();
+            let tightness = |at: usize| {
+                let size = clusters[at].len();
+                Tightness { cohesion: inner[at] / (size * (size - 1) / 2).max(1) as f32, size }
+            };
+            if best < level.required(tightness(a), tightness(b)) {
+                (matrix[a * n + b], matrix[b * n + a]) = (0.0, 0.0);
+                continue;
+            }
+            inner[a] += inner[b] + best * (clusters[a].len() * clusters[b].len()) as f32;
             active.retain(|&other| other != b);
             let share = clusters[b].len() as f32 / (clusters[a].len() + clusters[b].len()) as f32;
             for &other in active.iter().filter(|&&other| other != a) {

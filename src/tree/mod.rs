@@ -5,17 +5,20 @@
 
 mod changes;
 mod check;
+mod communities;
 mod correct;
 mod correspond;
 mod describe;
 mod events;
 mod granule;
 mod insert;
+mod level;
 mod linkage;
 mod modularity;
 mod neighbours;
 mod operation;
 mod params;
+mod partition;
 mod prune;
 mod rebuild;
 mod restore;

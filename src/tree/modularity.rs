@@ -1,20 +1,20 @@
-//! Groups units into communities that are more alike than chance would make them.
-//!
-//! The graph's edges are dot products, and are never listed: a unit's links to all communities are
-//! read from their sums, a row for each term, in one pass over its own terms.
+//! Finds communities: groups of units that are more alike than chance would make them.
 
-use std::array;
+use super::partition::Partition;
 
 /// The most communities, and so the most sub-themes of a theme.
 pub(super) const COLUMNS: usize = 24;
 const SWEEPS: usize = 8;
+const ROUNDS: usize = 8;
+/// The least rise in modularity for which themes are split and merged.
+const MARGIN: f32 = 0.001;
 
 /// A topic or a loose document.
 #[derive(Clone, Default)]
 pub(super) struct Unit {
     /// The sum of its documents, over the terms that other units have too, numbered from 0.
     pub terms: Vec<(u32, f32)>,
-    /// The similarity among its own documents.
+    /// The links among its own documents.
     pub inner: f32,
     /// Its share of all the documents.
     pub share: f32,
@@ -22,278 +22,178 @@ pub(super) struct Unit {
     pub home: Option<usize>,
     /// Whether it must stay there.
     pub fixed: bool,
+    /// Its dot product with itself, and with all the others. The graph works these out.
+    pub own: f32,
+    pub degree: f32,
 }
 
 pub(super) struct Graph {
-    units: Vec<Unit>,
-    /// Each unit's dot product with itself, and its links to everything.
-    own: Vec<f32>,
-    degrees: Vec<f32>,
-    terms: usize,
+    pub units: Vec<Unit>,
+    pub terms: usize,
     total: f32,
-    pub resolution: f32,
-}
-
-/// Some of a graph's units, dealt into at most `K` communities.
-#[derive(Clone)]
-pub(super) struct Partition<const K: usize> {
-    pub labels: Vec<Option<usize>>,
-    members: Vec<usize>,
-    sums: Vec<[f32; K]>,
-    volumes: [f32; K],
-    shares: [f32; K],
-    counts: [u32; K],
+    resolution: f32,
 }
 
 impl Graph {
-    pub fn new(units: Vec<Unit>, terms: usize, resolution: f32) -> Self {
-        let mut all = vec![0.0; terms];
-        units
-            .iter()
-            .flat_map(|unit| &unit.terms)
-            .for_each(|&(term, weight)| all[term as usize] += weight);
-        let own: Vec<f32> = units
-            .iter()
-            .map(|unit| unit.terms.iter().map(|entry| entry.1 * entry.1).sum())
-            .collect();
-        let degree = |unit: &Unit| {
-            unit.inner
-                + unit
-                    .terms
-                    .iter()
-                    .map(|&(term, weight)| weight * (all[term as usize] - weight))
-                    .sum::<f32>()
-        };
-        let degrees: Vec<f32> = units.iter().map(degree).collect();
-        let total = degrees.iter().sum::<f32>().max(f32::MIN_POSITIVE);
-        Self { units, own, degrees, terms, total, resolution }
-    }
-
-    /// The communities as they are now.
-    pub fn current(&self) -> Partition<COLUMNS> {
-        let mut partition = Partition::new(self, (0..self.units.len()).collect());
-        (0..self.units.len()).for_each(|at| partition.assign(self, at, self.units[at].home));
-        partition
-    }
-
-    /// Moves units, merges communities and bisects them while modularity rises.
-    pub fn improve(&self, partition: &mut Partition<COLUMNS>) {
-        let mut random = fastrand::Rng::with_seed(self.units.len() as u64);
-        if partition.counts == [0; COLUMNS] {
-            let linked = |&at: &usize| self.degrees[at] > 0.0 && !self.units[at].fixed;
-            (0..self.units.len()).filter(linked).for_each(|at| partition.assign(self, at, Some(0)));
+    pub fn new(mut units: Vec<Unit>, terms: usize) -> Self {
+        // Documents in the commonest words are linked to everything, and would decide every theme.
+        let per_document =
+            measure(&mut units, terms) / units.iter().map(|unit| unit.share).sum::<f32>();
+        for unit in units.iter_mut().filter(|unit| unit.degree > 0.0) {
+            let scale = (unit.degree / unit.share / per_document + 0.1).sqrt().recip();
+            unit.terms.iter_mut().for_each(|entry| entry.1 *= scale);
+            unit.inner *= scale * scale;
         }
+        let total = measure(&mut units, terms).max(f32::MIN_POSITIVE);
+        Self { units, terms, total, resolution: 1.0 }
+    }
+
+    /// The links that chance would put between two things of these degrees.
+    pub fn chance(&self, a: f32, b: f32) -> f32 {
+        self.resolution * a * b / self.total
+    }
+
+    /// The best communities found, starting from the units' homes. With `insist`, it tries harder
+    /// to find more than one.
+    pub fn communities(&mut self, insist: bool) -> Partition<COLUMNS> {
+        let mut partition = Partition::new(self, (0..self.units.len()).collect());
+        let homeless = self.units.iter().all(|unit| unit.home.is_none()).then_some(0);
+        for (at, unit) in self.units.iter().enumerate() {
+            partition.assign(
+                self,
+                at,
+                unit.home.or(homeless.filter(|_| !unit.fixed && unit.degree > 0.0)),
+            );
+        }
+        self.resolution = self.natural_resolution(&partition);
         partition.sweep(self, SWEEPS);
-        let mut whole = [false; COLUMNS];
-        for _ in 0..6 {
-            let mut changed = false;
-            for column in
-                (0..COLUMNS).filter(|&column| partition.counts[column] > 1).collect::<Vec<_>>()
-            {
-                if !whole[column] {
-                    whole[column] = !self.bisect(partition, column, &mut random);
-                    changed |= !whole[column];
-                }
-            }
-            if changed {
-                partition.sweep(self, SWEEPS);
-            }
-            while let Some(column) = self.merge(partition) {
-                (whole[column], changed) = (false, true);
-            }
-            if !changed {
+        let mut random = fastrand::Rng::with_seed(self.units.len() as u64);
+        let mut attempts = if insist { 1 } else { 2 };
+        for _ in 0..ROUNDS {
+            let whole = partition.communities() < 2;
+            self.resolution =
+                if whole && insist { 1.5 } else { self.natural_resolution(&partition) };
+            // Halving everything and merging again escapes what no single move or split would.
+            let mut trial = partition.clone();
+            let mut columns: Vec<usize> =
+                (0..COLUMNS).filter(|&column| trial.counts[column] > 1).collect();
+            random.shuffle(&mut columns);
+            columns.into_iter().for_each(|column| self.bisect(&mut trial, column, &mut random));
+            trial.sweep(self, 2);
+            self.merge(&mut trial);
+            trial.sweep(self, SWEEPS);
+            if self.modularity(&trial) > self.modularity(&partition) + MARGIN {
+                partition = trial;
+            } else if attempts > 1 {
+                attempts -= 1;
+            } else {
                 break;
             }
         }
-        partition.sweep(self, SWEEPS);
+        partition
     }
 
-    /// The least rise in modularity, times the total, for which themes are split or merged.
-    fn margin(&self) -> f32 {
-        0.002 * self.total
+    /// The share of the links that lie within communities, and the share that would by chance.
+    fn within(&self, partition: &Partition<COLUMNS>) -> (f32, f32) {
+        let chance = partition.volumes.iter().map(|volume| (volume / self.total).powi(2)).sum();
+        (partition.within(self) / self.total, chance)
     }
 
+    pub fn modularity(&self, partition: &Partition<COLUMNS>) -> f32 {
+        let (found, chance) = self.within(partition);
+        found - self.resolution * chance
+    }
+
+    /// Many sharp subjects need a higher resolution than a few broad ones. Under a planted-partition
+    /// model, the right one is the logarithmic mean of the densities within and between communities.
+    fn natural_resolution(&self, partition: &Partition<COLUMNS>) -> f32 {
+        let (found, chance) = self.within(partition);
+        let (inside, outside) = (found / chance, (1.0 - found) / (1.0 - chance));
+        let mean = (inside - outside) / (inside.ln() - outside.ln());
+        if mean.is_finite() && partition.communities() > 1 {
+            (0.82 * mean).clamp(1.0, 1.5)
+        } else {
+            1.0
+        }
+    }
+
+    /// Halves a community, unless the halves clearly belong together. The larger keeps the column.
     fn bisect(
         &self,
         partition: &mut Partition<COLUMNS>,
         column: usize,
         random: &mut fastrand::Rng,
-    ) -> bool {
-        let Some(spare) = partition.spare() else { return false };
-        let members: Vec<usize> =
-            (0..self.units.len()).filter(|&at| partition.labels[at] == Some(column)).collect();
-        let mut halves = Partition::<2>::new(self, members.clone());
-        for (at, &unit) in members.iter().enumerate() {
-            halves.assign(self, at, Some(usize::from(!self.units[unit].fixed && random.bool())));
+    ) {
+        let Some(spare) = partition.spare() else { return };
+        let members = (0..self.units.len()).filter(|&at| partition.labels[at] == Some(column));
+        let mut halves = Partition::<2>::new(self, members.collect());
+        for at in 0..halves.members.len() {
+            halves.assign(
+                self,
+                at,
+                Some(usize::from(!self.units[halves.members[at]].fixed && random.bool())),
+            );
         }
         halves.sweep(self, SWEEPS);
-        if -2.0 * halves.affinities(self)[0][1] <= self.margin() {
-            return false;
-        }
-        let fixed = members.iter().any(|&unit| self.units[unit].fixed);
-        let leaving = usize::from(fixed || halves.shares[1] <= halves.shares[0]);
-        for (&unit, _) in
-            members.iter().zip(&halves.labels).filter(|(_, half)| **half == Some(leaving))
-        {
-            partition.assign(self, unit, Some(spare));
-        }
-        true
-    }
-
-    /// Merges the two communities that gain most by it, and returns the one that remains.
-    fn merge(&self, partition: &mut Partition<COLUMNS>) -> Option<usize> {
-        let affinities = partition.affinities(self);
-        let mut fixed = [false; COLUMNS];
-        for unit in self.units.iter().filter(|unit| unit.fixed) {
-            unit.home.into_iter().for_each(|home| fixed[home] = true);
-        }
-        let pairs = (0..COLUMNS).flat_map(|a| (0..COLUMNS).map(move |b| (a, b)));
-        let (from, to) = pairs
-            .filter(|&(a, b)| {
-                a != b && !fixed[a] && partition.counts[a] > 0 && partition.counts[b] > 0
-            })
-            .filter(|&(a, b)| {
-                (fixed[b] || partition.shares[a] <= partition.shares[b]) && affinities[a][b] > 0.0
-            })
-            .max_by(|x, y| affinities[x.0][x.1].total_cmp(&affinities[y.0][y.1]))?;
-        for at in 0..self.units.len() {
-            if partition.labels[at] == Some(from) {
-                partition.assign(self, at, Some(to));
+        let bond = halves.between(self)[0][1] - self.chance(halves.volumes[0], halves.volumes[1]);
+        if bond < 0.0015 * self.total {
+            let fixed = halves.members.iter().any(|&unit| self.units[unit].fixed);
+            let leaving = Some(usize::from(fixed || halves.shares[1] <= halves.shares[0]));
+            for (&unit, _) in
+                halves.members.iter().zip(&halves.labels).filter(|(_, half)| **half == leaving)
+            {
+                partition.assign(self, unit, Some(spare));
             }
         }
-        Some(to)
     }
 
-    pub fn modularity(&self, partition: &Partition<COLUMNS>) -> f32 {
-        let affinities = partition.affinities(self);
-        let inner: f32 = self.units.iter().map(|unit| unit.inner).sum();
-        ((0..COLUMNS).map(|column| affinities[column][column]).sum::<f32>() + inner) / self.total
-    }
-
-    /// The best community for a unit that is not part of the graph.
-    pub fn place(&self, partition: &Partition<COLUMNS>, unit: &Unit) -> Option<usize> {
-        let links = partition.links(unit);
-        partition.choose(self, unit, links, links.iter().sum(), None)
+    /// Merges communities, the most attached first, while that raises modularity.
+    fn merge(&self, partition: &mut Partition<COLUMNS>) {
+        let mut between = partition.between(self);
+        let mut fixed = [false; COLUMNS];
+        self.units
+            .iter()
+            .filter(|unit| unit.fixed)
+            .filter_map(|unit| unit.home)
+            .for_each(|home| fixed[home] = true);
+        loop {
+            let Partition { counts, shares, volumes, .. } = *partition;
+            let live = || (0..COLUMNS).filter(|&column| counts[column] > 0);
+            let pairs = live().flat_map(|from| live().map(move |to| (from, to)));
+            let best = pairs
+                .filter(|&(from, to)| {
+                    from != to && !fixed[from] && (fixed[to] || shares[from] <= shares[to])
+                })
+                .map(|(from, to)| {
+                    (from, to, between[from][to] - self.chance(volumes[from], volumes[to]))
+                })
+                .max_by(|a, b| a.2.total_cmp(&b.2));
+            let Some((from, to, _)) = best.filter(|best| best.2 > 0.0) else { return };
+            for at in 0..self.units.len() {
+                if partition.labels[at] == Some(from) {
+                    partition.assign(self, at, Some(to));
+                }
+            }
+            for other in 0..COLUMNS {
+                between[to][other] += between[from][other];
+                between[other][to] = between[to][other];
+            }
+        }
     }
 }
 
-impl<const K: usize> Partition<K> {
-    fn new(graph: &Graph, members: Vec<usize>) -> Self {
-        Self {
-            labels: vec![None; members.len()],
-            members,
-            sums: vec![[0.0; K]; graph.terms],
-            volumes: [0.0; K],
-            shares: [0.0; K],
-            counts: [0; K],
-        }
+/// Works out the units' degrees, and returns their sum.
+fn measure(units: &mut [Unit], terms: usize) -> f32 {
+    let mut all = vec![0.0; terms];
+    units
+        .iter()
+        .flat_map(|unit| &unit.terms)
+        .for_each(|&(term, weight)| all[term as usize] += weight);
+    for unit in &mut *units {
+        (unit.own, unit.degree) =
+            unit.terms.iter().fold((0.0, unit.inner), |(own, degree), &(term, weight)| {
+                (own + weight * weight, degree + weight * (all[term as usize] - weight))
+            });
     }
-
-    pub fn communities(&self) -> usize {
-        self.counts.iter().filter(|&&count| count > 0).count()
-    }
-
-    fn spare(&self) -> Option<usize> {
-        self.counts.iter().rposition(|&count| count == 0)
-    }
-
-    fn assign(&mut self, graph: &Graph, at: usize, label: Option<usize>) {
-        let unit = &graph.units[self.members[at]];
-        for (column, sign) in [(std::mem::replace(&mut self.labels[at], label), -1.0), (label, 1.0)]
-        {
-            let Some(column) = column else { continue };
-            unit.terms
-                .iter()
-                .for_each(|&(term, weight)| self.sums[term as usize][column] += sign * weight);
-            self.volumes[column] += sign * graph.degrees[self.members[at]];
-            self.shares[column] += sign * unit.share;
-            self.counts[column] = self.counts[column].wrapping_add_signed(sign as i32);
-        }
-    }
-
-    fn links(&self, unit: &Unit) -> [f32; K] {
-        let mut links = [0.0; K];
-        for &(term, weight) in &unit.terms {
-            let row = &self.sums[term as usize];
-            (0..K).for_each(|column| links[column] += weight * row[column]);
-        }
-        links
-    }
-
-    /// A member's links to the others of each community.
-    fn links_of(&self, graph: &Graph, at: usize) -> [f32; K] {
-        let mut links = self.links(&graph.units[self.members[at]]);
-        if let Some(column) = self.labels[at] {
-            links[column] -= graph.own[self.members[at]];
-        }
-        links
-    }
-
-    /// The links between each two communities, beyond those expected by chance.
-    fn affinities(&self, graph: &Graph) -> [[f32; K]; K] {
-        let chance =
-            |a: usize, b: usize| graph.resolution * self.volumes[a] * self.volumes[b] / graph.total;
-        let mut affinities: [[f32; K]; K] = array::from_fn(|a| array::from_fn(|b| -chance(a, b)));
-        for (at, label) in self.labels.iter().enumerate() {
-            let Some(a) = *label else { continue };
-            let links = self.links_of(graph, at);
-            (0..K).for_each(|b| affinities[a][b] += links[b]);
-        }
-        affinities
-    }
-
-    fn sweep(&mut self, graph: &Graph, times: usize) {
-        for _ in 0..times {
-            let mut moved = 0;
-            for at in 0..self.members.len() {
-                let (unit, now) = (self.members[at], self.labels[at]);
-                if !graph.units[unit].fixed {
-                    let best = self.choose(
-                        graph,
-                        &graph.units[unit],
-                        self.links_of(graph, at),
-                        graph.degrees[unit],
-                        now,
-                    );
-                    if best != now {
-                        self.assign(graph, at, best);
-                        moved += 1;
-                    }
-                }
-            }
-            if moved * 200 <= self.members.len() {
-                break;
-            }
-        }
-    }
-
-    /// The community that gains most from a unit, which is counted in the one that it is in `now`.
-    fn choose(
-        &self,
-        graph: &Graph,
-        unit: &Unit,
-        links: [f32; K],
-        degree: f32,
-        now: Option<usize>,
-    ) -> Option<usize> {
-        let top = K == COLUMNS;
-        let mut best = (if top { None } else { now }, f32::MIN);
-        for column in (0..K).filter(|&column| !top || links[column] > 1e-4 * degree.max(1e-3)) {
-            let volume = self.volumes[column] - if now == Some(column) { degree } else { 0.0 };
-            let mut gain = links[column] - graph.resolution * degree * volume / graph.total;
-            if top && self.shares[column] < 0.01 {
-                gain -= degree;
-            }
-            if top && unit.home == Some(column) {
-                gain += 0.02 * degree;
-            }
-            if gain > best.1 {
-                best = (Some(column), gain);
-            }
-        }
-        if top && best.1 < 0.0 && unit.inner > 0.0 && unit.share >= 0.01 {
-            return now.filter(|&column| self.counts[column] == 1).or(self.spare()).or(best.0);
-        }
-        best.0
-    }
+    units.iter().map(|unit| unit.degree).sum()
 }

@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use super::{
     ROOT, Tree,
-    similarity::{Level, heaviest, ranked},
+    level::Level,
+    similarity::{heaviest, ranked},
     structure::Group,
 };
 use crate::{
@@ -22,15 +23,19 @@ const CANDIDATES: usize = 6;
 
 /// The latest documents of each term. Entries may be stale: they are only hints.
 #[derive(Default)]
-pub(super) struct Postings(Vec<SmallVec<[DocId; 4]>>);
+pub(super) struct Postings {
+    lists: Vec<SmallVec<[DocId; 4]>>,
+    documents: usize,
+}
 
 impl Postings {
     pub fn add(&mut self, doc: DocId, vector: &Vector) {
-        for (term, _) in heaviest(vector.iter(), TERMS) {
-            if self.0.len() <= term as usize {
-                self.0.resize(term as usize + 1, SmallVec::new());
+        self.documents += 1;
+        for (term, _) in heaviest(vector.iter(), self.breadth()) {
+            if self.lists.len() <= term as usize {
+                self.lists.resize(term as usize + 1, SmallVec::new());
             }
-            let list = &mut self.0[term as usize];
+            let list = &mut self.lists[term as usize];
             if list.len() == POSTINGS {
                 list.drain(..POSTINGS / 2);
             }
@@ -38,8 +43,14 @@ impl Postings {
         }
     }
 
+    /// In a small collection a document's heaviest terms are often its own alone, so all are used.
+    fn breadth(&self) -> usize {
+        if self.documents < 500 { usize::MAX } else { TERMS }
+    }
+
     pub fn clear(&mut self) {
-        self.0.iter_mut().for_each(SmallVec::clear);
+        self.documents = 0;
+        self.lists.iter_mut().for_each(SmallVec::clear);
     }
 }
 
@@ -48,9 +59,9 @@ impl Tree {
     /// a topic. The root, which is no topic, leaves none out.
     pub(super) fn neighbours(&mut self, outside: GranuleId) -> Vec<DocId> {
         self.slots.clear();
-        for (term, weight) in heaviest(self.probe.entries(), TERMS) {
+        for (term, weight) in heaviest(self.probe.entries(), self.postings.breadth()) {
             let vote = 1 + (weight * weight * 1e6) as u32;
-            for doc in self.postings.0.get(term as usize).into_iter().flatten() {
+            for doc in self.postings.lists.get(term as usize).into_iter().flatten() {
                 *self.slots.slot(doc.0) += vote;
             }
         }
@@ -71,20 +82,34 @@ impl Tree {
         }
     }
 
-    /// The first few distinct groups that pass a level's threshold against the probe, the best first.
+    /// Those of the first few distinct groups that pass `least` against the probe, the best first.
     pub(super) fn matches(
         &self,
         groups: impl Iterator<Item = Group>,
         level: Level,
+        least: f32,
     ) -> Vec<(Group, f32)> {
-        let mut scored: Vec<(Group, f32)> = Vec::with_capacity(CANDIDATES);
+        let mut distinct: Vec<Group> = Vec::with_capacity(CANDIDATES);
         for group in groups {
-            if scored.len() < CANDIDATES && scored.iter().all(|&(seen, _)| seen != group) {
-                scored.push((group, self.similarity(self.members(&group), None, level)));
+            if distinct.len() < CANDIDATES && !distinct.contains(&group) {
+                distinct.push(group);
             }
         }
-        scored.retain(|&(_, similarity)| similarity >= level.threshold);
-        scored.sort_by(|a, b| b.1.total_cmp(&a.1));
-        scored
+        let members: Vec<&[DocId]> = distinct.iter().map(|group| self.members(group)).collect();
+        let passing = self.passing(&members, level, least.max(level.threshold));
+        passing.into_iter().map(|(at, similarity)| (distinct[at], similarity)).collect()
+    }
+
+    /// The group that the probe's one document would join.
+    pub(super) fn best(
+        &self,
+        groups: impl Iterator<Item = Group>,
+        level: Level,
+        least: f32,
+    ) -> Option<(Group, f32)> {
+        let joins = |(group, similarity): &(Group, f32)| {
+            self.members(group).len() > 1 || *similarity >= level.pair
+        };
+        self.matches(groups, level, least).into_iter().find(joins)
     }
 }

@@ -79,18 +79,14 @@ pub enum Reason {
     Reprinted,
     Apart {
         parts: u32,
-        threshold: f32,
     },
     Events {
         events: u32,
-        threshold: f32,
     },
-    OneEvent {
-        threshold: f32,
-    },
+    OneEvent,
     Modularity {
-        before: f32,
-        after: f32,
+        groups: u32,
+        modularity: f32,
     },
     BetterFit {
         moved: u32,
@@ -141,20 +137,17 @@ impl fmt::Display for Reason {
                 write!(f, "a mean similarity of {similarity:.3} passes {threshold:.3}")
             }
             Self::Reprinted => write!(f, "a document was reprinted"),
-            Self::Apart { parts, threshold } => {
-                write!(f, "it fell into {parts} parts, less alike than {threshold:.3}")
+            Self::Apart { parts } => {
+                write!(f, "it fell into {parts} parts, too little alike to join")
             }
-            Self::Events { events: 1, threshold } => {
-                write!(f, "some of its documents form an event at a similarity of {threshold:.3}")
-            }
-            Self::Events { events, threshold } => {
-                write!(f, "its documents form {events} events at a similarity of {threshold:.3}")
-            }
-            Self::OneEvent { threshold } => {
-                write!(f, "their documents form one event at a similarity of {threshold:.3}")
-            }
-            Self::Modularity { before, after } => {
-                write!(f, "regrouping took modularity from {before:.3} to {after:.3}")
+            Self::Events { events: 1 } => write!(f, "some of its documents form an event"),
+            Self::Events { events } => write!(f, "its documents form {events} events"),
+            Self::OneEvent => write!(f, "their documents now form one event"),
+            Self::Modularity { groups, modularity } => {
+                write!(
+                    f,
+                    "the best grouping found at this level has {groups} parts and a modularity of {modularity:.3}"
+                )
             }
             Self::BetterFit { moved: 1 } => write!(f, "1 document fits better elsewhere"),
             Self::BetterFit { moved } => write!(f, "{moved} documents fit better elsewhere"),

@@ -16,6 +16,10 @@ pub struct Params {
     pub split: bool,
     /// Move the edge documents of a topic to where they fit better.
     pub refile: bool,
+    /// Ask more of two groups the tighter they are.
+    pub cohesion: bool,
+    /// Let a weakly attached document leave its topic for the theme that it prefers.
+    pub release: bool,
     /// Re-weigh the vectors as the collection grows.
     pub reweigh: bool,
 }
@@ -28,6 +32,8 @@ impl Default for Params {
             generalize: true,
             split: true,
             refile: true,
+            cohesion: true,
+            release: true,
             reweigh: true,
         }
     }

@@ -41,15 +41,12 @@ impl Tree {
     fn settle_with(&mut self, patience: Patience) {
         self.state.arrivals = 0;
         self.prune();
-        for _ in 0..ROUNDS {
-            for topic in self.unsettled.clone() {
-                if self.nodes.get(topic).is_some_and(|node| node.record.kind.is_topic())
-                    && self.is_due(topic, patience.topic)
-                {
-                    self.examine_topic(topic);
-                }
-            }
+        self.settle_topics(patience.topic);
+        if self.is_due(ROOT, patience.theme) {
+            self.examine_theme(ROOT, true);
+            // The topics that it took documents from, or brought together, settle before the lower themes.
             self.prune();
+            self.settle_topics(patience.topic);
         }
         self.settle_themes(ROOT, patience.theme);
         self.prune();
@@ -58,6 +55,19 @@ impl Tree {
                 .get(id)
                 .is_some_and(|node| node.record.kind != Kind::Event && node.record.unexamined > 0)
         });
+    }
+
+    fn settle_topics(&mut self, patience: u32) {
+        for _ in 0..ROUNDS {
+            for id in self.unsettled.clone() {
+                if self.nodes.get(id).is_some_and(|node| node.record.kind.is_topic())
+                    && self.is_due(id, patience)
+                {
+                    self.examine_topic(id);
+                }
+            }
+            self.prune();
+        }
     }
 
     /// From the top down, since regrouping a theme changes those below it.

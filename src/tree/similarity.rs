@@ -1,50 +1,20 @@
 //! How alike documents and groups are: their mean cosine, damped by the time between them.
 
-use super::{Params, Tree, structure::Doc};
+use super::{
+    Tree,
+    level::{Level, Tightness},
+    structure::Doc,
+};
 use crate::{
-    document::{DAY, DocId},
+    document::{DAY, DocId, GranuleId},
     vector::{TermId, Vector},
 };
 
 /// The members that stand for a larger group when it is compared.
-const SAMPLE: usize = 48;
+pub(super) const SAMPLE: usize = 32;
+const GLANCE: usize = 6;
 /// The times that stand for those of a probe's documents.
 const TIMES: usize = 8;
-
-/// What it takes to be one topic, or one event.
-#[derive(Clone, Copy)]
-pub(super) struct Level {
-    pub threshold: f32,
-    /// The share of similarity that no gap in time takes away.
-    floor: f32,
-    /// The gap in days that takes half of the rest.
-    days: f32,
-}
-
-impl Params {
-    pub(super) fn topics(&self) -> Level {
-        self.level(0.05, 0.5, 30.0)
-    }
-
-    pub(super) fn events(&self) -> Level {
-        self.level(0.1, 0.1, 7.0)
-    }
-
-    fn level(&self, threshold: f32, floor: f32, days: f32) -> Level {
-        Level {
-            threshold: threshold * self.granularity,
-            floor: if self.time { floor } else { 1.0 },
-            days,
-        }
-    }
-}
-
-impl Level {
-    /// The factor for two days. An unknown day is NaN, which `max` turns into no gap.
-    pub fn damping(self, a: f32, b: f32) -> f32 {
-        self.floor + (1.0 - self.floor) * self.days / (self.days + (a - b).abs().max(0.0))
-    }
-}
 
 impl Doc {
     pub fn day(&self) -> f32 {
@@ -67,26 +37,54 @@ pub(super) struct Probe {
     weights: Vec<f32>,
     terms: Vec<TermId>,
     days: Vec<f32>,
+    documents: usize,
 }
 
 impl Probe {
-    pub fn clear(&mut self) {
+    /// Becomes the mean of these documents.
+    pub fn aim<'a>(&mut self, documents: impl ExactSizeIterator<Item = &'a Doc>) {
         self.terms.drain(..).for_each(|term| self.weights[term as usize] = 0.0);
         self.days.clear();
+        self.documents = documents.len();
+        let share = 1.0 / (Vector::UNIT as usize * self.documents) as f32;
+        let stride = self.documents.div_ceil(TIMES);
+        for (at, doc) in documents.enumerate() {
+            if at % stride == stride / 2 {
+                self.days.push(doc.day());
+            }
+            if self.weights.len() < doc.vector.extent() {
+                self.weights.resize(doc.vector.extent(), 0.0);
+            }
+            // Every term is written, and kept only if new: a branch here could not be predicted.
+            let mut end = self.terms.len();
+            self.terms.resize(end + doc.vector.len(), 0);
+            let (weights, terms) = (&mut self.weights[..], &mut self.terms[..]);
+            for (term, units) in doc.vector.units() {
+                let weight = &mut weights[term as usize];
+                terms[end] = term;
+                end += usize::from(weight.to_bits() == 0);
+                *weight += units as f32 * share;
+            }
+            self.terms.truncate(end);
+        }
     }
 
-    pub fn add(&mut self, vector: &Vector, share: f32) {
-        let share = share / Vector::UNIT as f32;
-        for (term, units) in vector.units() {
-            if self.weights.len() <= term as usize {
-                self.weights.resize(term as usize + 1, 0.0);
-            }
-            let weight = &mut self.weights[term as usize];
-            if *weight == 0.0 {
-                self.terms.push(term);
-            }
-            *weight += units as f32 * share;
-        }
+    /// The mean cosine of its documents with each other.
+    pub fn cohesion(&self) -> f32 {
+        let square: f32 = self.entries().map(|(_, weight)| weight * weight).sum();
+        (square * self.documents as f32 - 1.0).max(0.0) / (self.documents.max(2) - 1) as f32
+    }
+
+    /// Its cohesion at a level, as that of a group of this size.
+    pub fn tightness(&self, size: usize, level: Level) -> Tightness {
+        let pairs = self
+            .days
+            .iter()
+            .enumerate()
+            .flat_map(|(at, &a)| self.days[..at].iter().map(move |&b| level.damping(a, b)));
+        let (damping, count) =
+            pairs.fold((0.0, 0), |(sum, count), damping| (sum + damping, count + 1));
+        Tightness { cohesion: self.cohesion() * damping / count.max(1) as f32, size }
     }
 
     pub fn weight(&self, term: TermId) -> f32 {
@@ -154,34 +152,55 @@ impl Slots {
 }
 
 impl Tree {
-    /// Points the probe at these documents.
+    /// Points the probe at these documents, or at a sample of them.
     pub(super) fn aim(&mut self, documents: &[DocId]) {
-        self.aim_at_sample(documents, SAMPLE);
+        self.probe.aim(spread(documents, SAMPLE).map(|doc| &self.docs[doc]));
     }
 
-    pub(super) fn aim_at_sample(&mut self, documents: &[DocId], count: usize) {
-        self.probe.clear();
-        let sample = spread(documents, count);
-        let share = 1.0 / sample.len() as f32;
-        sample.for_each(|doc| self.probe.add(&self.docs[doc].vector, share));
-        self.probe.days.extend(spread(documents, TIMES).map(|doc| self.docs[doc].day()));
+    pub(super) fn aim_at(&mut self, granule: GranuleId) {
+        self.probe.aim(spread(&self.nodes[granule].documents, SAMPLE).map(|doc| &self.docs[doc]));
     }
 
-    /// The mean similarity of the probe's documents to these, leaving one out.
-    pub(super) fn similarity(
-        &self,
-        documents: &[DocId],
-        except: Option<DocId>,
-        level: Level,
-    ) -> f32 {
+    /// Leaves the probe as it is.
+    pub(super) fn tightness(&mut self, documents: &[DocId], level: Level) -> Tightness {
+        self.sketch.aim(spread(documents, SAMPLE).map(|doc| &self.docs[doc]));
+        self.sketch.tightness(documents.len(), level)
+    }
+
+    /// The mean similarity of the probe's documents to these.
+    pub(super) fn similarity(&self, documents: impl Iterator<Item = DocId>, level: Level) -> f32 {
         let (mut total, mut count) = (0.0, 0);
-        for doc in spread(documents, SAMPLE).filter(|&doc| Some(doc) != except) {
-            let doc = &self.docs[doc];
-            let damping: f32 =
-                self.probe.days.iter().map(|&day| level.damping(day, doc.day())).sum();
+        for doc in documents.map(|doc| &self.docs[doc]) {
+            let own = doc.day();
+            let damping: f32 = self.probe.days.iter().map(|&day| level.damping(day, own)).sum();
             total += self.probe.dot(&doc.vector) * damping;
             count += self.probe.days.len();
         }
         total / count.max(1) as f32
+    }
+
+    /// The positions of the groups whose similarity to the probe passes `least`, the best first.
+    /// A glance at a few members of each settles most cases.
+    pub(super) fn passing(
+        &self,
+        groups: &[&[DocId]],
+        level: Level,
+        least: f32,
+    ) -> Vec<(usize, f32)> {
+        let glance = |group: &&[DocId]| self.similarity(spread(group, GLANCE), level);
+        let mut scored: Vec<(usize, f32)> = groups.iter().map(glance).enumerate().collect();
+        let best = scored.iter().fold(least, |best, entry| best.max(entry.1));
+        scored.retain(|&(at, rough)| {
+            rough >= if groups[at].len() > GLANCE { 0.5 * best } else { least }
+        });
+        if scored.len() > 1 || best < 2.0 * least {
+            for (at, similarity) in scored.iter_mut().filter(|entry| groups[entry.0].len() > GLANCE)
+            {
+                *similarity = self.similarity(spread(groups[*at], SAMPLE), level);
+            }
+        }
+        scored.retain(|entry| entry.1 >= least);
+        scored.sort_by(|a, b| b.1.total_cmp(&a.1));
+        scored
     }
 }

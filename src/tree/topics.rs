@@ -1,6 +1,10 @@
 //! The repairs of a topic: split, refile and generalize. They make the order of arrival stop mattering.
 
-use super::{Kind, Op, ROOT, Reason, Tree, structure::Group};
+use super::{
+    Kind, Op, ROOT, Reason, Tree,
+    similarity::{SAMPLE, spread},
+    structure::Group,
+};
 use crate::document::{DocId, GranuleId};
 
 /// A topic splits only this far below the threshold at which it would merge again.
@@ -31,8 +35,7 @@ impl Tree {
 
     /// The largest part keeps the id, and a part of one document lies loose in a theme.
     fn split(&mut self, topic: GranuleId) {
-        let mut level = self.params.topics();
-        level.threshold *= SLACK;
+        let level = self.params.topics().scaled(SLACK);
         let parts = self.cluster(&self.free_members(topic), level);
         if parts.len() < 2 {
             return;
@@ -49,7 +52,7 @@ impl Tree {
                 self.hand_over(part, born[born.len() - 1]);
             }
         }
-        let reason = Reason::Apart { parts: parts.len() as u32, threshold: level.threshold };
+        let reason = Reason::Apart { parts: parts.len() as u32 };
         self.log(Op::Split, topic, &born, reason).documents = strays.clone();
         for doc in strays {
             if self.params.refile && self.docs[doc].topic == ROOT {
@@ -76,18 +79,18 @@ impl Tree {
 
     /// Offers the worst-fitting quarter of a topic to other topics.
     fn refile_edge(&mut self, topic: GranuleId) {
-        let members = self.nodes[topic].documents.clone();
-        self.aim(&members);
+        self.aim_at(topic);
         let fit = |doc: DocId| (self.probe.dot(&self.docs[doc].vector), doc);
         let mut edge: Vec<_> = self.free_members(topic).into_iter().map(fit).collect();
         edge.sort_by(|a, b| a.0.total_cmp(&b.0));
-        edge.truncate((members.len() as f32 * 0.25).ceil() as usize);
+        edge.truncate(edge.len().div_ceil(4));
         let (mut moved, mut targets) = (Vec::new(), Vec::new());
         for (_, doc) in edge {
             self.aim(&[doc]);
-            let fit =
-                self.similarity(&self.nodes[topic].documents, Some(doc), self.params.topics());
-            if self.nodes[topic].documents.len() > 1 && self.refile(doc, fit * BETTER) {
+            let others = spread(&self.nodes[topic].documents, SAMPLE).filter(|&other| other != doc);
+            let fit = self.similarity(others, self.params.topics());
+            if self.nodes[topic].documents.len() > 1 && fit < 0.2 && self.refile(doc, fit * BETTER)
+            {
                 moved.push(doc);
                 targets.push(self.docs[doc].topic);
             }
@@ -104,7 +107,12 @@ impl Tree {
     pub(super) fn refile(&mut self, doc: DocId, least: f32) -> bool {
         self.aim(&[doc]);
         let near = self.near(doc);
-        let Some(best) = self.best_story(&near).filter(|best| best.1 > least) else { return false };
+        let Some(best) = self
+            .best_story(&near, least)
+            .filter(|best| self.reaches(Group::Lone(doc), best.0, best.1))
+        else {
+            return false;
+        };
         let granule = self.open(best, &near);
         self.move_document(doc, granule);
         self.house_reprints(doc);
@@ -115,19 +123,26 @@ impl Tree {
     fn generalize(&mut self, mut topic: GranuleId) -> GranuleId {
         let level = self.params.topics();
         loop {
-            self.aim(&self.nodes[topic].documents.clone());
+            self.aim_at(topic);
+            let own = self.probe.tightness(self.nodes[topic].documents.len(), level);
             let near = self.neighbours(topic);
             let stories = near.iter().filter_map(|&doc| self.story_of(doc));
             let matches =
-                self.matches(stories.filter(|&other| self.may_merge(topic, other)), level);
-            let Some(&(other, similarity)) = matches.first() else { return topic };
-            let reason = Reason::Alike { similarity, threshold: level.threshold };
-            match other {
-                Group::Lone(doc) => {
+                self.matches(stories.filter(|&other| self.may_merge(topic, other)), level, 0.0);
+            let joins = |(other, similarity): (Group, f32)| {
+                let threshold =
+                    level.required(own, self.tightness(&self.members(&other).to_vec(), level));
+                let allowed = similarity >= threshold
+                    && self.reaches(Group::Granule(topic), other, similarity);
+                allowed.then_some((other, Reason::Alike { similarity, threshold }))
+            };
+            match matches.into_iter().find_map(joins) {
+                None => return topic,
+                Some((Group::Lone(doc), reason)) => {
                     self.move_document(doc, topic);
                     self.log(Op::Refile, topic, &[], reason).documents.push(doc);
                 }
-                Group::Granule(mut other) => {
+                Some((Group::Granule(mut other), reason)) => {
                     let rank =
                         |id| (self.is_kept(id), self.nodes[id].record.size, std::cmp::Reverse(id));
                     if rank(other) > rank(topic) {
@@ -138,6 +153,21 @@ impl Tree {
                 }
             }
         }
+    }
+
+    /// Whether a likeness is enough to join two groups. A weak one does not reach across top-level
+    /// themes, which would only take the two apart again.
+    fn reaches(&self, a: Group, b: Group, similarity: f32) -> bool {
+        let section = |group: Group| {
+            let holder = self.docs[self.members(&group)[0]].place.granule;
+            self.lineage(holder)
+                .take_while(|&above| above != ROOT)
+                .last()
+                .filter(|&top| self.kind(top) == Kind::Theme)
+        };
+        let apart = section(a).zip(section(b)).is_some_and(|(a, b)| a != b);
+        !apart
+            || similarity >= self.params.firm(self.members(&a).len() + self.members(&b).len() - 1)
     }
 
     fn may_merge(&self, topic: GranuleId, other: Group) -> bool {

@@ -47,6 +47,11 @@ impl Vector {
         self.0.len()
     }
 
+    /// The length of a table by term that has room for all of these.
+    pub fn extent(&self) -> usize {
+        self.0.last().map_or(0, |entry| (entry >> 8) as usize + 1)
+    }
+
     /// Whether the document has no usable word.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()

@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use super::{Count, Counts, TermId};
-use crate::text::{Analysis, Class};
+use crate::text::{Analysis, Class, is_han};
 
 /// A vocabulary entry as it is stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,7 +25,8 @@ pub struct Vocabulary {
     ids: HashTable<TermId>,
     classes: Vec<Class>,
     frequencies: Vec<u32>,
-    documents: u32,
+    /// The counted texts in Chinese, and in other languages.
+    documents: [u32; 2],
 }
 
 /// All the words, end to end.
@@ -113,7 +114,25 @@ impl Vocabulary {
 
     /// The number of counted texts.
     pub fn documents(&self) -> u32 {
-        self.documents
+        self.documents.iter().sum()
+    }
+
+    /// The number of counted texts in the language of this one. A word is rare or common among
+    /// those: every English word is rare in a Chinese collection.
+    pub(super) fn peers(&self, counts: &Counts) -> u32 {
+        self.documents[self.language(counts)]
+    }
+
+    fn language(&self, counts: &Counts) -> usize {
+        let terms = counts.iter().step_by(counts.len() / 16 + 1).map(|count| self.word(count.term));
+        let vote = |word: &str| {
+            if word.starts_with(is_han) {
+                1
+            } else {
+                -i32::from(word.starts_with(char::is_alphabetic))
+            }
+        };
+        usize::from(terms.map(vote).sum::<i32>() < 0)
     }
 
     /// Adds a text to the frequencies.
@@ -127,7 +146,8 @@ impl Vocabulary {
     }
 
     fn shift(&mut self, counts: &Counts, by: i32) {
-        self.documents = self.documents.saturating_add_signed(by);
+        let language = self.language(counts);
+        self.documents[language] = self.documents[language].saturating_add_signed(by);
         for count in counts.iter() {
             if let Some(frequency) = self.frequencies.get_mut(count.term as usize) {
                 *frequency = frequency.saturating_add_signed(by);

@@ -8,7 +8,9 @@ use super::{Counts, TermId, Vector, Vocabulary};
 use crate::text::{Class, Rank};
 
 /// How many of a document's terms its vector keeps.
-const KEPT: usize = 64;
+const KEPT: usize = 80;
+/// Above 1, what a document keeps returning to counts for more than what it mentions.
+const EMPHASIS: f32 = 1.3;
 
 /// How much more than other words some words count. At 1, each counts like any other.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,23 +41,25 @@ impl Weights {
             Class::Place(Rank::Site) => self.place,
             Class::Person { famous: true } => share(self.person, 0.5),
             Class::Person { famous: false } => self.person,
-            Class::Character | Class::Number => 0.3,
+            Class::Character | Class::Number => 0.7,
         }
     }
 }
 
 impl Vocabulary {
-    /// A document's vector: its heaviest terms by (1 + ln tf) x idf x class weight, normalised.
+    /// A document's vector: its heaviest terms by (1 + ln tf)^1.3 x idf x class weight, normalised.
     pub fn weigh(&self, counts: &Counts, weights: &Weights) -> Vector {
-        let logs = &**LOGS;
+        let (logs, emphases) = (&**LOGS, &**EMPHASES);
         let ln = |n: u32| logs.get(n as usize).copied().unwrap_or_else(|| (n as f32).ln());
-        let all = ln(self.documents().saturating_add(2));
+        let peers = self.peers(counts).max(1);
+        let all = ln(peers.saturating_add(4));
         let weigh = |count: super::Count| {
-            let tf = match count.title {
-                0 => 1.0 + ln(count.body),
-                title => 1.0 + (count.body as f32 + weights.title * title as f32).ln(),
+            let tf = match emphases.get(count.body as usize) {
+                Some(&known) if count.title == 0 => known,
+                _ => emphasis(count.body as f32 + weights.title * count.title as f32),
             };
-            let idf = all - ln(self.df(count.term).max(1));
+            let df = self.df(count.term).clamp(1, peers);
+            let idf = (all - ln(df)) * if df == 1 { 0.7 } else { 1.0 };
             let weight = (tf * idf * weights.of(self.class(count.term))).max(0.0);
             // Positive floats order as their bits do; of equals, the earlier term is kept.
             u64::from(!weight.to_bits()) << 32 | u64::from(count.term)
@@ -69,5 +73,11 @@ impl Vocabulary {
     }
 }
 
-/// The logarithms of small counts, which would otherwise be most of the cost of weighing.
+fn emphasis(tf: f32) -> f32 {
+    (1.0 + tf.ln()).max(0.0).powf(EMPHASIS)
+}
+
+// Tables for small counts, whose logarithms would otherwise be most of the cost of weighing.
 static LOGS: LazyLock<Vec<f32>> = LazyLock::new(|| (0..8192).map(|n| (n as f32).ln()).collect());
+static EMPHASES: LazyLock<Vec<f32>> =
+    LazyLock::new(|| (0..64).map(|n| emphasis(n as f32)).collect());

@@ -1,0 +1,224 @@
+//! Turns what lies under a theme into a graph, and says which community each thing belongs to.
+
+use std::cmp::Reverse;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{
+    Kind, ROOT, Reason, Tree,
+    modularity::{COLUMNS, Graph, Unit},
+    similarity::{SAMPLE, spread},
+    structure::Group,
+};
+use crate::document::{DocId, GranuleId};
+
+/// The units from which the top-level themes are found, and lower ones. The rest are then dealt among them.
+const TOP_UNITS: usize = 5000;
+const LOWER_UNITS: usize = 1000;
+
+/// A topic or a loose document, somewhere under the theme being examined.
+#[derive(Clone)]
+pub(super) struct Item {
+    pub group: Group,
+    /// The documents that stand for it.
+    pub sample: SmallVec<[DocId; 4]>,
+    /// The child of that theme which it is or lies in; none for the theme's own loose documents.
+    pub branch: Option<GranuleId>,
+    pub size: u32,
+    /// Whether a person's decision keeps it in its branch.
+    pub fixed: bool,
+    /// None if it is like no other.
+    pub community: Option<usize>,
+}
+
+impl Item {
+    fn lone(doc: DocId, branch: Option<GranuleId>, fixed: bool) -> Self {
+        Self {
+            group: Group::Lone(doc),
+            sample: smallvec![doc],
+            branch,
+            size: 1,
+            fixed,
+            community: None,
+        }
+    }
+}
+
+impl Tree {
+    pub(super) fn gather(
+        &self,
+        theme: GranuleId,
+        branch: Option<GranuleId>,
+        items: &mut Vec<Item>,
+    ) {
+        let node = &self.nodes[theme];
+        for &doc in node.documents.iter().filter(|&&doc| !self.docs[doc].vector.is_empty()) {
+            items.push(Item::lone(doc, branch, self.docs[doc].place.is_held()));
+        }
+        for &child in &node.children {
+            let (node, start, branch) = (&self.nodes[child], items.len(), branch.or(Some(child)));
+            if node.record.kind == Kind::Theme {
+                self.gather(child, branch, items);
+            } else if node.record.distinct > 0 {
+                let (sample, size) =
+                    (spread(&node.documents, SAMPLE).collect(), node.record.distinct);
+                items.push(Item {
+                    group: Group::Granule(child),
+                    sample,
+                    branch,
+                    size,
+                    fixed: false,
+                    community: None,
+                });
+            }
+            if node.record.pinned {
+                items[start..].iter_mut().for_each(|item| item.fixed = true);
+            } else if node.record.kind == Kind::Theme && node.record.name.is_some() {
+                // A named theme lives on around its largest topic.
+                items[start..]
+                    .iter_mut()
+                    .max_by_key(|item| item.size)
+                    .into_iter()
+                    .for_each(|item| item.fixed = true);
+            }
+        }
+    }
+
+    /// Labels the root's items, letting each weakly attached document choose for itself, since a topic
+    /// would drag it into the wrong theme. Those that choose otherwise than their topic become items.
+    pub(super) fn label_with_dissent(&mut self, items: &mut Vec<Item>, warm: bool) -> Reason {
+        let (mut voters, mut ends) = (Vec::new(), Vec::new());
+        for item in items.iter() {
+            self.enfranchise(item, &mut voters);
+            ends.push(voters.len());
+        }
+        let reason = self.label(ROOT, &mut voters, warm);
+        for (at, &end) in ends.iter().enumerate() {
+            let voters = &voters[at.checked_sub(1).map_or(0, |before| ends[before])..end];
+            let mut votes = [0; COLUMNS];
+            voters.iter().for_each(|voter| {
+                voter.community.into_iter().for_each(|choice| votes[choice] += voter.size)
+            });
+            let core = voters
+                .iter()
+                .find(|voter| voter.group == items[at].group)
+                .and_then(|core| core.community);
+            let community = core.or((0..COLUMNS)
+                .filter(|&choice| votes[choice] > 0)
+                .max_by_key(|&choice| (votes[choice], Reverse(choice))));
+            items[at].community = community;
+            let dissenters = voters
+                .iter()
+                .filter(|voter| voter.community.is_some() && voter.community != community);
+            items.extend(dissenters.map(|voter| Item { branch: None, ..voter.clone() }));
+        }
+        reason
+    }
+
+    /// Adds an item as its weakly attached documents, one by one, and the core that remains.
+    fn enfranchise(&mut self, item: &Item, voters: &mut Vec<Item>) {
+        let topic = match item.group {
+            Group::Granule(topic) if !item.fixed && item.size > 1 && !self.is_kept(topic) => topic,
+            _ => return voters.push(item.clone()),
+        };
+        let members = &self.nodes[topic].documents;
+        self.probe.aim(members.iter().map(|&doc| &self.docs[doc]));
+        let others = (members.len() - 1) as f32;
+        let fit =
+            |doc: DocId| (self.probe.dot(&self.docs[doc].vector) * (others + 1.0) - 1.0) / others;
+        let is_weak = |&doc: &DocId| {
+            fit(doc).max(0.0) < self.params.firm(members.len() - 1)
+                && self.is_free(doc)
+                && self.copies(doc) == 1
+        };
+        let (weak, core): (Vec<DocId>, Vec<DocId>) = members.iter().copied().partition(is_weak);
+        voters.extend(weak.into_iter().map(|doc| Item::lone(doc, item.branch, false)));
+        if !core.is_empty() {
+            voters.push(Item {
+                sample: spread(&core, SAMPLE).collect(),
+                size: core.len() as u32,
+                ..item.clone()
+            });
+        }
+    }
+
+    /// Gives each item its community, starting from the present sub-themes if `warm`.
+    pub(super) fn label(&mut self, theme: GranuleId, items: &mut [Item], warm: bool) -> Reason {
+        let mut homes = self.subthemes(theme);
+        homes.sort_by_key(|&id| Reverse(self.nodes[id].record.distinct));
+        homes.truncate(COLUMNS);
+        let most = if theme == ROOT { TOP_UNITS } else { LOWER_UNITS };
+        let sample: Vec<usize> = spread(&(0..items.len()).collect::<Vec<_>>(), most).collect();
+        let documents = sample.iter().map(|&at| items[at].size).sum::<u32>() as f32;
+        let unit = |tree: &mut Self, item: &Item| Unit {
+            share: item.size as f32 / documents,
+            home: homes
+                .iter()
+                .position(|&id| Some(id) == item.branch)
+                .filter(|_| warm || item.fixed),
+            fixed: item.fixed,
+            ..tree.unit(item)
+        };
+        let mut units: Vec<Unit> = sample.iter().map(|&at| unit(self, &items[at])).collect();
+        let terms = self.number_shared_terms(&units);
+        units.iter_mut().for_each(|unit| self.renumber(unit));
+        let mut graph = Graph::new(units, terms);
+        let partition = graph.communities(theme != ROOT);
+        let groups = partition.communities() as u32;
+        for (at, item) in items.iter_mut().enumerate().filter(|_| groups > 1) {
+            item.community = match sample.binary_search(&at) {
+                Ok(at) => partition.labels[at],
+                Err(_) => {
+                    let mut unit = Unit { inner: 0.0, ..unit(self, item) };
+                    self.renumber(&mut unit);
+                    let links = partition.links(&unit);
+                    unit.degree = links.iter().sum();
+                    if item.fixed {
+                        unit.home
+                    } else {
+                        partition.choose(&graph, &unit, links, None)
+                    }
+                }
+            };
+        }
+        Reason::Modularity { groups, modularity: graph.modularity(&partition) }
+    }
+
+    fn unit(&mut self, item: &Item) -> Unit {
+        if let [doc] = item.sample[..] {
+            return Unit { terms: self.docs[doc].vector.iter().collect(), ..Unit::default() };
+        }
+        self.aim(&item.sample);
+        let size = item.size as f32;
+        Unit {
+            terms: self.probe.entries().map(|(term, weight)| (term, weight * size)).collect(),
+            inner: self.probe.cohesion() * size * (size - 1.0),
+            ..Unit::default()
+        }
+    }
+
+    /// A term that only one unit has links nothing. The others are numbered from 2 in the slots.
+    fn number_shared_terms(&mut self, units: &[Unit]) -> usize {
+        self.slots.clear();
+        let mut shared = 0;
+        for &(term, _) in units.iter().flat_map(|unit| &unit.terms) {
+            let slot = self.slots.slot(term);
+            if *slot == 1 {
+                (*slot, shared) = (shared + 2, shared + 1);
+            }
+            *slot = (*slot).max(1);
+        }
+        shared as usize
+    }
+
+    fn renumber(&self, unit: &mut Unit) {
+        let mut kept = 0;
+        for at in 0..unit.terms.len() {
+            let (term, weight) = unit.terms[at];
+            let slot = self.slots.get(term);
+            unit.terms[kept] = (slot.wrapping_sub(2), weight);
+            kept += usize::from(slot >= 2);
+        }
+        unit.terms.truncate(kept);
+    }
+}

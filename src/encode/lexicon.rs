@@ -35,6 +35,12 @@ impl Lexicon {
         &self.words
     }
 
+    /// Blanks the words that `keep` refuses. The others keep their numbers.
+    pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+        self.words.iter_mut().filter(|word| !keep(word)).for_each(String::clear);
+        self.numbers.retain(|word, _| keep(word));
+    }
+
     /// A word's place in [`Self::words`].
     pub fn number(&self, word: &str) -> Option<usize> {
         self.numbers.get(word).copied()

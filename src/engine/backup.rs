@@ -55,7 +55,8 @@ impl Backup {
         draft.as_file().sync_all().at(file)?;
         let backup = Self::verify(draft.path())?;
         draft.persist(&target).map_err(io::Error::from).at(file)?;
-        File::open(beside).and_then(|folder| folder.sync_all()).at(beside)?;
+        // Some shares cannot sync a folder, and the backup is whole either way.
+        let _ = File::open(beside).and_then(|folder| folder.sync_all());
         Ok(backup)
     }
 }

@@ -5,7 +5,7 @@ use std::{mem, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Archive, Ask, Settings,
+    Archive, Ask, Model, Settings,
     collection::Collection,
     pipeline::{self, Jobs},
     settings::Shape,
@@ -191,8 +191,15 @@ fn fill(
 }
 
 fn without_lost_words(mut piece: Piece, vocabulary: &Vocabulary) -> Piece {
-    if let Piece::Granule(_, granule) = &mut piece {
-        granule.keywords.retain(|word| vocabulary.id(word).is_some());
+    let remains = |word: &str| vocabulary.id(word).is_some();
+    match &mut piece {
+        Piece::Granule(_, granule) => granule.keywords.retain(|word| remains(word)),
+        Piece::Blob(name, bytes) => {
+            if let Some(model) = Model::with_words(*name, bytes, remains) {
+                *bytes = model.into();
+            }
+        }
+        _ => {}
     }
     piece
 }

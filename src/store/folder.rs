@@ -114,7 +114,8 @@ impl StoreFolder {
             self.publish(&store)?;
             return Ok(store);
         }
-        if !self.data(head.generation).join(DATA_FILE).exists() {
+        let data_file = self.data(head.generation).join(DATA_FILE);
+        if !data_file.try_exists().at(&data_file)? {
             return Err(Error::Damaged("its data file is missing".into()));
         }
         self.install_settings(head.generation).map_err(write_failed)?;

@@ -28,6 +28,7 @@ pub use commit::Batch;
 pub use database::write_failed;
 pub use dump::Piece;
 pub use folder::{SETTINGS_FILE, SOCKET_FILE, StoreFolder};
+pub use keys::named;
 use kv::{Kv, Writes};
 use parking_lot::RwLock;
 pub use postings::frequency;

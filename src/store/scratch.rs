@@ -17,8 +17,9 @@ const PREFIX: &str = ".granule-scratch-";
 pub fn create(dir: &Path) -> io::Result<NamedTempFile> {
     loop {
         let file = tempfile::Builder::new().prefix(PREFIX).tempfile_in(dir)?;
-        // The lock marks it as in use. A sweep may have come just before it.
-        file.as_file().lock()?;
+        // The lock marks it as in use, though a sweep may have come just before. Where there are no
+        // locks, as on some shares, nothing is swept.
+        let _ = file.as_file().lock();
         if file.path().exists() {
             return Ok(file);
         }

@@ -9,15 +9,16 @@ use crate::{disk, harness::*, news};
 #[test]
 fn after_compact_no_word_of_a_removed_document_is_on_disk() {
     let sandbox = Sandbox::new();
-    // Heavy enough to be among its granules' keywords, in a story too large to be described afresh.
     let secrets = ["xyzzqk", "plughqk", "frobqk", "grueqk"];
-    let text = format!("{} {}", news::text(0, 0, 99), "plughqk ".repeat(30));
-    let file = sandbox.write_records(
-        "grueqk.jsonl",
-        &[json!({ "id": "frobqk", "title": "xyzzqk", "text": text })],
-    );
+    // Two, since a model learns no word that only one document has.
+    let records = [98, 99].map(|serial| {
+        let text = format!("{} {}", news::text(0, 0, serial), "plughqk ".repeat(30));
+        json!({ "id": format!("frobqk-{serial}"), "title": "xyzzqk", "text": text })
+    });
+    let file = sandbox.write_records("grueqk.jsonl", &records);
     sandbox.write_records("wire.jsonl", &news::wire(2, 2, 8));
     let daemon = sandbox.watch();
+    sandbox.run(&["train", "lda2vec", "--topics", "2", "--sweeps", "2", "--epochs", "1"]);
     let on_disk = |word: &str| {
         disk::files(&sandbox.db)
             .values()
@@ -39,7 +40,8 @@ fn after_compact_no_word_of_a_removed_document_is_on_disk() {
     assert_eq!(secrets.iter().find(|word| on_disk(word)), None);
     assert_eq!(sandbox.export(), rows);
 
-    sandbox.write("note.txt", news::text(0, 0, 98));
+    assert_eq!(sandbox.json_lines(&["detect", "--encoder", "lda2vec"]).len(), 32);
+    sandbox.write("note.txt", news::text(0, 0, 97));
     assert_eq!(sandbox.wait()["documents"], 33);
     daemon.stop(&sandbox);
     assert_eq!(sandbox.export().len(), 33);

@@ -30,6 +30,11 @@ pub struct Autoencoder {
 }
 
 impl Autoencoder {
+    /// Forgets the words that `keep` refuses.
+    pub fn retain_words(&mut self, keep: impl Fn(&str) -> bool) {
+        self.lexicon.retain(keep);
+    }
+
     /// The width of each layer, from the input to the code.
     pub fn widths(&self) -> Vec<usize> {
         let hidden = self.layers.iter().map(|layer| layer.hidden.len());

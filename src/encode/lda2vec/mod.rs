@@ -48,6 +48,11 @@ pub struct Topic {
 }
 
 impl Lda2Vec {
+    /// Forgets the words that `keep` refuses.
+    pub fn retain_words(&mut self, keep: impl Fn(&str) -> bool) {
+        self.lexicon.retain(keep);
+    }
+
     /// Whether the parts fit together. Check a model that was read from disk before using it.
     pub fn is_sound(&self) -> bool {
         let (words, (topics, width)) = (self.lexicon.words().len(), self.topics.dim());
@@ -68,6 +73,7 @@ impl Lda2Vec {
         let mut topics: Vec<_> = (cosines.outer_iter().zip(&self.shares))
             .map(|(cosines, &share)| {
                 let mut near: Vec<_> = cosines.iter().zip(self.lexicon.words()).collect();
+                near.retain(|(_, word)| !word.is_empty());
                 near.sort_by(|a, b| b.0.total_cmp(a.0));
                 Topic { share, words: near.iter().take(count).map(|near| near.1.clone()).collect() }
             })

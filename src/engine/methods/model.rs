@@ -9,7 +9,7 @@ use crate::{
     encode::{autoencoder::Autoencoder, lda2vec::Lda2Vec},
     engine::{Archive, Ask},
     error::{AtPath, Error, Result},
-    store::{codec, scratch},
+    store::{self, codec, scratch},
 };
 
 /// The kinds of model. A store keeps one of each.
@@ -47,6 +47,22 @@ impl Model {
             Self::Autoencoder(_) => ModelKind::Autoencoder,
             Self::Lda2Vec(_) => ModelKind::Lda2Vec,
         }
+    }
+
+    /// A stored value with only the words that `keep` accepts, if it is a model.
+    pub(crate) fn with_words(
+        name: u64,
+        bytes: &[u8],
+        keep: impl Fn(&str) -> bool,
+    ) -> Option<Vec<u8>> {
+        let kinds = [ModelKind::Autoencoder, ModelKind::Lda2Vec];
+        let kind = kinds.into_iter().find(|kind| store::named(kind.name()) == name)?;
+        let mut model = Self::unpack(kind, bytes).ok()?;
+        match &mut model {
+            Self::Autoencoder(model) => model.retain_words(keep),
+            Self::Lda2Vec(model) => model.retain_words(keep),
+        }
+        Some(codec::encode(&model))
     }
 
     pub(crate) fn unpack(kind: ModelKind, bytes: &[u8]) -> Result<Self> {

@@ -44,18 +44,8 @@ impl Timeline {
         };
         context.print(&context.ask(GetTimeline { of, limit: self.limit })?, |page, timeline| {
             page.line(format!("{}  {}", timeline.granule.id, render::label(&timeline.granule)));
-            let row = |Moment { event, first, documents, .. }: &Moment| {
-                let event = event.as_ref().map(|event| event.id.to_string()).unwrap_or_default();
-                [
-                    render::date(first.time),
-                    event,
-                    first.id.to_string(),
-                    first.headline.clone(),
-                    if *documents > 1 { count(*documents, "report") } else { String::new() },
-                ]
-            };
-            let columns = [Column::Left, Column::Left, Column::Left, Column::Elastic, Column::Left];
-            page.table(2, columns, timeline.moments.iter().map(row));
+            let columns = [Column::Left, Column::Left, Column::Elastic, Column::Left];
+            page.table(2, columns, timeline.moments.iter().flat_map(rows));
             if timeline.more > 0 {
                 page.line(format!(
                     "  and {} with fewer reports. See them with --limit.",
@@ -74,6 +64,18 @@ impl Timeline {
                 topic.map(|topic| topic.id).ok_or_else(|| anyhow!("{id} is in no story yet"))
             }
         }
+    }
+}
+
+/// An event's line and its first report's, or the one line of a report that is in no event.
+fn rows(Moment { event, first, documents, .. }: &Moment) -> Vec<[String; 4]> {
+    let (date, report) = (render::date(first.time), first.id.to_string());
+    match event {
+        None => vec![[date, report, first.headline.clone(), render::reprints(documents - 1)]],
+        Some(event) => vec![
+            [date, event.id.to_string(), render::label(event), count(*documents, "report")],
+            [String::new(), report, format!("first: {}", first.headline), String::new()],
+        ],
     }
 }
 

@@ -60,6 +60,7 @@ pub fn report(store: &Connection, of: Extent, language: Language) -> Result<Stri
         .chain(stories.iter().map(|(timeline, _)| timeline.granule.id));
     let ui = Ui { language, links: Links::File(anchors.collect()) };
     let (title, volume) = (language.label(&top.granule), store.ask(GetVolume(of))?);
+    let main_events = store.ask(GetTimeline { of, limit: MOMENTS })?;
     let period = wording::span(of.since.or(top.granule.first), of.until.or(top.granule.last));
     let page = html! {
         (DOCTYPE)
@@ -85,7 +86,10 @@ pub fn report(store: &Connection, of: Extent, language: Language) -> Result<Stri
                 }
                 (ui.card(ui.say("Volume", "报道量"), ui.chart(&volume)))
                 (ui.card(ui.say("Hot topics", "热点话题"), ui.hot_topics(&hot)))
-                div.grid {
+                @if top.granule.kind == Kind::Theme {
+                    (ui.card(ui.say("Main events", "主要事件"), ui.timeline(&main_events)))
+                }
+                div.stories {
                     @for (timeline, volume) in &stories {
                         div id=(timeline.granule.id) {
                             (ui.card(&timeline.granule.label, html! { (ui.chart(volume)) (ui.timeline(timeline)) }))

@@ -116,7 +116,9 @@ fn undo_takes_corrections_back_one_by_one() {
     let (document, theme) = (field(&rows, "0-1-0", "id"), field(&rows, "1-1-0", "theme"));
     let state = || {
         (
-            Vec::from_iter(sandbox.export().iter().map(|row| row["path"].to_string())),
+            Vec::from_iter(
+                sandbox.export().iter().map(|row| format!("{} {}", row["path"], row["event"])),
+            ),
             [&a, &b, &c].map(|id| sandbox.json(&["show", id])).map(|shown| {
                 (shown["type"].clone(), shown["pinned"].clone(), shown["label"] == "Named")
             }),

@@ -9,9 +9,9 @@ use crate::{
     web::wording::{date, number},
 };
 
-/// A chart has room for at least this many bars, and this many documents in one, so that a few
-/// reports do not become slabs.
-const FEWEST_BARS: usize = 14;
+/// Bars are as narrow as if there were this many, and as low as if the highest had this many
+/// documents, so that a few reports do not become slabs.
+const FEWEST_BARS: f32 = 14.0;
 const LOWEST_PEAK: usize = 3;
 
 impl Ui {
@@ -58,17 +58,17 @@ impl Ui {
         };
         let most = number(peak.documents);
         let caption = self.say(format!("At most {most} {unit}"), format!("{unit}最多 {most} 篇"));
-        let slots = bars.len().max(FEWEST_BARS);
+        let width = 0.8 * (bars.len() as f32 / FEWEST_BARS).min(1.0);
         html! {
             figure.chart {
-                svg viewBox={ "0 0 " (slots) " 100" } preserveAspectRatio="none" role="img" aria-label=(caption) {
+                svg viewBox={ "0 0 " (bars.len()) " 100" } preserveAspectRatio="none" role="img" aria-label=(caption) {
                     @for (nth, bar) in bars.iter().enumerate().filter(|(_, bar)| bar.documents > 0) {
                         @let height = (100 * bar.documents / peak.documents.max(LOWEST_PEAK)).max(2);
                         @let period = matches!(self.links, Links::Site(_)).then(|| format!("?since={}&until={}", bar.since, bar.until));
                         // The form of the period does the same for a keyboard.
                         a href=[period] tabindex="-1" {
                             title { (bar.since) @if bar.until != bar.since { " – " (bar.until) } ": " (self.language.documents(bar.documents)) }
-                            rect x=(nth as f32 + (slots - bars.len()) as f32 / 2.0 + 0.1) y=(100 - height) width="0.8" height=(height) {}
+                            rect x=(nth as f32 + 0.5 - width / 2.0) y=(100 - height) width=(width) height=(height) {}
                         }
                     }
                 }
@@ -84,13 +84,13 @@ impl Ui {
                     li.event[moment.event.is_some()] {
                         time { (date(moment.first.time)) }
                         div {
-                            (self.document_link(moment.first.id, &moment.first.headline))
+                            @let first = self.document_link(moment.first.id, &moment.first.headline);
                             @if let Some(event) = &moment.event {
-                                " "
-                                a.tally href=[self.href(Id::Granule(event.id))] title=(event.label) {
-                                    (self.language.count(moment.documents, "report", "篇报道"))
-                                }
+                                (self.granule_link(event)) " "
+                                span.tally { (self.language.count(moment.documents, "report", "篇报道")) }
+                                p.note { (self.say("First report: ", "首篇报道：")) (first) }
                             } @else {
+                                (first)
                                 (self.reprints(moment.documents - 1))
                             }
                         }

@@ -9,6 +9,7 @@ use super::{Ui, parts::trend_class};
 use crate::{
     document::Id,
     engine::{Map, Tile, Trend},
+    tree::Kind,
     web::wording::{number, span},
 };
 
@@ -98,7 +99,10 @@ impl Ui {
         html! {
             a class={ (class) " " (trend_class(tile.trend)) } href=[&href] title={ (granule.label) "\n" (facts) } tabindex=[(!outer && href.is_some()).then_some(-1)] {
                 b.phrases[!granule.kind.is_event()] { (granule.label) }
-                small { (number(tile.documents)) time { (span(granule.first, granule.last)) } }
+                small {
+                    (number(tile.documents))
+                    @if granule.kind != Kind::Theme { time { (span(granule.first, granule.last)) } }
+                }
             }
         }
     }

@@ -67,15 +67,18 @@ impl Timeline {
     }
 }
 
-/// An event's line and its first report's, or the one line of a report that is in no event.
+/// A moment's line. An event's first report follows, unless its headline is the event's label.
 fn rows(Moment { event, first, documents, .. }: &Moment) -> Vec<[String; 4]> {
     let (date, report) = (render::date(first.time), first.id.to_string());
     match event {
         None => vec![[date, report, first.headline.clone(), render::reprints(documents - 1)]],
-        Some(event) => vec![
-            [date, event.id.to_string(), render::label(event), count(*documents, "report")],
-            [String::new(), report, format!("first: {}", first.headline), String::new()],
-        ],
+        Some(event) => {
+            let line =
+                [date, event.id.to_string(), render::label(event), count(*documents, "report")];
+            let below =
+                [String::new(), report, format!("first: {}", first.headline), String::new()];
+            if event.label == first.headline { vec![line] } else { vec![line, below] }
+        }
     }
 }
 

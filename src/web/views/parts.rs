@@ -88,7 +88,9 @@ impl Ui {
                             @if let Some(event) = &moment.event {
                                 (self.granule_link(event)) " "
                                 span.tally { (self.language.count(moment.documents, "report", "篇报道")) }
-                                p.note { (self.say("First report: ", "首篇报道：")) (first) }
+                                @if event.label != moment.first.headline {
+                                    p.note { (self.say("First report: ", "首篇报道：")) (first) }
+                                }
                             } @else {
                                 (first)
                                 (self.reprints(moment.documents - 1))

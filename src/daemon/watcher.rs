@@ -16,7 +16,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
 use notify::{Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use crate::{
-    engine::{self, Archive, Removal, Scope, Tally},
+    engine::{self, Archive, Housekeeper, Removal, Scope, Tally},
     error::{AtPath, Error, Result},
 };
 
@@ -53,6 +53,7 @@ pub struct Watcher<'a> {
     fresh: BTreeSet<PathBuf>,
     next_scan: Instant,
     scan_time: Duration,
+    housekeeper: Housekeeper,
 }
 
 impl<'a> Watcher<'a> {
@@ -96,6 +97,7 @@ impl<'a> Watcher<'a> {
             fresh: BTreeSet::new(),
             next_scan: Instant::now(),
             scan_time: Duration::ZERO,
+            housekeeper: Housekeeper::default(),
         })
     }
 
@@ -160,6 +162,8 @@ impl<'a> Watcher<'a> {
         if periodic {
             self.next_scan = now + SCAN_INTERVAL.max(self.scan_time * SCAN_SPACING);
         }
+        // After any pass, since other commands write too.
+        self.housekeeper.tidy(self.archive)?;
         Ok(Some(tally))
     }
 

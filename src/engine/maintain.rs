@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     document::{DocId, Document},
-    error::{AtPath, Result},
+    error::{Error, Result},
     store::{Card, Identity, PackedText, Piece, Terms},
     text::Analysis,
     vector::{TermId, Vocabulary},
@@ -37,7 +37,7 @@ impl Ask for Compact {
 
     fn run(self, archive: &Archive) -> Result<Compacted> {
         archive.write(|writer| {
-            let before = archive.folder.size().at(archive.dir())?;
+            let before = archive.folder.size();
             writer.memory = Memory::default();
             rewrite(
                 archive,
@@ -45,8 +45,38 @@ impl Ask for Compact {
                 &writer.settings,
                 writer.settings.shape(archive.dir())?,
             )?;
-            Ok(Compacted { before, after: archive.folder.size().at(archive.dir())? })
+            Ok(Compacted { before, after: archive.folder.size() })
         })
+    }
+}
+
+/// A fresh store takes about twice its records. Past this many times, and the slack, most is waste.
+const WASTEFUL: u64 = 4;
+const SLACK_BYTES: u64 = 16 << 20;
+
+/// Compacts a store that is mostly waste: while sled stays open, it never reuses much of what
+/// edits and deletions free.
+#[derive(Default)]
+pub(crate) struct Housekeeper {
+    /// The size after the last try. Waiting for it to double keeps the work in proportion.
+    floor: u64,
+}
+
+impl Housekeeper {
+    pub fn tidy(&mut self, archive: &Archive) -> Result<()> {
+        let size = archive.folder.size();
+        let live = archive.view(|view| view.snapshot.live_bytes())?;
+        let wasteful = size > (WASTEFUL * live + SLACK_BYTES).max(2 * self.floor);
+        if wasteful && archive.folder.has_room(size) {
+            self.floor = size;
+            match archive.ask(Compact {}) {
+                // Only the copy is lost, and filing can go on.
+                Err(Error::WriteFailed(_)) => archive.healthy()?,
+                compacted => self.floor = compacted?.after,
+            }
+            archive.write(|writer| writer.warm_up())?;
+        }
+        Ok(())
     }
 }
 

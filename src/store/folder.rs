@@ -233,14 +233,23 @@ impl StoreFolder {
     }
 
     /// The bytes that the data files take.
-    pub fn size(&self) -> io::Result<u64> {
+    pub fn size(&self) -> u64 {
         let mut size = 0;
         for generation in generations(&self.dir) {
-            for file in database::files(&self.data(generation))? {
-                size += file.metadata()?.len();
-            }
+            // A compaction on another thread may delete them meanwhile.
+            let files = database::files(&self.data(generation)).unwrap_or_default();
+            size += files
+                .iter()
+                .filter_map(|file| file.metadata().ok())
+                .map(|file| file.len())
+                .sum::<u64>();
         }
-        Ok(size)
+        size
+    }
+
+    pub fn has_room(&self, bytes: u64) -> bool {
+        rustix::fs::statvfs(&self.dir)
+            .is_ok_and(|disk| disk.f_bavail.saturating_mul(disk.f_frsize) >= bytes)
     }
 
     fn sweep(&self, current: u64) {

@@ -20,6 +20,8 @@ const PART: usize = 4096;
 /// For each table, the XOR of the hashes of its parts. A damaged sled can lose or revive values
 /// without an error; a scan that does not add up shows it.
 type Digests = [u64; 16];
+/// No table has the tag 0, so its place holds the bytes of all keys and values.
+const LIVE_BYTES: usize = 0;
 
 /// Writes that land together or not at all.
 #[derive(Default)]
@@ -112,6 +114,10 @@ impl Kv {
         Ok(())
     }
 
+    pub fn live_bytes(&self) -> Result<u64> {
+        Ok(digests(guarded(|| self.db().get(keys::DIGESTS))?)[LIVE_BYTES])
+    }
+
     fn compare(&self, tag: u8, name: &str, digest: u64) -> Result<()> {
         match digests(guarded(|| self.db().get(keys::DIGESTS))?)[usize::from(tag)] == digest {
             true => Ok(()),
@@ -135,7 +141,6 @@ fn apply(
 ) -> ConflictableTransactionResult<(), sled::Error> {
     let mut sums = digests(tree.get(keys::DIGESTS)?);
     for (tag, number, bytes) in &writes.0 {
-        let sum = &mut sums[usize::from(*tag)];
         for part in 0.. {
             let key = keys::part(*tag, *number, part as u32);
             let new = bytes
@@ -147,7 +152,13 @@ fn apply(
                 None => tree.remove(&key)?,
             };
             let versions = [old.as_deref(), new];
-            versions.iter().flatten().for_each(|value| *sum ^= hash(&key, value));
+            versions
+                .iter()
+                .flatten()
+                .for_each(|value| sums[usize::from(*tag)] ^= hash(&key, value));
+            let [gone, come] =
+                versions.map(|value| value.map_or(0, |value| (key.len() + value.len()) as u64));
+            sums[LIVE_BYTES] = (sums[LIVE_BYTES] + come).saturating_sub(gone);
             if versions.iter().flatten().all(|value| value.len() < PART) {
                 break;
             }

@@ -23,7 +23,8 @@ impl StoreFolder {
             store.kv.write(&Writes::default())?;
             self.publish(&store).map(|()| store)
         };
-        if self.has_room_for_a_copy() {
+        // With as much again to spare, so that recovering never fills the disk.
+        if self.has_room(2 * self.size()) {
             match self.on_a_copy(head, verified) {
                 Err(Error::WriteFailed(_)) => {}
                 outcome => return outcome,
@@ -61,12 +62,5 @@ impl StoreFolder {
             Err(damage @ Error::Damaged(_)) if snapshot.is_some() => attempt(None).or(Err(damage)),
             outcome => outcome,
         }
-    }
-
-    /// With as much again to spare, so that recovering never fills the disk.
-    fn has_room_for_a_copy(&self) -> bool {
-        let free = rustix::fs::statvfs(self.path())
-            .map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize));
-        free.is_ok_and(|free| self.size().is_ok_and(|size| size <= free / 2))
     }
 }

@@ -112,6 +112,11 @@ impl Snapshot<'_> {
         Ok(())
     }
 
+    /// The bytes that the records take, without sled's overhead.
+    pub fn live_bytes(&self) -> Result<u64> {
+        self.kv.live_bytes()
+    }
+
     /// The catalog as the disk has it.
     pub fn reload(&self) -> Result<Catalog> {
         Catalog::load(self.kv)

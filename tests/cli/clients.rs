@@ -11,7 +11,7 @@ use std::{
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::{harness::*, news};
+use crate::{disk, harness::*, news};
 
 fn connect(sandbox: &Sandbox) -> UnixStream {
     UnixStream::connect(sandbox.db.join("socket")).unwrap()
@@ -124,4 +124,26 @@ fn no_query_sees_half_a_batch() {
         written.unwrap();
     });
     assert_eq!(versions(&sandbox.export()), fs::read_dir(sandbox.path("")).unwrap().count());
+}
+
+#[test]
+fn a_daemon_gives_back_the_space_that_edits_waste() {
+    let sandbox = Sandbox::new();
+    let _daemon = sandbox.watch();
+    let first = disk::data_file(&sandbox.db);
+    // Titles are stored as they are, so these take some 25 MB.
+    let record = |nth| json!({ "title": "=".repeat(250_000), "text": news::text(0, 0, nth) });
+    fs::rename(
+        sandbox.write_records(".draft", &Vec::from_iter((0..100).map(record))),
+        sandbox.path("a.jsonl"),
+    )
+    .unwrap();
+    sandbox.write("note.txt", news::text(1, 1, 0));
+    assert_eq!(sandbox.wait()["documents"], 101);
+    assert!(first.exists());
+    sandbox.run(&["forget", "in/a.jsonl"]);
+    sandbox.write("other.txt", news::text(1, 1, 1));
+    eventually("the store is compacted", || !first.exists());
+    assert!(disk::data_file(&sandbox.db).metadata().unwrap().len() < 2 << 20);
+    assert_eq!(sandbox.export().len(), 2);
 }

@@ -7,7 +7,7 @@ import subprocess
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -109,7 +109,10 @@ class Bench:
         return sorted(path for path in self.store.rglob("*") if path.is_file())
 
     def size(self) -> int:
-        return sum(path.stat().st_size for path in self.files())
+        while True:
+            # A daemon may be deleting a generation.
+            with suppress(FileNotFoundError):
+                return sum(path.stat().st_size for path in self.files())
 
 
 def f1(rows: dict[str, Record], records: Sequence[Record]) -> float:

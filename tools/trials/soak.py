@@ -12,7 +12,6 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from random import Random
-from statistics import mean
 
 from bench import Bench, Record, require
 
@@ -21,7 +20,7 @@ RECORDS = 5
 FILES = 300
 SECONDS_A_CHANGE = 0.25
 SECONDS_A_QUERY = 0.6
-# How far the last quarter's mean may exceed the third's.
+# How far the second half's peak may exceed the first half's. The daemon compacts now and then.
 GROWTH = 1.15
 
 
@@ -105,7 +104,7 @@ def resident(process: int) -> int:
 
 def quarters(samples: list[int]) -> list[float]:
     size = len(samples) / 4
-    return [mean(samples[int(nth * size) : int((nth + 1) * size)]) / 1e6 for nth in range(4)]
+    return [max(samples[int(nth * size) : int((nth + 1) * size)]) / 1e6 for nth in range(4)]
 
 
 def run(bench: Bench, records: list[Record], seconds: int, random: Random) -> str:
@@ -134,7 +133,7 @@ def run(bench: Bench, records: list[Record], seconds: int, random: Random) -> st
     shown = (f"{name} " + ", ".join(f"{mb:.0f}" for mb in curve) for name, curve in curves.items())
     outcome = (
         f"{soak.changes} changes and {queries} queries in {seconds} s: no error, and no half batch. "
-        f"Mean MB by quarter: {'; '.join(shown)}"
+        f"Peak MB by quarter: {'; '.join(shown)}"
     )
-    require(all(curve[3] <= GROWTH * curve[2] for curve in curves.values()), outcome)
+    require(all(max(curve[2:]) <= GROWTH * max(curve[:2]) for curve in curves.values()), outcome)
     return outcome

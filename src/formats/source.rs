@@ -107,6 +107,9 @@ impl<'a> Source<'a> {
     pub fn text(self, limit: Limit) -> Result<String, Unreadable> {
         let bytes = self.bytes(limit)?;
         let (text, ..) = encoding::detect(bytes.as_slice())?.decode(&bytes);
+        if is_binary(&text) {
+            return Err(encoding::not_text());
+        }
         Ok(match text.contains('\r') {
             true => text.replace("\r\n", "\n").replace('\r', "\n"),
             false => text.into_owned(),
@@ -122,4 +125,12 @@ impl<'a> Source<'a> {
             .strip_bom(true)
             .build(self.open()?.0))
     }
+}
+
+/// Whether it is strewn with control codes from the start. A damaged stretch further on is forgiven.
+fn is_binary(text: &str) -> bool {
+    let controls = |bytes| {
+        text.bytes().take(bytes).filter(|byte| matches!(byte, 0..=8 | 14..=26 | 28..=31)).count()
+    };
+    controls(96) >= 2 && controls(4096) * 50 >= text.len().min(4096) + 64
 }

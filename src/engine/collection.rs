@@ -63,7 +63,7 @@ impl Collection {
                 *lexicon = Lexicon { vocabulary: load()?, loaded: wanted };
             }
         }
-        Ok(RwLockReadGuard::map(self.lexicon.read(), |lexicon| &lexicon.vocabulary))
+        Ok(self.loaded_vocabulary())
     }
 
     /// Loads the vocabulary afresh for a new writer, which sees each document's terms on the way,
@@ -78,7 +78,12 @@ impl Collection {
         Ok(())
     }
 
-    /// For the writer, after [`Self::reload_vocabulary`]. Queries wait while this is held.
+    /// For the writer, after [`Self::reload_vocabulary`].
+    pub fn loaded_vocabulary(&self) -> VocabularyGuard<'_> {
+        RwLockReadGuard::map(self.lexicon.read(), |lexicon| &lexicon.vocabulary)
+    }
+
+    /// The same, to change. Queries wait while this is held.
     pub fn vocabulary_mut(&self) -> MappedRwLockWriteGuard<'_, Vocabulary> {
         RwLockWriteGuard::map(self.lexicon.write(), |lexicon| &mut lexicon.vocabulary)
     }

@@ -145,10 +145,9 @@ impl Filer {
     pub fn admit(
         &mut self,
         collection: &Collection,
-        snapshot: &Snapshot,
         arrivals: &[Arrival],
         counts: &[(DocId, Counts)],
-    ) -> Result<()> {
+    ) {
         let mut originals = Vec::with_capacity(arrivals.len());
         for (arrival, (_, counts)) in arrivals.iter().zip(counts) {
             let original = self.reprints.find(&arrival.fingerprint);
@@ -163,7 +162,7 @@ impl Filer {
             );
             originals.push(original);
         }
-        let (vocabulary, weights) = (collection.vocabulary(snapshot)?, &collection.shape.weights);
+        let (vocabulary, weights) = (collection.loaded_vocabulary(), &collection.shape.weights);
         for ((arrival, (_, counts)), original) in arrivals.iter().zip(counts).zip(originals) {
             match original {
                 Some(original) => self.tree.insert_reprint(arrival.id, arrival.time, original),
@@ -172,20 +171,27 @@ impl Filer {
                 }
             }
         }
-        if self.tree.wants_reweighing() {
-            let fresh: FxHashMap<DocId, &Counts> =
-                counts.iter().map(|(id, counts)| (*id, counts)).collect();
-            let originals = (0..)
-                .map(DocId)
-                .zip(&self.entries)
-                .filter(|(_, entry)| entry.is_some_and(|entry| entry.original));
-            let vectors = originals.map(|(id, _)| match fresh.get(&id) {
-                Some(counts) => Ok::<_, Error>((id, vocabulary.weigh(counts, weights))),
-                None => Ok((id, vocabulary.weigh(&snapshot.terms(id)?.counts()?, weights))),
-            });
-            itertools::process_results(vectors, |vectors| self.tree.reweigh(vectors))?;
-        }
-        Ok(())
+    }
+
+    /// Weighs every original by today's frequencies. `counts` are those that are not yet committed.
+    pub fn reweigh(
+        &mut self,
+        collection: &Collection,
+        snapshot: &Snapshot,
+        counts: &[(DocId, Counts)],
+    ) -> Result<()> {
+        let (vocabulary, weights) = (collection.loaded_vocabulary(), &collection.shape.weights);
+        let fresh: FxHashMap<DocId, &Counts> =
+            counts.iter().map(|(id, counts)| (*id, counts)).collect();
+        let originals = (0..)
+            .map(DocId)
+            .zip(&self.entries)
+            .filter(|(_, entry)| entry.is_some_and(|entry| entry.original));
+        let vectors = originals.map(|(id, _)| match fresh.get(&id) {
+            Some(counts) => Ok::<_, Error>((id, vocabulary.weigh(counts, weights))),
+            None => Ok((id, vocabulary.weigh(&snapshot.terms(id)?.counts()?, weights))),
+        });
+        itertools::process_results(vectors, |vectors| self.tree.reweigh(vectors))
     }
 }
 

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     document::{DocId, Document},
     error::{Error, Result},
-    store::{Card, Identity, PackedText, Piece, Terms},
+    store::{Batch, Card, Identity, PackedText, Piece, Terms},
     text::Analysis,
     vector::{TermId, Vocabulary},
 };
@@ -161,12 +161,10 @@ fn fill(
         }
         other => Ok(Analysed::Other(other)),
     };
-    let commit = |batch: &mut _, vocabulary: &Vocabulary, saved: &mut TermId| {
-        let mut full = mem::replace(batch, store.begin()?);
-        full.put_words(vocabulary, mem::replace(saved, vocabulary.len() as TermId));
-        store.commit(full)?;
-        store.merge_segments()?;
-        store.begin().map(|next| *batch = next)
+    let commit = |batch: &mut Batch, vocabulary: &Vocabulary, saved: &mut TermId| {
+        batch.put_words(vocabulary, mem::replace(saved, vocabulary.len() as TermId));
+        store.commit(batch.take())?;
+        store.merge_segments()
     };
     let (mut batch, mut vocabulary, mut saved) = (store.begin()?, Vocabulary::default(), 0);
     let (mut documents, mut held, mut bytes) = (0, 0, 0);

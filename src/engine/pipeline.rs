@@ -42,6 +42,7 @@ pub fn ordered<J: Send, O: Send>(
         for (jobs, work) in std::iter::repeat_n((jobs, &work), threads) {
             // A send fails only when the consumer has given up.
             scope.spawn(move || {
+                give_way();
                 jobs.iter().try_for_each(|(job, slot)| slot.send(work(job))).is_ok()
             });
         }
@@ -51,6 +52,13 @@ pub fn ordered<J: Send, O: Send>(
         }
         producer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
+}
+
+/// Workers run ahead of the writer, so they should take a core only when it and queries do not.
+fn give_way() {
+    // Elsewhere this would lower the priority of the whole process.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(5);
 }
 
 /// Gathers small items into jobs.

@@ -20,8 +20,10 @@ use crate::{
 const ENTRIES_A_PAGE: usize = 128;
 
 /// Everything that one commit changes. Only the store's one writer makes these.
+#[derive(Default)]
 pub struct Batch {
-    /// The counters as they will be, with `commit` already this batch's number.
+    /// The counters as they will be, with `commit` already this batch's number. Those of the index
+    /// and the log are filled in by the commit.
     pub meta: Meta,
     pub(super) writes: Writes,
     cards: BTreeMap<DocId, Option<Card>>,
@@ -31,6 +33,15 @@ pub struct Batch {
 }
 
 impl Batch {
+    fn after(meta: &Meta) -> Self {
+        Self { meta: Meta { commit: meta.commit + 1, ..meta.clone() }, ..Self::default() }
+    }
+
+    /// Takes the batch to commit it, and leaves the next one in its place.
+    pub fn take(&mut self) -> Self {
+        std::mem::replace(self, Self::after(&self.meta))
+    }
+
     /// The card as this batch leaves it, if the batch changes it.
     pub fn card(&mut self, id: DocId) -> Option<&mut Option<Card>> {
         self.cards.get_mut(&id)
@@ -120,21 +131,14 @@ impl Batch {
 
 impl Store {
     pub fn begin(&self) -> Result<Batch> {
-        let mut meta = self.read()?.meta.clone();
-        meta.commit += 1;
-        Ok(Batch {
-            meta,
-            writes: Writes::default(),
-            cards: BTreeMap::new(),
-            granules: Vec::new(),
-            indexed: Vec::new(),
-            log: Vec::new(),
-        })
+        Ok(Batch::after(&self.read()?.meta))
     }
 
     /// Returns once the batch is on the disk. Queries see all of it or none.
     pub fn commit(&self, batch: Batch) -> Result<()> {
-        let Batch { mut meta, mut writes, cards, granules, mut indexed, log } = batch;
+        let Batch { meta, mut writes, cards, granules, mut indexed, log } = batch;
+        let Meta { commit, last_document, shape, tree, .. } = meta;
+        let mut meta = Meta { commit, last_document, shape, tree, ..self.read()?.meta.clone() };
         if !indexed.is_empty() {
             indexed.sort_unstable_by_key(|(id, _)| *id);
             meta.last_segment += 1;

@@ -235,7 +235,7 @@ impl Writer<'_> {
     }
 
     fn resembles(&mut self, earlier: DocId, prepared: &Prepared) -> Result<bool> {
-        let old = self.collection.store.read()?.terms(earlier)?.fingerprint;
+        let old = self.committed()?.terms(earlier)?.fingerprint;
         let resemblance = match &prepared.content {
             Content::New(_, analysis) => analysis.fingerprint.resemblance(&old),
             Content::Known(document) => {

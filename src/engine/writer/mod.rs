@@ -1,6 +1,10 @@
 //! The one writer: it gathers changes into a batch, files them, and commits.
 
-use std::{mem, sync::Arc};
+mod commit;
+
+use std::sync::Arc;
+
+use commit::Committer;
 
 use super::{
     Archive, Settings,
@@ -10,11 +14,10 @@ use super::{
     pipeline::{Content, Prepared, Preparer},
 };
 use crate::{
-    document::{DocId, Document, GranuleId},
+    document::DocId,
     error::{Error, Result},
-    store::{Batch, Card, Change, FileId, LogEntry, PackedText, Terms},
+    store::{Batch, Card, Change, FileId, LogEntry, PackedText, Snapshot, Terms},
     tree::{Place, Tree},
-    vector::{TermId, Vector},
 };
 
 /// A batch ends by count or size and never by the clock, so that the same input gives the same tree.
@@ -43,6 +46,7 @@ pub(crate) struct Writer<'a> {
     pub bytes: usize,
     /// Documents have come or gone since the tree last settled.
     unsettled: bool,
+    committer: Committer,
 }
 
 impl<'a> Writer<'a> {
@@ -63,6 +67,7 @@ impl<'a> Writer<'a> {
             departures: Vec::new(),
             bytes: 0,
             unsettled: false,
+            committer: Committer::default(),
         })
     }
 
@@ -92,11 +97,17 @@ impl<'a> Writer<'a> {
         })
     }
 
+    /// The store with every earlier batch in it.
+    pub fn committed(&mut self) -> Result<Snapshot<'_>> {
+        self.committer.wait()?;
+        self.collection.store.read()
+    }
+
     /// A document's card as the batch leaves it.
     pub fn card(&mut self, id: DocId) -> Result<Option<Card>> {
         match self.batch.card(id) {
             Some(card) => Ok(*card),
-            None => Ok(self.collection.store.read()?.card(id).copied()),
+            None => Ok(self.committed()?.card(id).copied()),
         }
     }
 
@@ -118,7 +129,7 @@ impl<'a> Writer<'a> {
         let twin = self.filer()?.known.read().get(&identity.content).copied();
         let (text, fingerprint, counts, length) = match (content, twin) {
             (Content::Known(document), Some(twin)) => {
-                let snapshot = self.collection.store.read()?;
+                let snapshot = self.committed()?;
                 let (terms, length) =
                     (snapshot.terms(twin)?, snapshot.card(twin).map_or(0, |card| card.length));
                 (PackedText::new(document), terms.fingerprint.clone(), terms.counts()?, length)
@@ -196,121 +207,6 @@ impl<'a> Writer<'a> {
         self.batch.delete_document(id);
         self.departures.push(id);
         self.batch.log(LogEntry { time: now(), change: Change::Removed(id) });
-        Ok(())
-    }
-
-    /// Call this only where the batch is whole: a commit is what a crash goes back to.
-    pub fn commit_if_full(&mut self) -> Result<()> {
-        if self.arrivals.len().max(self.departures.len()) >= BATCH_DOCUMENTS
-            || self.bytes >= BATCH_BYTES
-        {
-            self.commit()?;
-        }
-        self.archive.activity.carry_on()
-    }
-
-    /// A batch holds one version of a document.
-    fn commit_if_pending(&mut self, id: DocId) -> Result<()> {
-        let commit = self.batch.meta.commit;
-        match self.batch.card(id).is_some_and(|card| card.is_some_and(|card| card.commit == commit))
-        {
-            true => self.commit(),
-            false => Ok(()),
-        }
-    }
-
-    fn commit(&mut self) -> Result<()> {
-        self.file(false)?;
-        self.save()
-    }
-
-    /// Files a document, and forgets that it did. Returns the place that it took, the lowest stored
-    /// granule at or above that, and its vector. The batch must be empty.
-    pub fn rehearse(&mut self, document: Document) -> Result<(Place, GranuleId, Vector)> {
-        let (collection, prepared) = (self.collection.clone(), self.preparer()?.prepare(document));
-        let id = self.put(None, None, prepared)?;
-        self.file(true)?;
-        let place = self.card(id)?.map(|card| card.place).unwrap_or_default();
-        let batch = mem::replace(&mut self.batch, collection.store.begin()?);
-        let snapshot = collection.store.read()?;
-        let mut upwards = std::iter::successors(Some(place.granule), |id| batch.parent(*id));
-        let stored = upwards.find(|id| *id == GranuleId::ROOT || snapshot.granule(*id).is_some());
-        let vector = collection
-            .vocabulary(&snapshot)?
-            .weigh(&batch.counts()[0].1, &collection.shape.weights);
-        self.memory = Memory::default();
-        collection.reload_vocabulary(&snapshot, |_, _, _| ())?;
-        Ok((place, stored.unwrap_or_default(), vector))
-    }
-
-    /// Lets the tree settle, and commits what is left.
-    pub fn finish(mut self) -> Result<Memory> {
-        self.file(true)?;
-        self.save()?;
-        Ok(self.memory)
-    }
-
-    /// Brings the tree up to date with the batch, and the batch with the tree.
-    fn file(&mut self, settle: bool) -> Result<()> {
-        let (collection, time) = (self.collection.clone(), now());
-        let Some(filer) = &mut self.memory.filer else { return Ok(()) };
-        let snapshot = collection.store.read()?;
-        let arrivals = mem::take(&mut self.arrivals);
-        if !arrivals.is_empty() || !self.departures.is_empty() {
-            filer.withdraw(&collection, &snapshot, mem::take(&mut self.departures))?;
-            filer.admit(&collection, &snapshot, &arrivals, self.batch.counts())?;
-            self.unsettled = true;
-        }
-        if settle && mem::take(&mut self.unsettled) {
-            filer.tree.settle();
-        }
-        let vocabulary = collection.vocabulary(&snapshot)?;
-        let changes = filer.tree.take_changes(&vocabulary);
-        self.batch.put_words(
-            &vocabulary,
-            mem::replace(&mut filer.saved_words, vocabulary.len() as TermId),
-        );
-        filer
-            .known
-            .write()
-            .extend(arrivals.iter().map(|arrival| (arrival.identity.content, arrival.id)));
-
-        self.batch.meta.tree = changes.state;
-        changes
-            .retired
-            .into_iter()
-            .for_each(|(id, successors)| self.batch.retire_granule(id, successors));
-        changes.granules.into_iter().for_each(|(id, granule)| self.batch.put_granule(id, granule));
-        for (id, place) in changes.places {
-            self.change_card(id, |card| card.place = place)?;
-        }
-        for Arrival { id, .. } in arrivals {
-            let granule = self.card(id)?.map_or(GranuleId::ROOT, |card| card.place.granule);
-            let change = if snapshot.card(id).is_some() {
-                Change::Updated(id, granule)
-            } else {
-                Change::Added(id, granule)
-            };
-            self.batch.log(LogEntry { time, change });
-        }
-        changes.log.into_iter().for_each(|operation| {
-            self.batch.log(LogEntry { time, change: Change::Tree(operation) })
-        });
-        Ok(())
-    }
-
-    fn save(&mut self) -> Result<()> {
-        if let Some(ledger) = &mut self.memory.ledger {
-            ledger.save(&mut self.batch);
-        }
-        self.bytes = 0;
-        if !self.batch.is_empty() {
-            let store = &self.collection.store;
-            self.batch.meta.shape = self.collection.shape.digest;
-            store.commit(mem::replace(&mut self.batch, store.begin()?))?;
-            store.merge_segments()?;
-            self.batch = store.begin()?;
-        }
         Ok(())
     }
 }

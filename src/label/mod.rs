@@ -34,7 +34,7 @@ pub fn describe(analyzer: &Analyzer, terms: &[String], samples: &[Document]) -> 
     let mut keywords = Vec::new();
     for window in WINDOWS {
         let clauses = clause::read(analyzer, terms, samples, window);
-        keywords = choose(&clauses, terms.len(), samples.len());
+        keywords = choose(analyzer, &clauses, terms.len(), samples.len());
         if keywords.len() >= LABEL_PHRASES
             || samples.iter().all(|sample| sample.text.len() <= window)
         {
@@ -44,9 +44,10 @@ pub fn describe(analyzer: &Analyzer, terms: &[String], samples: &[Document]) -> 
     Description { label: keywords[..keywords.len().min(LABEL_PHRASES)].join(" · "), keywords }
 }
 
-fn choose(clauses: &[Clause], terms: usize, samples: usize) -> Vec<String> {
-    let phrases =
-        (0..terms).filter_map(|rank| Phrase::grow(clauses, rank)).filter(Phrase::can_stand_alone);
+fn choose(analyzer: &Analyzer, clauses: &[Clause], terms: usize, samples: usize) -> Vec<String> {
+    let phrases = (0..terms)
+        .filter_map(|rank| Phrase::grow(analyzer, clauses, rank))
+        .filter(Phrase::can_stand_alone);
     let mut phrases: Vec<_> = phrases.map(|phrase| (phrase.merit(samples), phrase)).collect();
     phrases.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut chosen = Vec::<Phrase>::new();

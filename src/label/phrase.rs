@@ -6,10 +6,10 @@ use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::clause::{Clause, Word};
-use crate::text::is_han;
+use crate::text::{Analyzer, is_han};
 
-/// The widest phrase, in columns: eight Chinese characters, or a name of three or four words.
-const WIDEST: [usize; 2] = [16, 26];
+/// The widest phrase, in columns: nine Chinese characters, or an English name of four words.
+const WIDEST: [usize; 2] = [18, 28];
 /// Small words that can stand inside an English name, as in Bank of England.
 const JOINERS: [&str; 5] = ["of", "the", "de", "for", "and"];
 /// Titles are capitalised like names, and add nothing to one.
@@ -40,20 +40,37 @@ impl<'a> Use<'a> {
             let word = clause.words.get(next)?;
             words = words.start.min(next)..words.end.max(next + 1);
             let wider = Self { clause, words: words.clone() };
-            let chinese = wider.written().contains(is_han);
-            if wider.written().width() > WIDEST[usize::from(!chinese)]
-                || chinese && wider.written().contains(char::is_whitespace)
-            {
+            let inner = &clause.words[if leftwards { next + 1 } else { next - 1 }];
+            let gap =
+                &clause.written[word.at.end.min(inner.at.end)..word.at.start.max(inner.at.start)];
+            let gaps: &[&str] =
+                if wider.written().contains(is_han) { &["", "·"] } else { &[" ", "-", " & "] };
+            if !gaps.contains(&gap) {
                 return None;
             }
             let bridged = words.len() > self.words.len() + 1;
             if word.content && !HONORIFICS.contains(&word.text.as_str()) {
-                return (!bridged || wider.is_name()).then_some(wider);
+                // Neither the 米 of 100米自由泳, nor the role before a full name.
+                let stray = leftwards
+                    && (wider.follows_a_figure()
+                        || self.words.len() > 1 && self.is_name() && !wider.is_name());
+                return (!stray && (!bridged || wider.is_name())).then_some(wider);
             }
             if !JOINERS.contains(&word.text.as_str()) {
                 return None;
             }
         }
+    }
+
+    fn follows_a_figure(&self) -> bool {
+        let written = &self.clause.written;
+        self.written().starts_with(is_han)
+            && written[..self.words()[0].at.start].ends_with(|c: char| c.is_ascii_digit())
+    }
+
+    fn width_left(&self) -> isize {
+        WIDEST[usize::from(!self.written().contains(is_han))] as isize
+            - self.written().width() as isize
     }
 
     fn is_name(&self) -> bool {
@@ -64,6 +81,7 @@ impl<'a> Use<'a> {
 }
 
 pub struct Phrase<'a> {
+    analyzer: &'a Analyzer,
     /// The rank of the term that it grew from.
     rank: usize,
     /// How many documents have that term, and how many have it in their title.
@@ -75,7 +93,7 @@ pub struct Phrase<'a> {
 
 impl<'a> Phrase<'a> {
     /// `None` if the term of this rank is in none of the clauses.
-    pub fn grow(clauses: &'a [Clause], rank: usize) -> Option<Self> {
+    pub fn grow(analyzer: &'a Analyzer, clauses: &'a [Clause], rank: usize) -> Option<Self> {
         let places = |clause: &'a Clause| {
             clause
                 .words
@@ -85,8 +103,21 @@ impl<'a> Phrase<'a> {
         };
         let uses: Vec<_> = clauses.iter().flat_map(places).collect();
         let headlines = holders(uses.iter().filter(|found| found.clause.in_title));
-        let mut phrase = Self { rank, holders: holders(&uses), headlines, uses };
+        let mut phrase = Self { analyzer, rank, holders: holders(&uses), headlines, uses };
+        let mut core = phrase.uses.clone();
         while let Some(wider) = phrase.best_extension() {
+            // What goes on and on is a stock sentence, and cutting it short would leave a fragment.
+            if wider[0].width_left() < 0 {
+                phrase.uses = core;
+                break;
+            }
+            if wider[0].width_left() >= 10
+                && (!wider[0].written().contains(is_han)
+                    || wider[0].words().iter().any(is_piece)
+                    || wider[0].words().iter().all(|word| word.rank.is_some()))
+            {
+                core.clone_from(&wider);
+            }
             phrase.uses = wider;
         }
         (phrase.holders > 0).then_some(phrase)
@@ -118,7 +149,6 @@ impl<'a> Phrase<'a> {
         );
         // One sentence that two reports share is no evidence of a phrase.
         let repeated = holders(wider) >= 3 || wider.len() >= 3;
-        let piece = |word: &Word| word.text.chars().count() == 1 && word.text.starts_with(is_han);
         if wider.iter().any(Use::is_name)
             && wider.iter().filter(|found| !found.clause.in_title).all(Use::is_name)
         {
@@ -126,25 +156,35 @@ impl<'a> Phrase<'a> {
             documents >= 0.5 && (holders(wider) >= 2 || holders(&self.uses) == 1)
         } else if added.rank.is_some() {
             documents >= 0.5 && uses >= 0.4 && wider.len() >= 2
-        } else if piece(added) || words.iter().any(piece) {
+        } else if is_piece(added) || is_piece(&words[if leftwards { 1 } else { words.len() - 2 }]) {
             uses >= 0.6 && (repeated || wider.len() == self.uses.len() && wider.len() >= 2)
         } else {
-            documents >= 0.7 && uses >= 0.7 && repeated
+            documents >= 0.7 && uses >= 0.7 && repeated && self.analyzer.may_name(&added.text)
         }
     }
 
-    /// A lone character or a figure says nothing by itself.
+    /// A lone character, a figure or a unit says nothing by itself.
     pub fn can_stand_alone(&self) -> bool {
         let written = self.uses[0].written();
         let letters = written.chars().filter(|c| c.is_alphabetic()).count();
-        let figure = written.starts_with(|c: char| c.is_numeric());
+        let date = written.starts_with(char::is_numeric) && written.ends_with(['年', '月', '日']);
+        let unit = self.uses.iter().filter(|found| found.follows_a_figure()).count() * 3
+            > self.uses.len() * 2;
         (letters >= 2 || letters == 1 && !written.contains(is_han) && written.len() > 1)
-            && !(figure && written.ends_with(['年', '月', '日']))
+            && !date
+            && !unit
     }
 
-    /// The tree's ranking, tilted towards what many of the documents and their headlines say.
+    /// The tree's ranking, tilted towards what many of the documents and their headlines say, and
+    /// away from bare verbs.
     pub fn merit(&self, samples: usize) -> f32 {
-        (0.5 + (self.holders + self.headlines) as f32 / samples as f32) / (self.rank + 4) as f32
+        let naming = if self.uses[0].words().iter().any(|word| self.analyzer.may_name(&word.text)) {
+            1.0
+        } else {
+            0.5
+        };
+        naming * (0.5 + (self.holders + self.headlines) as f32 / samples as f32)
+            / (self.rank + 4) as f32
     }
 
     /// Whether a reader would see the two as one: Ukraine and Ukrainian, 北大 and 北京大学.
@@ -206,6 +246,11 @@ impl<'a> Phrase<'a> {
     fn text(&self) -> String {
         self.content().collect()
     }
+}
+
+/// A lone character is usually part of a word that the dictionary lacks.
+fn is_piece(word: &Word) -> bool {
+    word.text.chars().count() == 1 && word.text.starts_with(is_han)
 }
 
 /// How many documents some uses, which are in order, are from.

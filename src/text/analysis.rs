@@ -181,6 +181,14 @@ impl Analyzer {
         self.is_content(word).then(|| stem(word)).filter(|term| !self.stop.contains(term))
     }
 
+    /// Whether a normalised word could name something: it is not plainly a verb or an adverb.
+    pub fn may_name(&self, word: &str) -> bool {
+        if !word.starts_with(super::is_han) {
+            return !(word.len() > 4 && (word.ends_with("ed") && !word.ends_with("eed")));
+        }
+        !matches!(&self.segmenter.jieba().tag(word, false)[..], [only] if matches!(only.tag, "v" | "d" | "vd" | "ad" | "p"))
+    }
+
     fn is_content(&self, word: &str) -> bool {
         !is_function_word(word) || self.kept.contains(word)
     }

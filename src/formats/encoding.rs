@@ -45,7 +45,8 @@ fn sample(mut content: impl Read) -> Result<Vec<u8>, Unreadable> {
             sample.truncate(start);
         }
     }
-    // Half a character at the end counts heavily against the two-byte encodings in a short text.
+    // The end is left out where it would mislead: padding, and half of a two-byte character.
+    while sample.pop_if(|byte| *byte == 0).is_some() {}
     let run = sample.iter().rev().take_while(|byte| !byte.is_ascii()).count();
     sample.truncate(sample.len() - usize::from(run > 6 && run % 2 == 1));
     Ok(sample)

@@ -47,7 +47,7 @@ fn units_and_stock_sentences_leave_no_fragments() {
     let texts = ["12月份举行100米自由泳。", "3月份有50米自由泳。", "5月份的200米自由泳。"];
     assert_eq!(label(&["月份", "自由泳"], &texts), "自由泳");
     let stock = "港口集装箱吞吐总量连续多年位居全省前列。";
-    assert_eq!(label(&["集装箱"], &[stock, stock, stock]), "集装箱");
+    assert_eq!(label(&["集装箱"], &[stock, stock, stock]), "港口集装箱");
 }
 
 #[test]

@@ -96,10 +96,10 @@ fn a_text_is_the_same_in_every_encoding() {
 #[test]
 fn a_damaged_line_does_not_change_the_encoding_of_the_rest() {
     let sandbox = Sandbox::new();
-    let good = "{\"text\": \"The café on the quay has reopened.\"}\n".repeat(2);
+    let good = format!("{}\n", json!({"text": PORT})).repeat(2);
     sandbox.write("wire.jsonl", [good.as_bytes(), b"\xff\xfe\n", &[0; 300]].concat());
     let (rows, status) = filed(&sandbox);
-    assert_eq!(rows[1]["text"], "The café on the quay has reopened.");
+    assert_eq!(rows[1]["text"], PORT);
     assert_says(&status["skipped"], "wire.jsonl", "line 3");
 }
 

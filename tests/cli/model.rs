@@ -125,7 +125,12 @@ fn run(steps: Vec<Step>) {
 fn compare(archive: &Archive, model: &mut Model, highest: &mut DocId) {
     assert_eq!(archive.ask(Check {}).unwrap(), [""; 0]);
     let mut rows = Vec::new();
-    archive.export(true, |row| Ok(rows.extend([row]))).unwrap();
+    archive
+        .export(true, |row| {
+            rows.push(row);
+            Ok(())
+        })
+        .unwrap();
     assert_eq!(
         (rows.len(), archive.ask(GetTree::default()).unwrap().granule.size as usize),
         (model.len(), model.len())

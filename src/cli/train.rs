@@ -55,7 +55,7 @@ struct Common {
 #[command(after_help = "Example:\n  granule train autoencoder --layers 5000-500-250 --epochs 8")]
 struct Autoencoder {
     /// The width of each layer, from the words to the code
-    #[arg(long, value_name = "N-N-N", value_delimiter = '-', default_values_t = autoencoder::Options::default().layers)]
+    #[arg(long, value_name = "N-N-N", value_delimiter = '-', default_value = "5000-2500-1200")]
     layers: Vec<usize>,
     /// Epochs of pre-training for each layer
     #[arg(long, value_name = "N", default_value_t = autoencoder::Options::default().pretrain_epochs)]

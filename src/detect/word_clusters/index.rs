@@ -2,7 +2,10 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::vector::Vector;
 
 /// The features of a long document.
 const MOST_FEATURES: usize = 20;
@@ -13,12 +16,28 @@ const MOST_WORDS: usize = 8000;
 /// In a window of fewer documents, two that share a word are evidence enough. Otherwise three.
 const SMALL_WINDOW: usize = 200;
 
-/// A document's weightiest terms.
-pub fn features(weights: impl IntoIterator<Item = (u32, f32)>) -> Vec<u32> {
-    let mut weights: Vec<_> = weights.into_iter().collect();
-    weights.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-    let count = MOST_FEATURES.min((SHORT_SHARE * weights.len() as f32).ceil() as usize);
-    weights.iter().take(count).map(|&(term, _)| term).collect()
+/// Chooses the features of documents.
+pub struct Features {
+    /// In a small window, the only candidates: the words that its documents share. Most words
+    /// occur just once there, and would crowd out those that can cluster.
+    shared: Option<FxHashSet<u32>>,
+}
+
+impl Features {
+    /// From the documents of a window.
+    pub fn new(window: &[Vector]) -> Self {
+        let terms = window.iter().flat_map(Vector::iter).map(|(term, _)| term);
+        Self { shared: (window.len() < SMALL_WINDOW).then(|| terms.duplicates().collect()) }
+    }
+
+    /// A document's weightiest terms.
+    pub fn of(&self, document: &Vector) -> Vec<u32> {
+        let mut terms: Vec<_> = document.iter().collect();
+        terms.retain(|(term, _)| self.shared.as_ref().is_none_or(|shared| shared.contains(term)));
+        terms.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let count = MOST_FEATURES.min((SHORT_SHARE * document.len() as f32).ceil() as usize);
+        terms.iter().take(count).map(|&(term, _)| term).collect()
+    }
 }
 
 /// The features worth clustering, numbered from the commonest.

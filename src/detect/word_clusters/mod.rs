@@ -6,8 +6,8 @@ mod similarity;
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
+pub use index::Features;
 use index::Index;
-pub use index::features;
 
 /// A document is about a cluster if this many of the cluster's words are among its features.
 const WORDS_TO_COVER: usize = 2;
@@ -26,13 +26,13 @@ pub struct WordCluster {
 }
 
 impl WordCluster {
-    /// Whether a document with these [`features`] is about this topic.
+    /// Whether a document with these [`Features`] is about this topic.
     pub fn covers(&self, features: &[u32]) -> bool {
         self.words.iter().filter(|word| features.contains(word)).count() >= WORDS_TO_COVER
     }
 }
 
-/// Finds the topics of documents that are given as their [`features`], hottest first.
+/// Finds the topics of documents that are given as their [`Features`], hottest first.
 pub fn cluster(documents: &[Vec<u32>]) -> Vec<WordCluster> {
     let index = Index::new(documents);
     let pairs = similarity::similar_pairs(&index, THRESHOLD);

@@ -3,10 +3,11 @@ use proptest::{prelude::*, test_runner::RngSeed};
 use super::*;
 
 #[test]
-fn features_are_the_top_twenty_or_a_share() {
-    let ramp = |words: u32| (0..words).map(|term| (term, term as f32));
-    assert_eq!(features(ramp(5)), [4, 3, 2, 1]);
-    assert_eq!(features(ramp(100)), (80..100).rev().collect::<Vec<_>>());
+fn features_are_the_top_twenty_shared_words_or_a_share() {
+    let ramp = |words: u32| (0..words).map(|term| (term, 1.0 + term as f32)).collect();
+    let features = Features::new(&[ramp(30), ramp(40)]);
+    assert_eq!(features.of(&ramp(5)), [4, 3, 2, 1]);
+    assert_eq!(features.of(&ramp(40)), (10..30).rev().collect::<Vec<_>>());
 }
 
 #[test]

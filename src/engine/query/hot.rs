@@ -9,7 +9,7 @@ use super::{Trend, View, Window};
 use crate::{
     detect::{
         Points,
-        word_clusters::{self, WordCluster},
+        word_clusters::{self, Features, WordCluster},
     },
     document::{DocId, GranuleId, Time},
     engine::{Archive, Ask, writer::now},
@@ -81,8 +81,13 @@ impl Ask for GetHot {
         archive.view_long(|view| {
             let window = Window::new(&view.snapshot, self.since, self.until, now())?;
             let branch = view.resolve(self.granule)?;
-            let searched = Sample::read(view, branch, window, |age| self.all || age == Some(0))?;
-            let before = Sample::read(view, branch, window, |age| !self.all && age == Some(1))?;
+            let mut searched =
+                Sample::read(view, branch, window, |age| self.all || age == Some(0))?;
+            let mut before = Sample::read(view, branch, window, |age| !self.all && age == Some(1))?;
+            let features = Features::new(&searched.vectors);
+            for sample in [&mut searched, &mut before] {
+                sample.features = sample.vectors.iter().map(|vector| features.of(vector)).collect();
+            }
             let (mut topics, mut stories) = (Vec::new(), BTreeSet::new());
             for cluster in word_clusters::cluster(&searched.features) {
                 if topics.len() == self.top {
@@ -140,7 +145,6 @@ impl Sample {
             let vector = view.vector(&vocabulary, id)?;
             sample.ids.push(id);
             sample.ages.push(window.age(card));
-            sample.features.push(word_clusters::features(vector.iter()));
             sample.vectors.push(vector);
         }
         Ok(sample)

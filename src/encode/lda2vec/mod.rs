@@ -69,15 +69,21 @@ impl Lda2Vec {
         matrix::centre(&mut topics, &self.shares.dot(&self.topics));
         let mean = words.sum_axis(Axis(0)) / words.nrows() as f32;
         matrix::centre(&mut words, &mean);
-        let cosines = matrix::product(topics.view(), words.t());
-        let mut topics: Vec<_> = (cosines.outer_iter().zip(&self.shares))
-            .map(|(cosines, &share)| {
-                let mut near: Vec<_> = cosines.iter().zip(self.lexicon.words()).collect();
-                near.retain(|(_, word)| !word.is_empty());
-                near.sort_by(|a, b| b.0.total_cmp(a.0));
-                Topic { share, words: near.iter().take(count).map(|near| near.1.clone()).collect() }
-            })
-            .collect();
+        let mut likely = vec![Vec::new(); topics.nrows()];
+        for (word, chances) in self.lda.chances.iter().enumerate() {
+            chances.iter().for_each(|&(topic, chance)| likely[topic].push((chance, word)));
+        }
+        let describe = |(topic, mut near): (usize, Vec<(f32, usize)>)| {
+            near.retain(|near| !self.lexicon.words()[near.1].is_empty());
+            // Rare words lie near a topic by accident, so only its likelier ones are candidates.
+            near.sort_by(|a, b| b.0.total_cmp(&a.0));
+            near.truncate(3 * count);
+            near.iter_mut().for_each(|near| near.0 = words.row(near.1).dot(&topics.row(topic)));
+            near.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let words = near.iter().take(count).map(|near| self.lexicon.words()[near.1].clone());
+            Topic { share: self.shares[topic], words: words.collect() }
+        };
+        let mut topics: Vec<_> = likely.into_iter().enumerate().map(describe).collect();
         topics.sort_by(|a, b| b.share.total_cmp(&a.share));
         topics
     }

@@ -37,7 +37,7 @@ impl Method {
     /// SP-HTD, with the default settings for an encoder.
     pub fn sp_htd(encoder: Encoder) -> Self {
         Self::SpHtd(sp_htd::Options {
-            topic_threshold: by_encoder(encoder, [0.1, 0.33, 0.6]),
+            topic_threshold: by_encoder(encoder, [0.1, 0.33, 0.55]),
             subtopic_threshold: by_encoder(encoder, [0.2, 0.5, 0.85]),
             time_unit: 1000.0,
             retire_after: 1000.0,

@@ -60,9 +60,9 @@ pub struct Hot {
 pub struct HotTopic {
     /// Its commonest words, as they are written.
     pub words: Vec<String>,
-    /// The documents that feature two or more of its words, reprints included.
+    /// The documents that feature two of its words or are in its topic, reprints included.
     pub documents: usize,
-    /// The most typical of those.
+    /// The most typical of those that feature its words.
     pub document: DocId,
     /// That document's headline.
     pub headline: String,
@@ -88,19 +88,19 @@ impl Ask for GetHot {
             for sample in [&mut searched, &mut before] {
                 sample.features = sample.vectors.iter().map(|vector| features.of(vector)).collect();
             }
-            let (mut topics, mut stories) = (Vec::new(), BTreeSet::new());
-            for cluster in word_clusters::cluster(&searched.features) {
-                if topics.len() == self.top {
-                    break;
-                }
-                let granule = view.home(cluster.documents.iter().map(|&nth| searched.ids[nth]));
-                let story = granule.and_then(|granule| view.snapshot.topic(granule));
-                if story.is_some_and(|story| !stories.insert(story)) {
-                    continue;
-                }
-                let count = |age| searched.count(&cluster, age) + before.count(&cluster, age);
-                let older = story.is_some_and(|story| {
-                    view.snapshot.members(story).any(|(_, card)| window.age(card) > Some(0))
+            let mut topics = Vec::new();
+            for Story { cluster, granule, topic, size } in searched.stories(view).take(self.top) {
+                let count = |age| {
+                    let of_age = |sample: &Sample| {
+                        sample
+                            .about(&cluster, topic)
+                            .filter(|&nth| sample.ages[nth] == Some(age))
+                            .count()
+                    };
+                    of_age(&searched) + of_age(&before)
+                };
+                let older = topic.is_some_and(|topic| {
+                    view.snapshot.members(topic).any(|(_, card)| window.age(card) > Some(0))
                 });
                 let Some(centre) = Points::Sparse(&searched.vectors).centre(&cluster.documents)
                 else {
@@ -108,7 +108,7 @@ impl Ask for GetHot {
                 };
                 topics.push(HotTopic {
                     words: searched.words(view, &cluster)?,
-                    documents: cluster.documents.len(),
+                    documents: size,
                     document: searched.ids[centre],
                     headline: view.title(searched.ids[centre])?,
                     granule,
@@ -116,16 +116,24 @@ impl Ask for GetHot {
                     trend: Trend::of(count(0), count(1), older),
                 });
             }
-            topics.sort_by_key(|topic| Reverse(topic.documents));
             Ok(Hot { window, documents: searched.ids.len(), topics })
         })
     }
+}
+
+/// A word cluster, and its place in the tree.
+struct Story {
+    cluster: WordCluster,
+    granule: Option<GranuleId>,
+    topic: Option<GranuleId>,
+    size: usize,
 }
 
 /// Some documents, a column for each fact.
 #[derive(Default)]
 struct Sample {
     ids: Vec<DocId>,
+    topics: Vec<Option<GranuleId>>,
     ages: Vec<Option<u64>>,
     vectors: Vec<Vector>,
     features: Vec<Vec<TermId>>,
@@ -144,19 +152,41 @@ impl Sample {
         {
             let vector = view.vector(&vocabulary, id)?;
             sample.ids.push(id);
+            sample.topics.push(view.snapshot.topic(card.place.granule));
             sample.ages.push(window.age(card));
             sample.vectors.push(vector);
         }
         Ok(sample)
     }
 
-    /// The documents of one age that are about a cluster.
-    fn count(&self, cluster: &WordCluster, age: u64) -> usize {
-        self.ages
-            .iter()
-            .zip(&self.features)
-            .filter(|(other, features)| **other == Some(age) && cluster.covers(features))
-            .count()
+    /// The word clusters, one for each of the tree's topics, largest first. A story's words may
+    /// fall into several clusters, so its size counts the rest of its topic too.
+    fn stories(&self, view: &View) -> impl Iterator<Item = Story> {
+        let (sizes, mut seen) = (self.topics.iter().flatten().counts(), BTreeSet::new());
+        let stories = word_clusters::cluster(&self.features).into_iter().map(|cluster| {
+            let granule = view.home(cluster.documents.iter().map(|&nth| self.ids[nth]));
+            let topic = granule.and_then(|granule| view.snapshot.topic(granule));
+            let outside = cluster
+                .documents
+                .iter()
+                .filter(|&&nth| topic.is_none() || self.topics[nth] != topic);
+            let size = outside.count() + topic.map_or(0, |topic| sizes[&topic]);
+            Story { cluster, granule, topic, size }
+        });
+        stories
+            .filter(|story| story.topic.is_none_or(|topic| seen.insert(topic)))
+            .sorted_by_key(|story| Reverse(story.size))
+    }
+
+    /// The documents that a cluster covers or its topic holds.
+    fn about(
+        &self,
+        cluster: &WordCluster,
+        topic: Option<GranuleId>,
+    ) -> impl Iterator<Item = usize> {
+        (0..self.ids.len()).filter(move |&nth| {
+            topic.is_some() && self.topics[nth] == topic || cluster.covers(&self.features[nth])
+        })
     }
 
     /// A cluster's commonest words, each as a document that has it spells it.

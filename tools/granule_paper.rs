@@ -38,7 +38,7 @@ struct Gold {
     theme: String,
 }
 
-/// Leaves, leaves of one document, J, B-cubed F1 against the categories, and CPU milliseconds.
+/// Leaves, leaves of one document, J, B-cubed precision against the categories, and CPU milliseconds.
 type Figures = [f64; 5];
 
 fn main() -> anyhow::Result<()> {
@@ -52,7 +52,7 @@ fn main() -> anyhow::Result<()> {
     let papers: Vec<Paper> = lines.into_iter().try_collect()?;
 
     println!(
-        "| Papers | Method | Leaves | Of one paper | J | B-cubed F1 | CPU ms |\n|---|---|---|---|---|---|---|"
+        "| Papers | Method | Leaves | Of one paper | J | B-cubed precision | CPU ms |\n|---|---|---|---|---|---|---|"
     );
     for (name, category, old) in [("computer", "Computer", 200), ("all", "", 2000)] {
         let mut pool: Vec<_> =
@@ -68,11 +68,11 @@ fn main() -> anyhow::Result<()> {
             }
         }
         let methods = ["granule", "from scratch", "the paper's rule", "from scratch"];
-        for (method, [leaves, single, j, f1, time]) in methods.iter().zip(means) {
+        for (method, [leaves, single, j, purity, time]) in methods.iter().zip(means) {
             // One category says nothing of a clustering.
-            let f1 = if category.is_empty() { format!("{f1:.3}") } else { String::new() };
+            let purity = if category.is_empty() { format!("{purity:.3}") } else { String::new() };
             println!(
-                "| {name}, {old} + {} | {method} | {leaves:.0} | {single:.0} | {j:.3} | {f1} | {time:.1} |",
+                "| {name}, {old} + {} | {method} | {leaves:.0} | {single:.0} | {j:.3} | {purity} | {time:.1} |",
                 old / 10
             );
         }
@@ -105,7 +105,7 @@ fn compare(papers: &[&Paper], old: usize) -> [Figures; 4] {
             groups.len() as f64,
             single as f64,
             j,
-            scores.map_or(0.0, |scores| scores.b_cubed.f1),
+            scores.map_or(0.0, |scores| scores.b_cubed.precision),
             time,
         ]
     };

@@ -12,9 +12,9 @@ use super::{
 };
 use crate::document::{DocId, GranuleId};
 
-/// The units from which the top-level themes are found, and lower ones. The rest are then dealt among them.
-const TOP_UNITS: usize = 5000;
-const LOWER_UNITS: usize = 1000;
+/// The documents from which the top-level themes are found, and lower ones. The rest are then dealt among them.
+const TOP_SAMPLE: u32 = 6000;
+const LOWER_SAMPLE: u32 = 1500;
 
 /// A topic or a loose document, somewhere under the theme being examined.
 #[derive(Clone)]
@@ -25,6 +25,8 @@ pub(super) struct Item {
     /// The child of that theme which it is or lies in; none for the theme's own loose documents.
     pub branch: Option<GranuleId>,
     pub size: u32,
+    /// The documents that it counts as in finding the communities; 0 if it is not in the sample.
+    weight: f32,
     /// Whether a person's decision keeps it in its branch.
     pub fixed: bool,
     /// None if it is like no other.
@@ -38,8 +40,21 @@ impl Item {
             sample: smallvec![doc],
             branch,
             size: 1,
+            weight: 1.0,
             fixed,
             community: None,
+        }
+    }
+}
+
+/// Weighs items so that they stand for about `documents`: a large topic shrinks, and small ones take turns.
+fn draw_sample(items: &mut [Item], documents: u32) {
+    let stride = items.iter().map(|item| item.size).sum::<u32>().div_ceil(documents);
+    for (item, at) in items.iter_mut().zip(0u32..) {
+        if item.size >= 4 * stride {
+            item.weight /= stride as f32;
+        } else if at % stride != 0 {
+            item.weight = 0.0;
         }
     }
 }
@@ -67,6 +82,7 @@ impl Tree {
                     sample,
                     branch,
                     size,
+                    weight: size as f32,
                     fixed: false,
                     community: None,
                 });
@@ -87,6 +103,7 @@ impl Tree {
     /// Labels the root's items, letting each weakly attached document choose for itself, since a topic
     /// would drag it into the wrong theme. Those that choose otherwise than their topic become items.
     pub(super) fn label_with_dissent(&mut self, items: &mut Vec<Item>, warm: bool) -> Reason {
+        draw_sample(items, TOP_SAMPLE);
         let (mut voters, mut ends) = (Vec::new(), Vec::new());
         for item in items.iter() {
             self.enfranchise(item, &mut voters);
@@ -115,10 +132,18 @@ impl Tree {
         reason
     }
 
-    /// Adds an item as its weakly attached documents, one by one, and the core that remains.
+    /// Adds an item as its weakly attached documents, one by one, and the core that remains. Only a
+    /// topic that is wholly in the sample is taken apart: otherwise its own links would not be counted.
     fn enfranchise(&mut self, item: &Item, voters: &mut Vec<Item>) {
         let topic = match item.group {
-            Group::Granule(topic) if !item.fixed && item.size > 1 && !self.is_kept(topic) => topic,
+            Group::Granule(topic)
+                if !item.fixed
+                    && item.size > 1
+                    && item.weight == item.size as f32
+                    && !self.is_kept(topic) =>
+            {
+                topic
+            }
             _ => return voters.push(item.clone()),
         };
         let members = &self.nodes[topic].documents;
@@ -137,6 +162,7 @@ impl Tree {
             voters.push(Item {
                 sample: spread(&core, SAMPLE).collect(),
                 size: core.len() as u32,
+                weight: core.len() as f32,
                 ..item.clone()
             });
         }
@@ -147,11 +173,13 @@ impl Tree {
         let mut homes = self.subthemes(theme);
         homes.sort_by_key(|&id| Reverse(self.nodes[id].record.distinct));
         homes.truncate(COLUMNS);
-        let most = if theme == ROOT { TOP_UNITS } else { LOWER_UNITS };
-        let sample: Vec<usize> = spread(&(0..items.len()).collect::<Vec<_>>(), most).collect();
-        let documents = sample.iter().map(|&at| items[at].size).sum::<u32>() as f32;
+        if theme != ROOT {
+            draw_sample(items, LOWER_SAMPLE);
+        }
+        let sample: Vec<usize> = (0..items.len()).filter(|&at| items[at].weight > 0.0).collect();
+        let documents: f32 = items.iter().map(|item| item.weight).sum();
         let unit = |tree: &mut Self, item: &Item| Unit {
-            share: item.size as f32 / documents,
+            share: item.weight / documents,
             home: homes
                 .iter()
                 .position(|&id| Some(id) == item.branch)
@@ -163,7 +191,7 @@ impl Tree {
         let terms = self.number_shared_terms(&units);
         units.iter_mut().for_each(|unit| self.renumber(unit));
         let mut graph = Graph::new(units, terms);
-        let partition = graph.communities(theme != ROOT);
+        let partition = graph.communities(theme == ROOT);
         let groups = partition.communities() as u32;
         for (at, item) in items.iter_mut().enumerate().filter(|_| groups > 1) {
             item.community = match sample.binary_search(&at) {
@@ -189,7 +217,7 @@ impl Tree {
             return Unit { terms: self.docs[doc].vector.iter().collect(), ..Unit::default() };
         }
         self.aim(&item.sample);
-        let size = item.size as f32;
+        let size = item.weight.max(1.0);
         Unit {
             terms: self.probe.entries().map(|(term, weight)| (term, weight * size)).collect(),
             inner: self.probe.cohesion() * size * (size - 1.0),

@@ -30,7 +30,7 @@ impl Params {
     pub(super) fn topics(&self) -> Level {
         self.adjust(Level {
             threshold: 0.045,
-            relative: 0.38,
+            relative: 0.43,
             doubt: 2.0,
             pair: 0.08,
             floor: 0.5,
@@ -51,7 +51,7 @@ impl Params {
 
     /// The mean cosine with the `others` of its topic below which a document has a say of its own in its theme.
     pub(super) fn firm(&self, others: usize) -> f32 {
-        if self.release { (0.14 + 0.2 / others as f32) * self.granularity } else { 0.0 }
+        if self.release { (0.16 + 0.2 / others as f32) * self.granularity } else { 0.0 }
     }
 
     fn adjust(&self, level: Level) -> Level {

@@ -7,7 +7,7 @@ use super::{
 use crate::{document::DocId, vector::Vector};
 
 /// The most documents that are compared pair by pair. A larger topic is taken in stretches of time.
-const STRETCH: usize = 400;
+const STRETCH: usize = 300;
 /// The clusters of earlier stretches that those of the next may continue.
 const OPEN: usize = 12;
 

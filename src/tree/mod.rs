@@ -28,6 +28,9 @@ mod structure;
 mod themes;
 mod topics;
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;

@@ -6,8 +6,13 @@ use super::partition::Partition;
 pub(super) const COLUMNS: usize = 24;
 const SWEEPS: usize = 8;
 const ROUNDS: usize = 8;
+/// The range of the resolution.
+const BLUNTEST: f32 = 1.1;
+const SHARPEST: f32 = 1.5;
 /// The least rise in modularity for which themes are split and merged.
 const MARGIN: f32 = 0.001;
+/// Halves whose links exceed chance by this share of all links are not worth trying apart.
+const BOND: f32 = 0.0015;
 
 /// A topic or a loose document.
 #[derive(Clone, Default)]
@@ -40,7 +45,7 @@ impl Graph {
         let per_document =
             measure(&mut units, terms) / units.iter().map(|unit| unit.share).sum::<f32>();
         for unit in units.iter_mut().filter(|unit| unit.degree > 0.0) {
-            let scale = (unit.degree / unit.share / per_document + 0.1).sqrt().recip();
+            let scale = (unit.degree / unit.share / per_document + 0.5).sqrt().recip();
             unit.terms.iter_mut().for_each(|entry| entry.1 *= scale);
             unit.inner *= scale * scale;
         }
@@ -53,9 +58,9 @@ impl Graph {
         self.resolution * a * b / self.total
     }
 
-    /// The best communities found, starting from the units' homes. With `insist`, it tries harder
-    /// to find more than one.
-    pub fn communities(&mut self, insist: bool) -> Partition<COLUMNS> {
+    /// The best communities found, starting from the units' homes. The `top` level is searched for
+    /// longer; a lower one is pressed to give more than one, since it is there to narrow a theme.
+    pub fn communities(&mut self, top: bool) -> Partition<COLUMNS> {
         let mut partition = Partition::new(self, (0..self.units.len()).collect());
         let homeless = self.units.iter().all(|unit| unit.home.is_none()).then_some(0);
         for (at, unit) in self.units.iter().enumerate() {
@@ -65,14 +70,12 @@ impl Graph {
                 unit.home.or(homeless.filter(|_| !unit.fixed && unit.degree > 0.0)),
             );
         }
-        self.resolution = self.natural_resolution(&partition);
+        self.resolution = self.natural_resolution(&partition, partition.within(self));
         partition.sweep(self, SWEEPS);
         let mut random = fastrand::Rng::with_seed(self.units.len() as u64);
-        let mut attempts = if insist { 1 } else { 2 };
+        let mut attempts = if top { 3 } else { 1 };
         for _ in 0..ROUNDS {
-            let whole = partition.communities() < 2;
-            self.resolution =
-                if whole && insist { 1.5 } else { self.natural_resolution(&partition) };
+            let least = if !top && partition.communities() < 2 { SHARPEST } else { BLUNTEST };
             // Halving everything and merging again escapes what no single move or split would.
             let mut trial = partition.clone();
             let mut columns: Vec<usize> =
@@ -80,7 +83,7 @@ impl Graph {
             random.shuffle(&mut columns);
             columns.into_iter().for_each(|column| self.bisect(&mut trial, column, &mut random));
             trial.sweep(self, 2);
-            self.merge(&mut trial);
+            self.merge(&mut trial, least);
             trial.sweep(self, SWEEPS);
             if self.modularity(&trial) > self.modularity(&partition) + MARGIN {
                 partition = trial;
@@ -93,27 +96,26 @@ impl Graph {
         partition
     }
 
-    /// The share of the links that lie within communities, and the share that would by chance.
-    fn within(&self, partition: &Partition<COLUMNS>) -> (f32, f32) {
-        let chance = partition.volumes.iter().map(|volume| (volume / self.total).powi(2)).sum();
-        (partition.within(self) / self.total, chance)
+    /// The share of the links that chance would put within communities.
+    fn within_by_chance(&self, partition: &Partition<COLUMNS>) -> f32 {
+        partition.volumes.iter().map(|volume| (volume / self.total).powi(2)).sum()
     }
 
     pub fn modularity(&self, partition: &Partition<COLUMNS>) -> f32 {
-        let (found, chance) = self.within(partition);
-        found - self.resolution * chance
+        partition.within(self) / self.total - self.resolution * self.within_by_chance(partition)
     }
 
     /// Many sharp subjects need a higher resolution than a few broad ones. Under a planted-partition
-    /// model, the right one is the logarithmic mean of the densities within and between communities.
-    fn natural_resolution(&self, partition: &Partition<COLUMNS>) -> f32 {
-        let (found, chance) = self.within(partition);
+    /// model, the right one is the logarithmic mean of the densities within and between communities;
+    /// a little less gives themes as broad as people draw them.
+    fn natural_resolution(&self, partition: &Partition<COLUMNS>, within: f32) -> f32 {
+        let (found, chance) = (within / self.total, self.within_by_chance(partition));
         let (inside, outside) = (found / chance, (1.0 - found) / (1.0 - chance));
         let mean = (inside - outside) / (inside.ln() - outside.ln());
         if mean.is_finite() && partition.communities() > 1 {
-            (0.82 * mean).clamp(1.0, 1.5)
+            (0.8 * mean).clamp(BLUNTEST, SHARPEST)
         } else {
-            1.0
+            BLUNTEST
         }
     }
 
@@ -136,7 +138,7 @@ impl Graph {
         }
         halves.sweep(self, SWEEPS);
         let bond = halves.between(self)[0][1] - self.chance(halves.volumes[0], halves.volumes[1]);
-        if bond < 0.0015 * self.total {
+        if bond < BOND * self.total {
             let fixed = halves.members.iter().any(|&unit| self.units[unit].fixed);
             let leaving = Some(usize::from(fixed || halves.shares[1] <= halves.shares[0]));
             for (&unit, _) in
@@ -147,8 +149,10 @@ impl Graph {
         }
     }
 
-    /// Merges communities, the most attached first, while that raises modularity.
-    fn merge(&self, partition: &mut Partition<COLUMNS>) {
+    /// Merges communities, the most attached first, while that raises modularity. The resolution
+    /// follows them down, so that it does not depend on how coarse the themes were before.
+    fn merge(&mut self, partition: &mut Partition<COLUMNS>, least: f32) {
+        let mut within = partition.within(self);
         let mut between = partition.between(self);
         let mut fixed = [false; COLUMNS];
         self.units
@@ -157,6 +161,7 @@ impl Graph {
             .filter_map(|unit| unit.home)
             .for_each(|home| fixed[home] = true);
         loop {
+            self.resolution = self.natural_resolution(partition, within).max(least);
             let Partition { counts, shares, volumes, .. } = *partition;
             let live = || (0..COLUMNS).filter(|&column| counts[column] > 0);
             let pairs = live().flat_map(|from| live().map(move |to| (from, to)));
@@ -174,6 +179,7 @@ impl Graph {
                     partition.assign(self, at, Some(to));
                 }
             }
+            within += 2.0 * between[from][to];
             for other in 0..COLUMNS {
                 between[to][other] += between[from][other];
                 between[other][to] = between[to][other];

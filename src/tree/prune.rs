@@ -53,10 +53,13 @@ impl Tree {
         }
         let holder = &self.nodes[entry.place.granule].record;
         let named_event = holder.kind == Kind::Event && holder.name.is_some();
-        !named_event && !self.is_under_pin(entry.place.granule)
+        let pinned = self.lineage(entry.place.granule).any(|above| self.nodes[above].record.pinned);
+        !named_event && !pinned && !self.would_empty_a_name(entry.place.granule, 1)
     }
 
-    pub(super) fn is_under_pin(&self, id: GranuleId) -> bool {
-        self.lineage(id).any(|above| self.nodes[above].record.pinned)
+    /// Whether taking so many texts from a granule would leave nothing in a named one.
+    pub(super) fn would_empty_a_name(&self, id: GranuleId, distinct: u32) -> bool {
+        let mut records = self.lineage(id).map(|above| &self.nodes[above].record);
+        records.any(|record| record.name.is_some() && record.distinct == distinct)
     }
 }

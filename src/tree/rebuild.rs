@@ -22,6 +22,9 @@ impl Tree {
             self.aim(story);
             let home = match id {
                 Some(topic) => topic,
+                None if story.len() == 1 && self.docs[story[0]].topic == ROOT => {
+                    self.docs[story[0]].place.granule
+                }
                 None if story.len() == 1 && self.copies(story[0]) == 1 => self.route(ROOT),
                 None => {
                     let theme = self.route(ROOT);
@@ -32,7 +35,8 @@ impl Tree {
         }
         for (story, &home) in stories.iter().zip(&homes) {
             match self.kind(home) {
-                Kind::Theme => self.move_document(story[0], home),
+                Kind::Theme if self.is_free(story[0]) => self.move_document(story[0], home),
+                Kind::Theme => {}
                 _ => self.hand_over(story, home),
             }
         }

@@ -13,6 +13,8 @@ const INTERVAL: u32 = 512;
 const ROUNDS: usize = 3;
 /// A collection this small is cheap to re-weigh, and its frequencies are still changing quickly.
 const SMALL: u32 = 1000;
+/// From this size, growth changes the frequencies too little to call the filing into question.
+const LARGE: u32 = 10_000;
 
 /// A granule is examined when one part in this many has changed.
 #[derive(Clone, Copy)]
@@ -21,7 +23,7 @@ struct Patience {
     theme: u32,
 }
 
-const IN_A_RUN: Patience = Patience { topic: 3, theme: 2 };
+const IN_A_RUN: Patience = Patience { topic: 2, theme: 2 };
 const AT_REST: Patience = Patience { topic: 8, theme: 16 };
 
 impl Tree {
@@ -109,7 +111,8 @@ impl Tree {
         self.params.reweigh && (now > then + step || now < then / 2)
     }
 
-    /// Takes new vectors for the originals. Every granule is examined at the next settling.
+    /// Takes new vectors for the originals. Unless a large collection has merely grown, every
+    /// granule is examined at the next settling.
     pub fn reweigh(&mut self, vectors: impl Iterator<Item = (DocId, Vector)>) {
         for (id, vector) in vectors {
             if self.docs.get(id).is_some_and(|doc| doc.place.duplicate_of.is_none()) {
@@ -119,17 +122,20 @@ impl Tree {
         self.postings.clear();
         let documents = self.docs.ids();
         documents.iter().for_each(|&id| self.postings.add(id, &self.docs[id].vector));
+        let to = self.nodes[ROOT].record.distinct;
+        let from = std::mem::replace(&mut self.state.weighed_at, to);
+        self.log(Op::Reweigh, ROOT, &[], Reason::Resized { from, to });
+        if from >= LARGE && to > from {
+            return;
+        }
         for id in self.nodes.ids() {
             self.nodes[id].profile = None;
             self.hasten(id);
         }
         for doc in documents {
-            if self.docs[doc].topic == ROOT && self.is_free(doc) {
+            if self.params.refile && self.docs[doc].topic == ROOT && self.is_free(doc) {
                 self.refile(doc, 0.0);
             }
         }
-        let to = self.nodes[ROOT].record.distinct;
-        let from = std::mem::replace(&mut self.state.weighed_at, to);
-        self.log(Op::Reweigh, ROOT, &[], Reason::Resized { from, to });
     }
 }

@@ -11,6 +11,8 @@ use crate::document::{DocId, GranuleId};
 const SLACK: f32 = 0.9;
 /// A document moves only if it fits this many times better.
 const BETTER: f32 = 1.1;
+/// A document that fits this well is not offered elsewhere.
+const SECURE: f32 = 0.2;
 
 impl Tree {
     pub(super) fn examine_topic(&mut self, mut topic: GranuleId) {
@@ -64,12 +66,14 @@ impl Tree {
     /// Moves documents, in order of id, to a topic. An event that goes whole keeps its id.
     pub(super) fn hand_over(&mut self, documents: &[DocId], topic: GranuleId) {
         for &doc in documents {
-            if self.docs[doc].topic == topic {
+            if self.docs[doc].topic == topic || !self.is_free(doc) {
                 continue;
             }
             let holder = self.docs[doc].place.granule;
             let goes = |member| documents.binary_search(member).is_ok();
-            if self.kind(holder) == Kind::Event && self.nodes[holder].documents.iter().all(goes) {
+            let whole =
+                self.kind(holder) == Kind::Event && self.nodes[holder].documents.iter().all(goes);
+            if whole && !self.would_empty_a_name(holder, self.nodes[holder].record.distinct) {
                 self.move_granule(holder, topic);
             } else {
                 self.move_document(doc, topic);
@@ -89,7 +93,9 @@ impl Tree {
             self.aim(&[doc]);
             let others = spread(&self.nodes[topic].documents, SAMPLE).filter(|&other| other != doc);
             let fit = self.similarity(others, self.params.topics());
-            if self.nodes[topic].documents.len() > 1 && fit < 0.2 && self.refile(doc, fit * BETTER)
+            if self.nodes[topic].documents.len() > 1
+                && fit < SECURE
+                && self.refile(doc, fit * BETTER)
             {
                 moved.push(doc);
                 targets.push(self.docs[doc].topic);
@@ -143,8 +149,9 @@ impl Tree {
                     self.log(Op::Refile, topic, &[], reason).documents.push(doc);
                 }
                 Some((Group::Granule(mut other), reason)) => {
-                    let rank =
-                        |id| (self.is_kept(id), self.nodes[id].record.size, std::cmp::Reverse(id));
+                    let rank = |id| {
+                        (self.must_survive(id), self.nodes[id].record.size, std::cmp::Reverse(id))
+                    };
                     if rank(other) > rank(topic) {
                         std::mem::swap(&mut topic, &mut other);
                     }
@@ -173,8 +180,15 @@ impl Tree {
     fn may_merge(&self, topic: GranuleId, other: Group) -> bool {
         let Group::Granule(other) = other else { return true };
         let pinned = |id| self.lineage(id).find(|&above| self.nodes[above].record.pinned);
-        !self.nodes[other].record.pinned
+        // A document that a person moved in would draw its old topic in after it.
+        let bridged =
+            self.leaders.iter().any(|&doc| [topic, other].contains(&self.docs[doc].topic));
+        !bridged
             && pinned(topic) == pinned(other)
-            && !(self.is_kept(topic) && self.is_kept(other))
+            && !(self.must_survive(topic) && self.must_survive(other))
+    }
+
+    fn must_survive(&self, topic: GranuleId) -> bool {
+        self.is_kept(topic) || self.would_empty_a_name(topic, self.nodes[topic].record.distinct)
     }
 }

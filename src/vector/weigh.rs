@@ -8,7 +8,7 @@ use super::{Counts, TermId, Vector, Vocabulary};
 use crate::text::{Class, Rank};
 
 /// How many of a document's terms its vector keeps.
-const KEPT: usize = 80;
+const KEPT: usize = 72;
 /// Above 1, what a document keeps returning to counts for more than what it mentions.
 const EMPHASIS: f32 = 1.3;
 
@@ -26,7 +26,7 @@ pub struct Weights {
 
 impl Default for Weights {
     fn default() -> Self {
-        Self { title: 3.0, place: 1.0, person: 1.0 }
+        Self { title: 3.0, place: 1.3, person: 1.2 }
     }
 }
 
@@ -52,6 +52,7 @@ impl Vocabulary {
         let (logs, emphases) = (&**LOGS, &**EMPHASES);
         let ln = |n: u32| logs.get(n as usize).copied().unwrap_or_else(|| (n as f32).ln());
         let peers = self.peers(counts).max(1);
+        // A few imagined texts keep a word that is in all of a tiny collection from weighing nothing.
         let all = ln(peers.saturating_add(4));
         let weigh = |count: super::Count| {
             let tf = match emphases.get(count.body as usize) {
@@ -59,6 +60,7 @@ impl Vocabulary {
                 _ => emphasis(count.body as f32 + weights.title * count.title as f32),
             };
             let df = self.df(count.term).clamp(1, peers);
+            // A term of one text links it to nothing yet, and only dilutes those that do.
             let idf = (all - ln(df)) * if df == 1 { 0.7 } else { 1.0 };
             let weight = (tf * idf * weights.of(self.class(count.term))).max(0.0);
             // Positive floats order as their bits do; of equals, the earlier term is kept.

@@ -137,8 +137,8 @@ impl Tree {
             let parent = record.parent;
             if self.kind(parent) == Kind::Theme {
                 self.ensure_profile(parent);
-            } else if !parents.contains_key(&parent) {
-                parents.insert(parent, self.profile(parent));
+            } else {
+                parents.entry(parent).or_insert_with(|| self.profile(parent));
             }
             let sample = self.sketch(id);
             let above =

@@ -180,10 +180,9 @@ impl Graph {
                 }
             }
             within += 2.0 * between[from][to];
-            for other in 0..COLUMNS {
-                between[to][other] += between[from][other];
-                between[other][to] = between[to][other];
-            }
+            let absorbed = between[from];
+            between[to].iter_mut().zip(absorbed).for_each(|(links, more)| *links += more);
+            between.iter_mut().for_each(|row| row[to] += row[from]);
         }
     }
 }

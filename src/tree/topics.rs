@@ -136,8 +136,8 @@ impl Tree {
             let matches =
                 self.matches(stories.filter(|&other| self.may_merge(topic, other)), level, 0.0);
             let joins = |(other, similarity): (Group, f32)| {
-                let threshold =
-                    level.required(own, self.tightness(&self.members(&other).to_vec(), level));
+                let members = self.members(&other).to_vec();
+                let threshold = level.required(own, self.tightness(&members, level));
                 let allowed = similarity >= threshold
                     && self.reaches(Group::Granule(topic), other, similarity);
                 allowed.then_some((other, Reason::Alike { similarity, threshold }))

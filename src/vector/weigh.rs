@@ -26,7 +26,7 @@ pub struct Weights {
 
 impl Default for Weights {
     fn default() -> Self {
-        Self { title: 3.0, place: 1.3, person: 1.2 }
+        Self { title: 3.0, place: 1.3, person: 1.0 }
     }
 }
 

@@ -18,7 +18,7 @@ from bench import Bench, Record, require
 CLIENTS = 8
 RECORDS = 5
 FILES = 300
-SECONDS_A_CHANGE = 0.25
+SECONDS_A_CHANGE = 0.1
 SECONDS_A_QUERY = 0.6
 # How far the second half's peak may exceed the first half's. The daemon compacts now and then.
 GROWTH = 1.15

@@ -9,6 +9,7 @@ mod disk;
 mod eval;
 mod filing;
 mod following;
+mod format;
 mod formats;
 mod full_disk;
 mod harness;

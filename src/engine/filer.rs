@@ -15,7 +15,7 @@ use crate::{
     vector::{Counts, Reprints, TermId, Vector},
 };
 
-/// For each text's hash, a committed document that has it.
+/// For each text's hash, a document that has it.
 pub type KnownTexts = RwLock<FxHashMap<u64, DocId>>;
 
 #[derive(Clone, Copy)]

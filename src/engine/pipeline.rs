@@ -11,8 +11,8 @@ use super::{activity::Activity, collection::Collection, filer::KnownTexts};
 use crate::{
     document::{Document, Time},
     error::{Error, Result},
-    store::{Identity, PackedText},
-    text::Analysis,
+    store::{Identity, PackedText, Terms},
+    text::{Analysis, Fingerprint},
 };
 
 /// A job should hold about this many documents or bytes, whichever comes first.
@@ -99,8 +99,17 @@ pub struct Prepared {
 
 pub enum Content {
     New(PackedText, Analysis),
-    /// The store has this text already, so it was not segmented.
-    Known(Document),
+    /// The store has this text already, so its terms and length are copied rather than worked out.
+    Known(Document, Box<Terms>, u32),
+}
+
+impl Content {
+    pub fn fingerprint(&self) -> &Fingerprint {
+        match self {
+            Self::New(_, analysis) => &analysis.fingerprint,
+            Self::Known(_, terms, _) => &terms.fingerprint,
+        }
+    }
 }
 
 /// The part of the work that needs no writer.
@@ -113,19 +122,27 @@ pub struct Preparer<'a> {
 impl Preparer<'_> {
     pub fn prepare(&self, document: Document) -> Prepared {
         let (identity, time, bytes) = (Identity::of(&document), document.time, document.text.len());
-        let known = self.known.read().contains_key(&identity.content);
-        let content = match known {
-            true => Content::Known(document),
-            false => {
-                let analysis = self.analyse(&document);
+        let content = match self.twin(identity) {
+            Some((terms, length)) => Content::Known(document, Box::new(terms), length),
+            None => {
+                self.activity.analysed.fetch_add(1, Relaxed);
+                let analysis = self
+                    .collection
+                    .shape
+                    .analyzer
+                    .analyze(document.title.as_deref(), &document.text);
                 Content::New(PackedText::new(document), analysis)
             }
         };
         Prepared { identity, time, bytes, content }
     }
 
-    pub fn analyse(&self, document: &Document) -> Analysis {
-        self.activity.analysed.fetch_add(1, Relaxed);
-        self.collection.shape.analyzer.analyze(document.title.as_deref(), &document.text)
+    /// The terms and length of a committed document with the same text. The writer may be about to
+    /// commit it, or to change it.
+    fn twin(&self, identity: Identity) -> Option<(Terms, u32)> {
+        let id = *self.known.read().get(&identity.content)?;
+        let snapshot = self.collection.store.read().ok()?;
+        let (length, terms) = (snapshot.card(id)?.length, snapshot.terms(id).ok()?);
+        (terms.identity.content == identity.content).then_some((terms, length))
     }
 }

@@ -1,4 +1,4 @@
-//! The inverted index: an immutable segment for each commit, merged eight at a time.
+//! The inverted index: an immutable segment for each commit, merged sixteen at a time.
 //!
 //! A segment is a run of chunks. A chunk is a list of numbers, which bincode stores as varints. For
 //! each term: its distance from the term before, its number of postings, and then for each posting
@@ -20,7 +20,7 @@ use crate::{
 
 /// Numbers in a chunk, which then comes to about 3 KB.
 const CHUNK: usize = 1600;
-const MERGE_WAYS: usize = 8;
+const MERGE_WAYS: usize = 16;
 /// Chunks that a merge writes in one transaction, which is all that a query can wait behind.
 const STEP: usize = 256;
 
@@ -186,7 +186,7 @@ impl Store {
             else {
                 return Ok(());
             };
-            if inputs[0].postings * 4 > inputs.iter().map(|segment| segment.postings).sum() {
+            if inputs[0].postings * 8 > inputs.iter().map(|segment| segment.postings).sum() {
                 return Ok(());
             }
             self.merge(&inputs)?;

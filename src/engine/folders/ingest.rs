@@ -12,7 +12,7 @@ use super::{Removal, matching::Claims, sync::Pass};
 use crate::{
     document::DocId,
     engine::{
-        pipeline::{self, Content, Jobs, Prepared},
+        pipeline::{self, Jobs, Prepared},
         writer::Writer,
     },
     error::Result,
@@ -236,13 +236,7 @@ impl Writer<'_> {
 
     fn resembles(&mut self, earlier: DocId, prepared: &Prepared) -> Result<bool> {
         let old = self.committed()?.terms(earlier)?.fingerprint;
-        let resemblance = match &prepared.content {
-            Content::New(_, analysis) => analysis.fingerprint.resemblance(&old),
-            Content::Known(document) => {
-                self.preparer()?.analyse(document).fingerprint.resemblance(&old)
-            }
-        };
-        Ok(resemblance >= EDIT_RESEMBLANCE)
+        Ok(prepared.content.fingerprint().resemblance(&old) >= EDIT_RESEMBLANCE)
     }
 
     fn end_file(

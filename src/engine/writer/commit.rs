@@ -6,6 +6,8 @@ use std::{
     thread::{self, JoinHandle},
 };
 
+use crossbeam_channel::{Receiver, bounded};
+
 use super::{BATCH_BYTES, BATCH_DOCUMENTS, Memory, Writer, now};
 use crate::{
     document::{DocId, Document, GranuleId},
@@ -16,30 +18,46 @@ use crate::{
     vector::{TermId, Vector},
 };
 
-/// The thread that is committing the batch before, if any. It never outlives the writer.
+/// Commits batches in turn on other threads, none of which outlives the writer.
 #[derive(Default)]
-pub struct Committer(Option<JoinHandle<Result<()>>>);
+pub struct Committer {
+    thread: Option<JoinHandle<Result<()>>>,
+    /// Hears when the latest batch is in. Its thread then goes on to merge the index.
+    committed: Option<Receiver<()>>,
+}
 
 impl Committer {
     fn start(&mut self, collection: Arc<Collection>, batch: Batch) {
-        self.0 = Some(thread::spawn(move || {
+        let (mut earlier, (done, committed)) = (mem::take(self), bounded(1));
+        self.committed = Some(committed);
+        self.thread = Some(thread::spawn(move || {
+            earlier.finish()?;
             collection.store.commit(batch)?;
+            let _ = done.send(());
             collection.store.merge_segments()
         }));
     }
 
     /// Until this returns, the store may be a batch behind the writer.
     pub fn wait(&mut self) -> Result<()> {
-        self.0.take().map_or(Ok(()), |thread| {
+        match self.committed.take().map(|committed| committed.recv()) {
+            Some(Err(_)) => self.finish(),
+            _ => Ok(()),
+        }
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        let join = |thread: JoinHandle<_>| {
             thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause))
-        })
+        };
+        self.thread.take().map_or(Ok(()), join)
     }
 }
 
 impl Drop for Committer {
     fn drop(&mut self) {
         // The writer is already ending with an error of its own.
-        let _ = self.0.take().map(JoinHandle::join);
+        let _ = self.thread.take().map(JoinHandle::join);
     }
 }
 
@@ -73,7 +91,7 @@ impl Writer<'_> {
     pub fn finish(mut self) -> Result<Memory> {
         self.file(true)?;
         self.save()?;
-        self.committer.wait()?;
+        self.committer.finish()?;
         Ok(self.memory)
     }
 
@@ -105,19 +123,18 @@ impl Writer<'_> {
         let changed = !arrivals.is_empty() || !departures.is_empty();
         if !departures.is_empty() {
             self.committer.wait()?;
-            filer.withdraw(&collection, &collection.store.read()?, departures)?;
+            filer.withdraw(&collection, &collection.store.read_long()?, departures)?;
         }
         filer.admit(&collection, &arrivals, self.batch.counts());
-        self.committer.wait()?;
-        let snapshot = collection.store.read()?;
         if changed && filer.tree.wants_reweighing() {
-            filer.reweigh(&collection, &snapshot, self.batch.counts())?;
+            self.committer.wait()?;
+            filer.reweigh(&collection, &collection.store.read_long()?, self.batch.counts())?;
         }
         self.unsettled |= changed;
         if settle && mem::take(&mut self.unsettled) {
             filer.tree.settle();
         }
-        let vocabulary = collection.vocabulary(&snapshot)?;
+        let vocabulary = collection.loaded_vocabulary();
         let changes = filer.tree.take_changes(&vocabulary);
         self.batch.put_words(
             &vocabulary,
@@ -139,7 +156,7 @@ impl Writer<'_> {
         }
         for Arrival { id, .. } in arrivals {
             let granule = self.card(id)?.map_or(GranuleId::ROOT, |card| card.place.granule);
-            let change = if snapshot.card(id).is_some() {
+            let change = if self.committed()?.card(id).is_some() {
                 Change::Updated(id, granule)
             } else {
                 Change::Added(id, granule)

@@ -126,22 +126,13 @@ impl<'a> Writer<'a> {
         prepared: Prepared,
     ) -> Result<DocId> {
         let Prepared { identity, time, bytes, content } = prepared;
-        let twin = self.filer()?.known.read().get(&identity.content).copied();
-        let (text, fingerprint, counts, length) = match (content, twin) {
-            (Content::Known(document), Some(twin)) => {
-                let snapshot = self.committed()?;
-                let (terms, length) =
-                    (snapshot.terms(twin)?, snapshot.card(twin).map_or(0, |card| card.length));
-                (PackedText::new(document), terms.fingerprint.clone(), terms.counts()?, length)
+        let fingerprint = content.fingerprint().clone();
+        let (text, counts, length) = match content {
+            Content::Known(document, terms, length) => {
+                (PackedText::new(document), terms.counts()?, length)
             }
-            // Its twin was removed while it was on its way here.
-            (Content::Known(document), None) => {
-                let prepared = self.preparer()?.prepare(document);
-                return self.put(replaces, file, prepared);
-            }
-            (Content::New(text, analysis), _) => {
-                let counts = self.collection.vocabulary_mut().intern(&analysis);
-                (text, analysis.fingerprint.clone(), counts, analysis.length())
+            Content::New(text, analysis) => {
+                (text, self.collection.vocabulary_mut().intern(&analysis), analysis.length())
             }
         };
         let old = replaces.map(|id| self.card(id)).transpose()?.flatten();

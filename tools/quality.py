@@ -48,7 +48,7 @@ def score(granule: str, records: list[Row], settings: str) -> float:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         if settings:
-            index(granule, scratch, [])
+            (scratch / "db").mkdir(mode=0o700)
             (scratch / "db" / "granule.toml").write_text(settings, encoding="utf8")
         for part in range(INSTALMENTS):
             start, end = (len(records) * at // INSTALMENTS for at in (part, part + 1))

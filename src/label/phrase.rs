@@ -11,7 +11,7 @@ use crate::text::{Analyzer, is_han};
 /// The widest phrase, in columns: nine Chinese characters, or an English name of four words.
 const WIDEST: [usize; 2] = [18, 28];
 /// Small words that can stand inside an English name, as in Bank of England.
-const JOINERS: [&str; 5] = ["of", "the", "de", "for", "and"];
+const JOINERS: [&str; 4] = ["of", "the", "de", "for"];
 /// Titles are capitalised like names, and add nothing to one.
 const HONORIFICS: [&str; 8] = ["mr", "mrs", "ms", "miss", "dr", "sir", "prof", "professor"];
 
@@ -63,9 +63,9 @@ impl<'a> Use<'a> {
     }
 
     fn follows_a_figure(&self) -> bool {
-        let written = &self.clause.written;
-        self.written().starts_with(is_han)
-            && written[..self.words()[0].at.start].ends_with(|c: char| c.is_ascii_digit())
+        let before = &self.clause.written[..self.words()[0].at.start];
+        before.ends_with(" per ")
+            || self.written().starts_with(is_han) && before.ends_with(|c: char| c.is_ascii_digit())
     }
 
     fn width_left(&self) -> isize {

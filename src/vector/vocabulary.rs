@@ -1,10 +1,10 @@
 //! The words of a collection, and how many texts hold each.
 
-use std::{hash::BuildHasher, ops::Range};
+use std::ops::Range;
 
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Count, Counts, TermId};
 use crate::text::{Analysis, Class, is_han};
@@ -18,11 +18,13 @@ pub struct Word {
     pub class: Class,
 }
 
-/// An append-only numbering of terms, with their document frequencies. A word takes about 30 bytes.
+/// An append-only numbering of terms, with their document frequencies. A word takes about 40 bytes.
 #[derive(Clone, Default)]
 pub struct Vocabulary {
     spellings: Spellings,
-    ids: HashTable<TermId>,
+    /// A word is known by a 64-bit hash, since reading it to compare would double the cache misses.
+    /// Among ten million words, the chance that any two collide is one in 400,000.
+    ids: HashTable<(Hash, TermId)>,
     classes: Vec<Class>,
     frequencies: Vec<u32>,
     /// The counted texts in Chinese, and in other languages.
@@ -42,14 +44,18 @@ impl Spellings {
         let start = term.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
         Some(start as usize..end as usize)
     }
-
-    fn bytes(&self, term: TermId) -> &[u8] {
-        &self.text.as_bytes()[self.range(term).unwrap_or_default()]
-    }
 }
 
-fn hash(word: &[u8]) -> u64 {
-    FxBuildHasher.hash_one(word)
+/// In halves, so that an entry takes 12 bytes rather than 16.
+type Hash = [u32; 2];
+
+fn hash(word: &str) -> Hash {
+    let hash = xxh3_64(word.as_bytes());
+    [hash as u32, (hash >> 32) as u32]
+}
+
+fn whole([low, high]: Hash) -> u64 {
+    u64::from(high) << 32 | u64::from(low)
 }
 
 impl Vocabulary {
@@ -73,8 +79,8 @@ impl Vocabulary {
 
     /// The number of a term.
     pub fn id(&self, word: &str) -> Option<TermId> {
-        let word = word.as_bytes();
-        self.ids.find(hash(word), |&term| self.spellings.bytes(term) == word).copied()
+        let hash = hash(word);
+        self.ids.find(whole(hash), |entry| entry.0 == hash).map(|entry| entry.1)
     }
 
     /// The term of a number; empty for a number that was never given.
@@ -172,7 +178,8 @@ impl Vocabulary {
         let Self { spellings, ids, .. } = self;
         spellings.text.push_str(word);
         spellings.ends.push(spellings.text.len() as u32);
-        ids.insert_unique(hash(word.as_bytes()), term, |&term| hash(spellings.bytes(term)));
+        let hash = hash(word);
+        ids.insert_unique(whole(hash), (hash, term), |entry| whole(entry.0));
         self.classes.push(class);
         self.frequencies.push(0);
         term

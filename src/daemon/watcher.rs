@@ -187,8 +187,7 @@ impl<'a> Watcher<'a> {
     /// Looks at some paths, or with `None` at everything.
     fn sync(&mut self, paths: Option<&BTreeSet<PathBuf>>, removal: Removal) -> Result<Tally> {
         let pass = self.archive.write(|writer| {
-            // Read as the writer, since `forget` can take a folder off the list.
-            let roots = self.archive.activity.watched.lock().clone();
+            let roots = writer.watched();
             writer.sync(
                 &paths.map_or_else(|| Scope::whole(&roots), |paths| scopes(&roots, paths)),
                 removal,

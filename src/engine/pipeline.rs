@@ -58,7 +58,7 @@ pub fn ordered<J: Send, O: Send>(
 fn give_way() {
     // Elsewhere this would lower the priority of the whole process.
     #[cfg(target_os = "linux")]
-    let _ = rustix::process::nice(5);
+    let _ = rustix::process::nice(10);
 }
 
 /// Gathers small items into jobs.

@@ -193,7 +193,7 @@ impl Writer<'_> {
     fn missing_files(&mut self, paths: &[PathBuf]) -> Result<BTreeSet<FileId>> {
         let asked =
             |path: &Path| paths.is_empty() || paths.iter().any(|above| path.starts_with(above));
-        let mut roots = self.archive.activity.watched.lock().clone();
+        let mut roots = self.watched();
         roots.extend(self.ledger()?.folders.missing.keys().map(PathBuf::from));
         self.sync(&Scope::whole(&roots), Removal::Now)?;
         let ledger = self.ledger()?;

@@ -77,7 +77,7 @@ impl Ask for GetStatus {
     fn run(self, archive: &Archive) -> Result<Status> {
         if self.wait {
             archive.write(|writer| {
-                let roots = archive.activity.watched.lock().clone();
+                let roots = writer.watched();
                 writer.sync(&Scope::whole(&roots), Removal::Now)
             })?;
         }

@@ -64,8 +64,8 @@ impl Drop for Committer {
 impl Writer<'_> {
     /// Call this only where the batch is whole: a commit is what a crash goes back to.
     pub fn commit_if_full(&mut self) -> Result<()> {
-        if self.arrivals.len().max(self.departures.len()) >= BATCH_DOCUMENTS
-            || self.bytes >= BATCH_BYTES
+        if self.arrivals.len().max(self.departures.len()) >= BATCH_DOCUMENTS / self.share
+            || self.bytes >= BATCH_BYTES / self.share
         {
             self.commit()?;
         }

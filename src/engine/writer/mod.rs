@@ -2,7 +2,7 @@
 
 mod commit;
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use commit::Committer;
 
@@ -23,6 +23,8 @@ use crate::{
 /// A batch ends by count or size and never by the clock, so that the same input gives the same tree.
 pub const BATCH_DOCUMENTS: usize = 1024;
 pub const BATCH_BYTES: usize = 16 << 20;
+/// A daemon's batches are smaller by this factor, since a query may have to wait for a commit.
+const DAEMON_SHARE: usize = 4;
 
 /// What the writer keeps between batches. Each part is loaded when it is first needed, so a run
 /// that finds nothing to do never loads the tree.
@@ -47,6 +49,8 @@ pub(crate) struct Writer<'a> {
     /// Documents have come or gone since the tree last settled.
     unsettled: bool,
     committer: Committer,
+    /// What the limits of a batch are divided by.
+    share: usize,
 }
 
 impl<'a> Writer<'a> {
@@ -68,6 +72,7 @@ impl<'a> Writer<'a> {
             bytes: 0,
             unsettled: false,
             committer: Committer::default(),
+            share: 1,
         })
     }
 
@@ -76,6 +81,13 @@ impl<'a> Writer<'a> {
             Some(filer) => filer,
             empty => empty.insert(Filer::load(&self.collection)?),
         })
+    }
+
+    /// The folders that a daemon watches, which are then filed in small batches. They are read as
+    /// the writer, since `forget` can take one off the list.
+    pub fn watched(&mut self) -> Vec<PathBuf> {
+        self.share = DAEMON_SHARE;
+        self.archive.activity.watched.lock().clone()
     }
 
     /// Loads the tree and the Chinese dictionary ahead of need.

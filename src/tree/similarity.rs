@@ -42,7 +42,8 @@ pub(super) struct Probe {
 
 impl Probe {
     /// Becomes the mean of these documents.
-    pub fn aim<'a>(&mut self, documents: impl ExactSizeIterator<Item = &'a Doc>) {
+    pub fn aim<'a>(&mut self, documents: impl ExactSizeIterator<Item = &'a Doc> + Clone) {
+        documents.clone().for_each(|doc| doc.vector.preload());
         self.terms.drain(..).for_each(|term| self.weights[term as usize] = 0.0);
         self.days.clear();
         self.documents = documents.len();
@@ -168,7 +169,12 @@ impl Tree {
     }
 
     /// The mean similarity of the probe's documents to these.
-    pub(super) fn similarity(&self, documents: impl Iterator<Item = DocId>, level: Level) -> f32 {
+    pub(super) fn similarity(
+        &self,
+        documents: impl Iterator<Item = DocId> + Clone,
+        level: Level,
+    ) -> f32 {
+        documents.clone().for_each(|doc| self.docs[doc].vector.preload());
         let (mut total, mut count) = (0.0, 0);
         for doc in documents.map(|doc| &self.docs[doc]) {
             let own = doc.day();

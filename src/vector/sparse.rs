@@ -57,6 +57,13 @@ impl Vector {
         self.0.is_empty()
     }
 
+    /// Brings the entries into the cache. Doing so for several vectors before using any lets the
+    /// waits for memory overlap.
+    pub fn preload(&self) {
+        let lines = self.0.iter().step_by(16).chain(self.0.last());
+        std::hint::black_box(lines.fold(0, |all, entry| all | entry));
+    }
+
     /// The dot product with weights laid out by term. Terms beyond their end count as zero.
     pub fn dot_dense(&self, weights: &[f32]) -> f32 {
         let product = |entry: u32| {

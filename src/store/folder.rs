@@ -265,6 +265,13 @@ impl StoreFolder {
     }
 }
 
+impl Drop for StoreFolder {
+    /// Closing is not enough: a child that another thread is starting shares the lock until it runs.
+    fn drop(&mut self) {
+        let _ = self.lock.unlock();
+    }
+}
+
 /// Makes the folder, for its owner alone. A folder that holds other things is not taken over.
 fn prepare(dir: &Path) -> Result<()> {
     let visible: Vec<_> =

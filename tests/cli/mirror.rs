@@ -277,3 +277,22 @@ fn ignore_patterns_are_in_gitignore_syntax() {
     assert_eq!(counts(&sandbox.index()), [0, 0, 0, 4]);
     assert_eq!(texts().len(), 5);
 }
+
+#[test]
+fn a_file_that_crashed_its_reader_is_tried_again_only_when_it_changes() {
+    let sandbox = Sandbox::new();
+    let page =
+        sandbox.write("page.html", "<title>Otters</title><p>The otters are back on the river.");
+    sandbox.write("good.txt", "heron");
+    let dying = granule::Options { extractor: Some("false".into()), must_exist: false };
+    let archive = granule::Archive::open_with(&sandbox.db, dying).unwrap();
+    let tally = archive.ask(granule::Index::new([sandbox.path("")]).unwrap()).unwrap();
+    assert_eq!((tally.added, tally.skipped), (1, 1));
+    drop(archive);
+
+    // The program's own reader would manage it.
+    assert_eq!(counts(&sandbox.index()), [0, 0, 0, 1]);
+    assert!(sandbox.run(&["status"]).contains("crashed"));
+    fs::write(&page, fs::read(&page).unwrap()).unwrap();
+    assert_eq!(counts(&sandbox.index()), [1, 0, 0, 1]);
+}

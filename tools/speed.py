@@ -72,6 +72,9 @@ class Bench:
 
     def index(self) -> None:
         self.index_afresh("index from empty", self.corpus, self.floor)
+        # A shared machine's speed drifts, so each further run has its own floor, taken just before.
+        for _ in range(4 if self.copies == 1 else 0):
+            self.index_afresh("index from empty", self.corpus, floor(self.corpus))
         self.report("index again", timed(lambda: self.ask("index", self.corpus)), self.floor)
         cold = statistics.median(timed(lambda: self.ask("tree")) for _ in range(5))
         self.report("tree with no daemon", cold)
@@ -86,8 +89,8 @@ class Bench:
         self.report("index them again", timed(lambda: self.ask("index", folder)), self.floor)
         with self.watching(folder) as process:
             before = cpu_seconds(process)
-            time.sleep(40)
-            print(f"idle daemon: {(cpu_seconds(process) - before) / 40:.2%} of a core", flush=True)
+            time.sleep(60)
+            print(f"idle daemon: {(cpu_seconds(process) - before) / 60:.2%} of a core", flush=True)
 
     def daemon(self) -> None:
         """Queries at rest, single drops, and queries while a whole corpus is filed."""

@@ -33,7 +33,7 @@ const TICK: Duration = Duration::from_millis(100);
 /// Full scans find what raised no event. Between two comes at least this long, and at least this
 /// many times what one takes, which keeps an idle daemon under 1% of a core.
 const SCAN_INTERVAL: Duration = Duration::from_secs(5);
-const SCAN_SPACING: u32 = 200;
+const SCAN_SPACING: u32 = 400;
 
 /// What tells one folder from another that took its name: device, inode and birth.
 type FolderIdentity = Option<(u64, u64, Option<SystemTime>)>;
@@ -107,7 +107,7 @@ impl<'a> Watcher<'a> {
         let tally = self.sync(None, Removal::Now)?;
         // Now, so that the first file to be dropped does not wait for it.
         self.archive.write(|writer| writer.warm_up())?;
-        self.next_scan = Instant::now() + SCAN_INTERVAL;
+        self.schedule_scan();
         Ok(tally)
     }
 
@@ -160,11 +160,16 @@ impl<'a> Watcher<'a> {
         let paths = (!whole && paths.len() < HINTS).then_some(&paths);
         let tally = self.sync(paths, if due { Removal::Now } else { Removal::Later })?;
         if periodic {
-            self.next_scan = now + SCAN_INTERVAL.max(self.scan_time * SCAN_SPACING);
+            self.schedule_scan();
         }
         // After any pass, since other commands write too.
         self.housekeeper.tidy(self.archive)?;
         Ok(Some(tally))
+    }
+
+    /// Call this after a full scan.
+    fn schedule_scan(&mut self) {
+        self.next_scan = Instant::now() + SCAN_INTERVAL.max(self.scan_time * SCAN_SPACING);
     }
 
     /// The paths of one burst of events.

@@ -67,8 +67,7 @@ pub fn read(
     let mut clauses = Vec::new();
     for (sample, document) in samples.iter().enumerate() {
         let title = document.title.as_deref().unwrap_or_default();
-        // A text file's text begins with its title.
-        let body = document.text.trim_start().strip_prefix(title).unwrap_or(&document.text);
+        let body = super::body(&document.text, title);
         let parts = [(true, title), (false, body)]
             .map(|(in_title, part)| (in_title, &part[..part.floor_char_boundary(window)]));
         for (in_title, written) in parts

@@ -82,6 +82,11 @@ pub fn written_form(term: &str, samples: &[Document]) -> Option<String> {
         .map(String::from)
 }
 
+/// A text without its title, with which a text file's begins.
+pub fn body<'a>(text: &'a str, title: &str) -> &'a str {
+    text.trim_start().strip_prefix(title).unwrap_or(text)
+}
+
 /// The start of a text, on one line, for a document that has no title.
 pub fn lead(text: &str) -> String {
     let mut chars =

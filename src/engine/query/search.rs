@@ -9,6 +9,7 @@ use crate::{
     document::{DocId, GranuleId, Time},
     engine::{Archive, Ask},
     error::{Error, Result},
+    label,
     store::Card,
     text,
     vector::Vocabulary,
@@ -179,8 +180,7 @@ fn hit(view: &View, (id, score, reprints): Found, terms: &[String]) -> Result<Hi
     let mut row = view.row(id, view.snapshot.text(id)?, true)?;
     let (text, title) =
         (row.text.take().unwrap_or_default(), row.title.as_deref().unwrap_or_default());
-    // A text file's text begins with its title, which is shown already.
-    let body = text.trim_start().strip_prefix(title).unwrap_or(&text);
+    let body = label::body(&text, title);
     let snippet = snippet::best(if body.trim().is_empty() { title } else { body }, terms);
     let labels = row.path.iter().map(|id| view.label(*id)).collect::<Result<_>>()?;
     Ok(Hit { row, score, snippet, labels, reprints })

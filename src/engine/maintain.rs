@@ -164,7 +164,7 @@ fn fill(
     let commit = |batch: &mut Batch, vocabulary: &Vocabulary, saved: &mut TermId| {
         batch.put_words(vocabulary, mem::replace(saved, vocabulary.len() as TermId));
         store.commit(batch.take())?;
-        store.merge_segments()
+        store.tidy()
     };
     let (mut batch, mut vocabulary, mut saved) = (store.begin()?, Vocabulary::default(), 0);
     let (mut documents, mut held, mut bytes) = (0, 0, 0);

@@ -2,17 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
+use itertools::{Either, Itertools};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{
-    keys::{CARDS, CARDS_A_PAGE, GRANULES, META},
-    kv::Kv,
-    records::{Card, Meta},
-};
+use super::records::{Card, Meta, Page};
 use crate::{
     document::{DocId, GranuleId},
-    error::Result,
-    tree::Granule,
+    tree::{Granule, Kind},
 };
 
 #[derive(Default)]
@@ -20,50 +16,72 @@ pub struct Catalog {
     pub meta: Meta,
     /// By document id.
     cards: Vec<Option<Card>>,
+    /// The cards' commits again, or 0: every posting is checked against them, so they lie close together.
+    commits: Vec<u64>,
     granules: FxHashMap<GranuleId, Granule>,
     /// Pairs of parent and child.
     edges: BTreeSet<(GranuleId, GranuleId)>,
-    documents: usize,
+    /// Pairs of granule and a document that it holds itself.
+    held: BTreeSet<(GranuleId, DocId)>,
+    /// Pairs of original and reprint.
+    reprints: BTreeSet<(DocId, DocId)>,
+    /// How many granules there are of each kind, without the root.
+    kinds: FxHashMap<Kind, usize>,
     words: u64,
 }
 
 impl Catalog {
-    pub(super) fn load(kv: &Kv) -> Result<Self> {
-        let mut catalog = Self { meta: kv.get(META, 0u64)?.unwrap_or_default(), ..Self::default() };
-        kv.for_each(CARDS, |page, cards| {
-            for (id, card) in (page as u32 * CARDS_A_PAGE as u32..).zip(cards) {
-                catalog.set_card(DocId(id), card);
-            }
-            Ok(())
-        })?;
-        kv.for_each(GRANULES, |id, granule| {
-            catalog.set_granule(GranuleId(id as u32), Some(granule));
-            Ok(())
-        })?;
-        Ok(catalog)
+    pub(super) fn new(
+        meta: Meta,
+        cards: Vec<Option<Card>>,
+        granules: FxHashMap<GranuleId, Option<Granule>>,
+    ) -> Self {
+        let commits = cards.iter().map(|card| card.map_or(0, |card| card.commit)).collect();
+        let mut catalog = Self { meta, cards, commits, ..Self::default() };
+        // Building a set at once is several times as fast as inserting.
+        catalog.held = catalog.cards().map(|(id, card)| (card.place.granule, id)).collect();
+        catalog.reprints =
+            catalog.cards().filter_map(|(id, card)| Some((card.place.duplicate_of?, id))).collect();
+        catalog.words = catalog.cards().map(|(_, card)| u64::from(card.length)).sum();
+        granules.into_iter().for_each(|(id, granule)| catalog.set_granule(id, granule));
+        catalog
     }
 
-    pub(super) fn set_card(&mut self, id: DocId, card: Option<Card>) {
+    pub(super) fn apply(&mut self, page: Page) {
+        page.cards.into_iter().for_each(|(id, card)| self.set_card(id, card));
+        page.granules.into_iter().for_each(|(id, granule)| self.set_granule(id, granule));
+    }
+
+    fn set_card(&mut self, id: DocId, card: Option<Card>) {
         if self.cards.len() <= id.index() {
             self.cards.resize(id.index() + 1, None);
+            self.commits.resize(id.index() + 1, 0);
         }
+        self.commits[id.index()] = card.map_or(0, |card| card.commit);
         if let Some(old) = std::mem::replace(&mut self.cards[id.index()], card) {
-            self.documents -= 1;
+            self.held.remove(&(old.place.granule, id));
+            if let Some(original) = old.place.duplicate_of {
+                self.reprints.remove(&(original, id));
+            }
             self.words -= u64::from(old.length);
         }
         if let Some(new) = card {
-            self.documents += 1;
+            self.held.insert((new.place.granule, id));
+            self.reprints.extend(new.place.duplicate_of.map(|original| (original, id)));
             self.words += u64::from(new.length);
         }
     }
 
-    pub(super) fn set_granule(&mut self, id: GranuleId, granule: Option<Granule>) {
-        if let Some(old) = self.granules.remove(&id) {
-            self.edges.remove(&(old.parent, id));
+    fn set_granule(&mut self, id: GranuleId, granule: Option<Granule>) {
+        if let Some(old) = self.granules.remove(&id)
+            && self.edges.remove(&(old.parent, id))
+        {
+            *self.kinds.entry(old.kind).or_default() -= 1;
         }
         if let Some(new) = granule {
             if id != GranuleId::ROOT {
                 self.edges.insert((new.parent, id));
+                *self.kinds.entry(new.kind).or_default() += 1;
             }
             self.granules.insert(id, new);
         }
@@ -71,6 +89,16 @@ impl Catalog {
 
     pub fn card(&self, id: DocId) -> Option<&Card> {
         self.cards.get(id.index())?.as_ref()
+    }
+
+    /// The commit that wrote a document's text; 0, which is no commit, if it has none.
+    pub(super) fn commit_of(&self, id: DocId) -> u64 {
+        self.commits.get(id.index()).copied().unwrap_or(0)
+    }
+
+    /// The length of a table by document id that has room for every document.
+    pub fn id_limit(&self) -> usize {
+        self.cards.len()
     }
 
     /// Every document, in order of id.
@@ -82,11 +110,16 @@ impl Catalog {
     }
 
     pub fn documents(&self) -> usize {
-        self.documents
+        self.held.len()
+    }
+
+    /// In order of id.
+    pub fn reprints(&self, original: DocId) -> impl Iterator<Item = DocId> {
+        paired(&self.reprints, original)
     }
 
     pub fn mean_length(&self) -> f32 {
-        self.words.max(1) as f32 / self.documents.max(1) as f32
+        self.words.max(1) as f32 / self.documents().max(1) as f32
     }
 
     /// A live granule. An empty store may have no record of its root.
@@ -94,9 +127,9 @@ impl Catalog {
         self.granules.get(&id)
     }
 
-    /// Every live granule but the root, grouped by parent.
-    pub fn granules(&self) -> impl Iterator<Item = (GranuleId, &Granule)> {
-        self.edges.iter().map(|(_, id)| (*id, &self.granules[id]))
+    /// The number of granules of some kinds, without the root.
+    pub fn granules(&self, wanted: impl Fn(Kind) -> bool) -> usize {
+        self.kinds.iter().filter(|(kind, _)| wanted(**kind)).map(|(_, count)| count).sum()
     }
 
     /// A copy of every granule, the root included, in order of id.
@@ -108,9 +141,7 @@ impl Catalog {
     }
 
     pub fn children(&self, parent: GranuleId) -> impl Iterator<Item = (GranuleId, &Granule)> {
-        self.edges
-            .range((parent, GranuleId(0))..=(parent, GranuleId(u32::MAX)))
-            .map(|(_, id)| (*id, &self.granules[id]))
+        paired(&self.edges, parent).map(|id| (id, &self.granules[&id]))
     }
 
     /// The granules from the top level down to this one; empty for the root.
@@ -131,22 +162,39 @@ impl Catalog {
             .find(|id| self.granule(*id).is_some_and(|granule| granule.kind.is_topic()))
     }
 
+    /// A granule and all below it. The bound is that of [`Self::path`].
+    fn descent(&self, top: GranuleId) -> impl Iterator<Item = GranuleId> {
+        let mut open = vec![top];
+        let next = move || {
+            let id = open.pop()?;
+            open.extend(paired(&self.edges, id));
+            Some(id)
+        };
+        std::iter::from_fn(next).take(self.granules.len() + 1)
+    }
+
     /// A quick test of whether a granule is `top` or below it.
     pub fn branch(&self, top: GranuleId) -> impl Fn(GranuleId) -> bool + use<> {
-        let (mut inside, mut open) =
-            (Vec::new(), Vec::from_iter((top != GranuleId::ROOT).then_some(top)));
-        while let Some(id) = open.pop() {
-            inside.resize(inside.len().max(id.index() + 1), false);
-            if !std::mem::replace(&mut inside[id.index()], true) {
-                open.extend(self.children(id).map(|(child, _)| child));
-            }
-        }
-        move |id| top == GranuleId::ROOT || inside.get(id.index()) == Some(&true)
+        let inside: Option<FxHashSet<_>> =
+            (top != GranuleId::ROOT).then(|| self.descent(top).collect());
+        move |id| inside.as_ref().is_none_or(|inside| inside.contains(&id))
     }
 
     /// The documents at or below a granule, in order of id.
     pub fn members(&self, top: GranuleId) -> impl DoubleEndedIterator<Item = (DocId, &Card)> {
-        let inside = self.branch(top);
-        self.cards().filter(move |(_, card)| inside(card.place.granule))
+        if top == GranuleId::ROOT {
+            return Either::Left(self.cards());
+        }
+        let ids = self.descent(top).flat_map(|id| paired(&self.held, id)).sorted_unstable();
+        Either::Right(ids.filter_map(|id| Some((id, self.card(id)?))))
     }
+}
+
+/// The second halves of the pairs that start with an id, in order.
+fn paired<A: Ord + Copy, B: Ord + Copy + Default>(
+    pairs: &BTreeSet<(A, B)>,
+    first: A,
+) -> impl Iterator<Item = B> {
+    let from = pairs.range((first, B::default())..);
+    from.take_while(move |pair| pair.0 == first).map(|pair| pair.1)
 }

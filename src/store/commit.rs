@@ -1,6 +1,6 @@
 //! A batch of changes, and its one durable transaction.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use super::{
     Store,
@@ -8,7 +8,7 @@ use super::{
     keys::*,
     kv::Writes,
     postings,
-    records::{Card, FileId, FileRecord, Folders, Issues, LogEntry, Meta, PackedText, Terms},
+    records::{Card, FileId, FileRecord, Folders, Issues, LogEntry, Meta, PackedText, Page, Terms},
 };
 use crate::{
     document::{DocId, GranuleId},
@@ -22,8 +22,8 @@ const ENTRIES_A_PAGE: usize = 128;
 /// Everything that one commit changes. Only the store's one writer makes these.
 #[derive(Default)]
 pub struct Batch {
-    /// The counters as they will be, with `commit` already this batch's number. Those of the index
-    /// and the log are filled in by the commit.
+    /// The counters as they will be, with `commit` already this batch's number. Those of the index,
+    /// the journal and the log are filled in by the commit.
     pub meta: Meta,
     pub(super) writes: Writes,
     cards: BTreeMap<DocId, Option<Card>>,
@@ -75,12 +75,10 @@ impl Batch {
     }
 
     pub fn put_granule(&mut self, id: GranuleId, granule: Granule) {
-        self.writes.put(GRANULES, id.0, &granule);
         self.granules.push((id, Some(granule)));
     }
 
     pub fn retire_granule(&mut self, id: GranuleId, successors: Vec<GranuleId>) {
-        self.writes.delete(GRANULES, id.0);
         self.writes.put(RETIRED, id.0, &successors);
         self.granules.push((id, None));
     }
@@ -125,7 +123,7 @@ impl Batch {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.writes.len() == 0 && self.cards.is_empty() && self.log.is_empty()
+        self.writes.is_empty() && self.cards.len() + self.granules.len() + self.log.len() == 0
     }
 }
 
@@ -153,14 +151,14 @@ impl Store {
             meta.last_entry += page.len() as u64;
             writes.put(LOG, meta.last_entry, &page.to_vec());
         }
-        self.put_card_pages(&cards, &mut writes)?;
+        let page = Page { cards: cards.into_iter().collect(), granules };
+        meta.journal.append(&page, &mut writes);
         writes.put(META, 0u64, &meta);
 
         let head = Head { generation: self.generation, commit: meta.commit };
         self.exclusively(&writes, |catalog| {
             catalog.meta = meta;
-            cards.into_iter().for_each(|(id, card)| catalog.set_card(id, card));
-            granules.into_iter().for_each(|(id, granule)| catalog.set_granule(id, granule));
+            catalog.apply(page);
         })?;
         drop((writes, indexed));
         // A draft is synced once, when it is published.
@@ -171,7 +169,23 @@ impl Store {
         Ok(())
     }
 
-    /// Rearranges the index without changing what it says.
+    /// Keeps the index and the journal quick to read. The writer calls it after each commit.
+    pub fn tidy(&self) -> Result<()> {
+        self.merge_segments()?;
+        self.shorten_journal()
+    }
+
+    /// Deletes records that nothing needs any more, a step at a time and in order.
+    pub(super) fn discard<V>(&self, table: &Table<V>, numbers: RangeInclusive<u64>) -> Result<()> {
+        loop {
+            match self.kv.deletions(table, numbers.clone())? {
+                writes if writes.is_empty() => return Ok(()),
+                writes => self.amend(writes, |_| ())?,
+            }
+        }
+    }
+
+    /// Rearranges the index or the journal without changing what it says.
     pub(super) fn amend(&self, mut writes: Writes, change: impl FnOnce(&mut Meta)) -> Result<()> {
         let mut meta = self.read()?.meta.clone();
         change(&mut meta);
@@ -179,26 +193,5 @@ impl Store {
         self.exclusively(&writes, |catalog| catalog.meta = meta)?;
         // The next write may reuse the space that this one freed, and must not reach the disk first.
         self.current.get().map_or(Ok(()), |()| self.kv.database.sync())
-    }
-
-    fn put_card_pages(
-        &self,
-        changed: &BTreeMap<DocId, Option<Card>>,
-        writes: &mut Writes,
-    ) -> Result<()> {
-        let snapshot = self.read()?;
-        let mut pages: Vec<_> = changed.keys().map(|id| id.index() / CARDS_A_PAGE).collect();
-        pages.dedup();
-        for page in pages {
-            let ids = (page * CARDS_A_PAGE..(page + 1) * CARDS_A_PAGE).map(|id| DocId(id as u32));
-            let cards: Vec<_> = ids
-                .map(|id| changed.get(&id).copied().unwrap_or(snapshot.card(id).copied()))
-                .collect();
-            match cards.iter().any(Option::is_some) {
-                true => writes.put(CARDS, page as u64, &cards),
-                false => writes.delete(CARDS, page as u64),
-            }
-        }
-        Ok(())
     }
 }

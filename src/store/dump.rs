@@ -38,9 +38,7 @@ impl Snapshot<'_> {
         self.kv.for_each(RETIRED, |id, successors| {
             emit(Piece::Retired(GranuleId(id as u32), successors))
         })?;
-        self.kv.for_each(GRANULES, |id, granule| {
-            emit(Piece::Granule(GranuleId(id as u32), granule))
-        })?;
+        self.whole_tree().into_iter().try_for_each(|(id, node)| emit(Piece::Granule(id, node)))?;
         self.kv.for_each(LOG, |_, page| emit(Piece::Log(page)))?;
         self.kv.for_each(BLOBS, |name, bytes| emit(Piece::Blob(name, bytes)))?;
         self.for_each_text(|id, text| match self.card(id) {

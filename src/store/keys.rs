@@ -1,9 +1,9 @@
 //! Every table, and the layout of its keys.
 
-use std::marker::PhantomData;
+use std::{marker::PhantomData, ops::RangeInclusive};
 
-use super::records::{Card, FileRecord, Folders, Issues, LogEntry, Meta, PackedText, Terms};
-use crate::{document::GranuleId, tree::Granule, vector::Word};
+use super::records::{FileRecord, Folders, Issues, LogEntry, Meta, PackedText, Page, Terms};
+use crate::{document::GranuleId, vector::Word};
 
 /// A family of records of type `V`, each under a number.
 pub struct Table<V> {
@@ -29,27 +29,24 @@ tables! {
     3 FILES: FileRecord = "files";
     /// By file id, for the files that have any.
     4 ISSUES: Issues = "skipped files";
-    /// By document id divided by [`CARDS_A_PAGE`].
-    5 CARDS: Vec<Option<Card>> = "catalog";
-    /// By granule id.
-    6 GRANULES: Granule = "granules";
+    /// By page number.
+    5 JOURNAL: Page = "catalog";
     /// The successors of each retired granule, by its id.
-    7 RETIRED: Vec<GranuleId> = "retired granules";
+    6 RETIRED: Vec<GranuleId> = "retired granules";
     /// By the sequence number of the page's last entry.
-    8 LOG: Vec<LogEntry> = "log";
+    7 LOG: Vec<LogEntry> = "log";
     /// By term id divided by [`WORDS_A_PAGE`].
-    9 WORDS: Vec<Word> = "vocabulary";
+    8 WORDS: Vec<Word> = "vocabulary";
     /// By document id.
-    10 TERMS: Terms = "term counts";
+    9 TERMS: Terms = "term counts";
     /// By document id.
-    11 TEXTS: PackedText = "texts";
+    10 TEXTS: PackedText = "texts";
     /// By [`chunk`].
-    12 POSTINGS: Vec<u32> = "index";
+    11 POSTINGS: serde_bytes::ByteBuf = "index";
     /// Trained models and other named values, by [`named`].
-    13 BLOBS: serde_bytes::ByteBuf = "models";
+    12 BLOBS: serde_bytes::ByteBuf = "models";
 }
 
-pub const CARDS_A_PAGE: usize = 64;
 pub const WORDS_A_PAGE: u32 = 256;
 
 /// Where the tables' checksums are kept.
@@ -74,6 +71,11 @@ pub fn parse(key: &[u8]) -> Option<(u64, u32)> {
 /// A chunk of postings goes under its last term, so the first key at or after a term holds it.
 pub fn chunk(segment: u32, last_term: u32) -> u64 {
     u64::from(segment) << 32 | u64::from(last_term)
+}
+
+/// A segment's chunks, from the one that would hold a term.
+pub fn chunks(segment: u32, from: u32) -> RangeInclusive<u64> {
+    chunk(segment, from)..=chunk(segment, u32::MAX)
 }
 
 pub fn named(name: &str) -> u64 {

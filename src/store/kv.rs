@@ -17,6 +17,9 @@ use crate::error::{Error, Result};
 /// to sled's blob files, which it never syncs.
 const PART: usize = 4096;
 
+/// The bytes that housekeeping writes or deletes in one transaction, which queries wait for.
+pub const STEP: usize = 1 << 20;
+
 /// For each table, the XOR of the hashes of its parts. A damaged sled can lose or revive values
 /// without an error; a scan that does not add up shows it.
 type Digests = [u64; 16];
@@ -25,19 +28,28 @@ const LIVE_BYTES: usize = 0;
 
 /// Writes that land together or not at all.
 #[derive(Default)]
-pub struct Writes(Vec<(u8, u64, Option<Vec<u8>>)>);
+pub struct Writes {
+    records: Vec<(u8, u64, Option<Vec<u8>>)>,
+    bytes: usize,
+}
 
 impl Writes {
     pub fn put<V: Serialize>(&mut self, table: &Table<V>, number: impl Into<u64>, value: &V) {
-        self.0.push((table.tag, number.into(), Some(codec::encode(value))));
+        let bytes = codec::encode(value);
+        self.bytes += bytes.len();
+        self.records.push((table.tag, number.into(), Some(bytes)));
     }
 
     pub fn delete<V>(&mut self, table: &Table<V>, number: impl Into<u64>) {
-        self.0.push((table.tag, number.into(), None));
+        self.records.push((table.tag, number.into(), None));
     }
 
-    pub fn len(&self) -> usize {
-        self.0.len()
+    pub fn is_empty(&self) -> bool {
+        self.records.is_empty()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
     }
 }
 
@@ -83,9 +95,24 @@ impl Kv {
         table: &'static Table<V>,
         numbers: RangeInclusive<u64>,
     ) -> Records<V> {
-        let range = keys::part(table.tag, *numbers.start(), 0)
-            ..=keys::part(table.tag, *numbers.end(), u32::MAX);
-        Records { table, parts: self.db().range(range), digest: 0 }
+        Records { table, parts: self.parts(table.tag, numbers), digest: 0 }
+    }
+
+    fn parts(&self, tag: u8, numbers: RangeInclusive<u64>) -> sled::Iter {
+        let (first, last) = numbers.into_inner();
+        self.db().range(keys::part(tag, first, 0)..=keys::part(tag, last, u32::MAX))
+    }
+
+    /// Deletions of the first records in a range: a [`STEP`] of them, or none if it is empty.
+    pub fn deletions<V>(&self, table: &Table<V>, numbers: RangeInclusive<u64>) -> Result<Writes> {
+        let (mut parts, mut writes) = (self.parts(table.tag, numbers), Writes::default());
+        for _ in 0..STEP / PART {
+            let Some((key, _)) = guarded(|| parts.next().transpose())? else { break };
+            if let Some((number, 0)) = keys::parse(&key) {
+                writes.delete(table, number);
+            }
+        }
+        Ok(writes)
     }
 
     /// Visits a whole table, and fails if it does not add up. No write may run meanwhile.
@@ -140,7 +167,7 @@ fn apply(
     writes: &Writes,
 ) -> ConflictableTransactionResult<(), sled::Error> {
     let mut sums = digests(tree.get(keys::DIGESTS)?);
-    for (tag, number, bytes) in &writes.0 {
+    for (tag, number, bytes) in &writes.records {
         for part in 0.. {
             let key = keys::part(*tag, *number, part as u32);
             let new = bytes

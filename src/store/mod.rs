@@ -8,6 +8,7 @@ mod database;
 mod dump;
 mod folder;
 mod head;
+mod journal;
 mod keys;
 mod kv;
 mod postings;

@@ -13,7 +13,7 @@ use crate::{
     document::{DocId, Document, GranuleId, Time},
     error::{Error, Result},
     text::Fingerprint,
-    tree::{Operation, Place, State},
+    tree::{Granule, Operation, Place, State},
     vector::Counts,
 };
 
@@ -34,6 +34,22 @@ pub struct Meta {
     /// Segments that are being written or deleted, and that no query reads.
     pub unused_segments: Vec<u32>,
     pub last_segment: u32,
+    pub journal: Journal,
+}
+
+/// The state of the pages that hold the catalog.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Journal {
+    pub last_page: u64,
+    /// What the pages hold, counted in cards.
+    pub weight: u64,
+}
+
+/// Changes to the catalog, in order. `None` removes.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Page {
+    pub cards: Vec<(DocId, Option<Card>)>,
+    pub granules: Vec<(GranuleId, Option<Granule>)>,
 }
 
 /// An immutable part of the inverted index.

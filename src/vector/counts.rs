@@ -1,6 +1,9 @@
 //! A document's raw term counts, which outlast any weighting.
 
-use super::TermId;
+use super::{
+    TermId,
+    varint::{read, write},
+};
 
 /// How often one term occurs in a document.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +24,7 @@ impl FromIterator<Count> for Counts {
     /// From counts of distinct terms, in any order.
     fn from_iter<I: IntoIterator<Item = Count>>(counts: I) -> Self {
         let mut counts: Vec<Count> = counts.into_iter().collect();
-        counts.sort_unstable_by_key(|count| count.term);
+        radsort::sort_by_key(&mut counts, |count| count.term);
         Self(counts)
     }
 }
@@ -62,10 +65,10 @@ impl Counts {
     }
 
     /// Reads what [`to_bytes`](Self::to_bytes) wrote; none if the bytes are damaged.
-    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+    pub fn from_bytes(mut bytes: &[u8]) -> Option<Self> {
         let mut counts: Vec<Count> = Vec::with_capacity(bytes.len() * 2 / 3);
-        let (mut bytes, mut term) = (bytes.iter(), 0u32);
-        while bytes.len() > 0 {
+        let mut term = 0u32;
+        while !bytes.is_empty() {
             let (gap, counted) = read(&mut bytes)?;
             let (body, titled) = if counted { read(&mut bytes)? } else { (1, false) };
             let title = if titled { read(&mut bytes)?.0 } else { 0 };
@@ -74,25 +77,4 @@ impl Counts {
         }
         Some(Self(counts))
     }
-}
-
-fn write(bytes: &mut Vec<u8>, number: u32, flag: bool) {
-    let mut rest = u64::from(number) << 1 | u64::from(flag);
-    while rest >= 0x80 {
-        bytes.push(rest as u8 | 0x80);
-        rest >>= 7;
-    }
-    bytes.push(rest as u8);
-}
-
-fn read(bytes: &mut std::slice::Iter<u8>) -> Option<(u32, bool)> {
-    let mut value = 0u64;
-    for shift in [0, 7, 14, 21, 28] {
-        let byte = bytes.next()?;
-        value |= u64::from(byte & 0x7f) << shift;
-        if byte & 0x80 == 0 {
-            return Some((u32::try_from(value >> 1).ok()?, value & 1 == 1));
-        }
-    }
-    None
 }

@@ -3,6 +3,7 @@
 mod counts;
 mod reprints;
 mod sparse;
+pub(crate) mod varint;
 mod vocabulary;
 mod weigh;
 

@@ -55,7 +55,7 @@ fn check_documents(snapshot: &Snapshot, faults: &mut Vec<String>) -> Result<()> 
     };
     let words = snapshot.vocabulary()?.len();
     // A sum of hashes compares a document's postings with its counts, in whatever order they come.
-    let mut indexed = vec![0u64; snapshot.cards().next_back().map_or(0, |(id, _)| id.index() + 1)];
+    let mut indexed = vec![0u64; snapshot.id_limit()];
     snapshot.for_each_posting(|term, (id, frequency)| {
         indexed[id.index()] = indexed[id.index()].wrapping_add(mix(term, frequency))
     })?;

@@ -9,6 +9,7 @@ mod latest;
 mod log;
 mod map;
 mod neighbours;
+mod scores;
 mod search;
 mod show;
 mod snippet;

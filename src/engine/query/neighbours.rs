@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Summary, View};
+use super::{Summary, View, scores::Scores};
 use crate::{
     document::{DocId, GranuleId},
     error::Result,
@@ -81,25 +81,21 @@ impl View<'_> {
 impl Probe<'_> {
     /// Originals that share the vector's heaviest terms, the most promising first.
     pub fn candidates(&self, limit: usize) -> Result<Vec<DocId>> {
-        let (snapshot, mut scores) = (&self.view.snapshot, FxHashMap::<DocId, f32>::default());
+        let (snapshot, mut scores) = (&self.view.snapshot, Scores::new(&self.view.snapshot));
         for (term, weight) in self.vector.iter().k_largest_by(PROBES, |a, b| a.1.total_cmp(&b.1)) {
             for (id, frequency) in snapshot.postings(term)? {
-                if let Some(card) = snapshot
-                    .card(id)
-                    .filter(|card| card.place.duplicate_of.is_none() && Some(id) != self.own)
-                {
-                    let dilution = (card.length.max(1) as f32).sqrt().sqrt();
-                    *scores.entry(id).or_default() +=
-                        weight * (1.0 + (frequency as f32).ln()) / dilution;
-                }
+                scores.add(id, weight * (1.0 + (frequency as f32).ln()));
             }
         }
-        let limit = limit.min(scores.len());
-        Ok(scores
-            .into_iter()
-            .k_smallest_by(limit, |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)))
-            .map(|(id, _)| id)
-            .collect())
+        let diluted = |(id, score): (DocId, f32)| {
+            let card = snapshot.card(id).filter(|card| card.place.duplicate_of.is_none())?;
+            Some((id, score / (card.length.max(1) as f32).sqrt().sqrt()))
+        };
+        let others = scores.iter().filter(|(id, _)| Some(*id) != self.own).filter_map(diluted);
+        let limit = limit.min(snapshot.documents());
+        let best =
+            others.k_smallest_relaxed_by(limit, |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        Ok(best.map(|(id, _)| id).collect())
     }
 
     /// The topics of the nearest documents, or else their themes, leaving out those on `path`.

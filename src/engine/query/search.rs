@@ -1,10 +1,9 @@
 //! BM25 search over all of a document's words.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Row, View, snippet};
+use super::{Row, View, scores::Scores, snippet};
 use crate::{
     document::{DocId, GranuleId, Time},
     engine::{Archive, Ask},
@@ -112,25 +111,22 @@ impl Search {
                 && card.seconds().map_or(undated, |time| period.contains(&time))
         };
 
-        let (vocabulary, mut scores) =
-            (view.collection.words(snapshot)?, FxHashMap::<DocId, f32>::default());
+        let (vocabulary, mut scores) = (view.collection.words(snapshot)?, Scores::new(snapshot));
         let (total, mean_length) = (snapshot.documents() as f32, snapshot.mean_length());
         for term in terms {
             let frequencies = frequencies(view, &vocabulary, term)?;
             let holders = frequencies.len() as f32;
             let idf = (1.0 + (total - holders + 0.5) / (holders + 0.5)).ln();
-            scores.reserve(frequencies.len());
             for (id, frequency) in frequencies {
                 if let Some(card) = snapshot.card(id).filter(|card| wanted(card)) {
                     let damping = K1 * (1.0 - B + B * card.length as f32 / mean_length);
-                    *scores.entry(id).or_default() +=
-                        idf * frequency * (K1 + 1.0) / (frequency + damping);
+                    scores.add(id, idf * frequency * (K1 + 1.0) / (frequency + damping));
                 }
             }
         }
 
         let better_first = |a: &Found, b: &Found| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
-        let mut found: Vec<Found> = scores.into_iter().map(|(id, score)| (id, score, 0)).collect();
+        let mut found: Vec<Found> = scores.iter().map(|(id, score)| (id, score, 0)).collect();
         if self.fold {
             let original = |(id, ..): &Found| {
                 snapshot.card(*id).and_then(|card| card.place.duplicate_of).unwrap_or(*id)

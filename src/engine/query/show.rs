@@ -128,12 +128,7 @@ fn granule(view: &View, id: GranuleId, limit: usize) -> Result<Shown> {
 fn document(view: &View, id: DocId) -> Result<Shown> {
     let why = view.why(id)?;
     let row = view.row(id, view.snapshot.text(id)?, true)?;
-    let reprints = view
-        .snapshot
-        .cards()
-        .filter(|(_, card)| card.place.duplicate_of == Some(id))
-        .map(|(id, _)| id)
-        .collect();
+    let reprints = view.snapshot.reprints(id).collect();
     Ok(Shown::Document(Box::new(DocumentView {
         ancestors: view.summaries(row.path.iter().copied())?,
         row,

@@ -97,6 +97,10 @@ fn stored(View { snapshot, .. }: &View) -> Result<Status> {
     let folders = snapshot.folders()?;
     let mut status = Status {
         documents: snapshot.documents(),
+        granules: snapshot.granules(|_| true),
+        themes: snapshot.granules(|kind| kind == Kind::Theme),
+        topics: snapshot.granules(Kind::is_topic),
+        events: snapshot.granules(Kind::is_event),
         keeping: folders
             .roots
             .iter()
@@ -116,12 +120,6 @@ fn stored(View { snapshot, .. }: &View) -> Result<Status> {
         sequence: snapshot.meta.last_entry,
         ..Status::default()
     };
-    for (_, granule) in snapshot.granules() {
-        status.granules += 1;
-        status.themes += usize::from(granule.kind == Kind::Theme);
-        status.topics += usize::from(granule.kind.is_topic());
-        status.events += usize::from(granule.kind.is_event());
-    }
     for (file, issues) in snapshot.issues()? {
         let source = shown(&snapshot.file(file)?.path);
         let skip = |reason| Skip { source: source.clone(), reason };

@@ -204,18 +204,13 @@ impl View<'_> {
         }
     }
 
-    /// Counting reprints takes a pass over the cards, so ask for all of a list at once.
     pub fn headlines(&self, ids: &[DocId]) -> Result<Vec<Headline>> {
-        let mut reprints: FxHashMap<DocId, usize> = ids.iter().map(|id| (*id, 0)).collect();
-        for original in self.snapshot.cards().filter_map(|(_, card)| card.place.duplicate_of) {
-            reprints.entry(original).and_modify(|count| *count += 1);
-        }
         let headline = |id: &DocId| {
             Ok(Headline {
                 id: *id,
                 time: self.card(*id)?.time,
                 headline: self.title(*id)?,
-                reprints: reprints[id],
+                reprints: self.snapshot.reprints(*id).count(),
             })
         };
         ids.iter().map(headline).collect()

@@ -22,7 +22,7 @@ use crate::{
 #[derive(Default)]
 pub struct Committer {
     thread: Option<JoinHandle<Result<()>>>,
-    /// Hears when the latest batch is in. Its thread then goes on to merge the index.
+    /// Hears when the latest batch is in. Its thread then goes on to tidy the store.
     committed: Option<Receiver<()>>,
 }
 
@@ -34,7 +34,7 @@ impl Committer {
             earlier.finish()?;
             collection.store.commit(batch)?;
             let _ = done.send(());
-            collection.store.merge_segments()
+            collection.store.tidy()
         }));
     }
 

@@ -53,7 +53,8 @@ fn floor(jieba: &Jieba, path: &str) -> Result<()> {
     Ok(())
 }
 
-/// In each copy the rarer words trade names, which keeps them words, and the dates move on a month.
+/// In each copy the dates move on a month, and the rarer words trade names, which keeps them words.
+/// A word of one article gets a made-up name instead, so that the vocabulary grows as a real one does.
 fn grow(jieba: &Jieba, path: &str, first: i64, copies: i64) -> Result<()> {
     let records = records(path)?.collect::<Result<Vec<_>>>()?;
     let cut =
@@ -85,10 +86,15 @@ fn grow(jieba: &Jieba, path: &str, first: i64, copies: i64) -> Result<()> {
                 .flat_map(|run| run.chunks_mut(GROUP))
                 .for_each(|group| random.shuffle(group));
         }
+        let rename = |(from, holders): (&str, usize), to: &str| match holders {
+            1 if copy > 0 => from.chars().take(1).chain(to.chars().skip(1)).collect(),
+            _ => to.to_owned(),
+        };
         let renamed: rustc_hash::FxHashMap<_, _> =
-            rare.iter().zip(names).map(|(from, to)| (from.0, to.0)).collect();
-        let join =
-            |words: &[&str]| words.iter().map(|word| *renamed.get(word).unwrap_or(word)).collect();
+            rare.iter().zip(names).map(|(from, to)| (from.0, rename(*from, to.0))).collect();
+        let join = |words: &[&str]| {
+            words.iter().map(|word| renamed.get(word).map_or(*word, String::as_str)).collect()
+        };
         for (record, [title, text]) in records.iter().zip(&words) {
             let time =
                 record.time.map(|time| Time { seconds: time.seconds + copy * 30 * DAY, ..time });

@@ -6,9 +6,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    BadLine, Class, Fingerprint, Words,
+    BadLine, Class, Fingerprint, WordHash, Words,
     class::classify,
-    is_function_word, normalise,
+    normalise,
     normalise::{is_garbled, unwrap_lines},
     segment::Segmenter,
     stem,
@@ -38,9 +38,13 @@ pub struct Analysis {
     pub fingerprint: Fingerprint,
 }
 
+/// A word as it stands, and how often it does in the text and in the title.
+type Found<'a> = (&'a str, WordHash, [u32; 2]);
+
 #[derive(Clone, Copy)]
 struct Tally {
-    end: usize,
+    hash: WordHash,
+    end: u32,
     body: u32,
     title: u32,
 }
@@ -67,11 +71,19 @@ impl Term<'_> {
 impl Analysis {
     /// The distinct terms.
     pub fn terms(&self) -> impl ExactSizeIterator<Item = Term<'_>> {
-        let mut start = 0;
-        self.tallies.iter().map(move |&Tally { end, body, title }| {
-            let word = &self.buffer[std::mem::replace(&mut start, end)..end];
-            Term { word, body, title, segmenter: &self.segmenter }
-        })
+        (0..self.tallies.len()).map(|nth| self.term(nth))
+    }
+
+    pub(crate) fn term(&self, nth: usize) -> Term<'_> {
+        let start = nth.checked_sub(1).map_or(0, |before| self.tallies[before].end);
+        let Tally { end, body, title, .. } = self.tallies[nth];
+        let word = &self.buffer[start as usize..end as usize];
+        Term { word, body, title, segmenter: &self.segmenter }
+    }
+
+    /// The same without their spellings: each one's hash, and its counts in the text and the title.
+    pub(crate) fn tallies(&self) -> impl ExactSizeIterator<Item = (WordHash, u32, u32)> {
+        self.tallies.iter().map(|tally| (tally.hash, tally.body, tally.title))
     }
 
     /// The number of words in the title and text, without function words.
@@ -102,20 +114,22 @@ impl Analyzer {
         let parts = [self.prepare(text), self.prepare(title.unwrap_or_default())];
         let expected = (text.len() / 8).min(4096);
         let mut slots = FxHashMap::with_capacity_and_hasher(expected, FxBuildHasher);
-        let mut words: Vec<(&str, u64, [u32; 2])> = Vec::with_capacity(expected);
-        let mut sequence = Vec::with_capacity(2 * expected);
+        let mut words: Vec<Found> = Vec::with_capacity(expected);
+        let (mut tokens, mut sequence) = (Vec::with_capacity(2 * expected), Vec::new());
         for (part, text) in parts.iter().enumerate() {
-            let identifies = sequence.len() < SHORTEST_BODY;
-            self.segmenter.cut(text, &mut |word| {
-                let slot = *slots.entry(word).or_insert_with(|| {
-                    words.push((word, xxh3_64(word.as_bytes()), [0; 2]));
-                    words.len() - 1
-                });
-                words[slot].2[part] += 1;
-                if identifies {
-                    sequence.push((words[slot].1, word.as_bytes()[0].is_ascii_digit()));
+            // Hashing first keeps its mispredicted branches out of the loop that counts.
+            self.segmenter.cut(text, &mut |word| tokens.push((word, WordHash::of(word))));
+            if sequence.len() < SHORTEST_BODY {
+                let figure = |word: &str| word.as_bytes()[0].is_ascii_digit();
+                sequence.extend(tokens.iter().map(|(word, hash)| (hash.bits(), figure(word))));
+            }
+            for (word, hash) in tokens.drain(..) {
+                let slot = *slots.entry(hash).or_insert(words.len() as u32) as usize;
+                if slot == words.len() {
+                    words.push((word, hash, [0; 2]));
                 }
-            });
+                words[slot].2[part] += 1;
+            }
         }
         if sequence.is_empty() {
             sequence.push((xxh3_64(parts.concat().as_bytes()), false));
@@ -133,20 +147,22 @@ impl Analyzer {
     }
 
     /// Drops function words, and adds up the words that share a stem.
-    fn tally(&self, words: &[(&str, u64, [u32; 2])], into: &mut Analysis) {
+    fn tally(&self, words: &[Found], into: &mut Analysis) {
         let Analysis { buffer, tallies, .. } = into;
         let mut stems = FxHashMap::default();
-        for &(word, _, [body, title]) in words.iter().filter(|word| self.is_content(word.0)) {
-            let mut add = |term: &str| {
+        for &(word, hash, [body, title]) in words.iter().filter(|w| self.is_content(w.0, w.1)) {
+            let mut add = |term: &str, hash| {
                 (!self.stop.contains(term)).then(|| {
                     buffer.push_str(term);
-                    tallies.push(Tally { end: buffer.len(), body: 0, title: 0 });
+                    tallies.push(Tally { hash, end: buffer.len() as u32, body: 0, title: 0 });
                     tallies.len() - 1
                 })
             };
             let slot = match word.as_bytes()[0].is_ascii_lowercase() {
-                true => *stems.entry(stem(word)).or_insert_with_key(|term| add(term)),
-                false => add(word),
+                true => *stems
+                    .entry(stem(word))
+                    .or_insert_with_key(|term| add(term, WordHash::of(term))),
+                false => add(word, hash),
             };
             if let Some(slot) = slot {
                 tallies[slot].body += body;
@@ -178,7 +194,9 @@ impl Analyzer {
 
     /// The term under which a normalised word is counted; none for a function word or a stop word.
     pub fn term(&self, word: &str) -> Option<String> {
-        self.is_content(word).then(|| stem(word)).filter(|term| !self.stop.contains(term))
+        self.is_content(word, WordHash::of(word))
+            .then(|| stem(word))
+            .filter(|term| !self.stop.contains(term))
     }
 
     /// Whether a normalised word could name something: it is not plainly a verb or an adverb.
@@ -189,8 +207,8 @@ impl Analyzer {
         !matches!(&self.segmenter.jieba().tag(word, false)[..], [only] if matches!(only.tag, "v" | "d" | "vd" | "ad" | "p"))
     }
 
-    fn is_content(&self, word: &str) -> bool {
-        !is_function_word(word) || self.kept.contains(word)
+    fn is_content(&self, word: &str, hash: WordHash) -> bool {
+        !hash.is_function_word() || self.kept.contains(word)
     }
 
     fn prepare(&self, text: &str) -> String {

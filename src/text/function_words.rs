@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 
+use super::WordHash;
+
 const ENGLISH: &str = "\
     a an the this that these those each every either neither some any no all both few many much more most less least \
     other others another such own same several enough \
@@ -44,10 +46,16 @@ const CHINESE: &str = "\
     一 个 些 种 位 一个 一些 一种 一样 一起 一下 一点 一般 一切 所有 任何 有些 有的 许多 很多 不少 \
     说 称 表示 认为 进行 加以 予以 目前 现在 当时 据悉 来说 而言";
 
-static WORDS: LazyLock<FxHashSet<&str>> =
-    LazyLock::new(|| ENGLISH.split(' ').chain(CHINESE.split(' ')).collect());
+static WORDS: LazyLock<FxHashSet<WordHash>> =
+    LazyLock::new(|| ENGLISH.split(' ').chain(CHINESE.split(' ')).map(WordHash::of).collect());
 
 /// Whether a normalised, unstemmed word is a function word of Chinese or English.
 pub fn is_function_word(word: &str) -> bool {
-    WORDS.contains(word)
+    WordHash::of(word).is_function_word()
+}
+
+impl WordHash {
+    pub(super) fn is_function_word(self) -> bool {
+        WORDS.contains(&self)
+    }
 }

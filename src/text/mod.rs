@@ -5,6 +5,7 @@ mod class;
 mod dictionary;
 mod fingerprint;
 mod function_words;
+mod hash;
 mod normalise;
 mod segment;
 
@@ -13,6 +14,7 @@ pub use class::{Class, Rank};
 pub use dictionary::{BadLine, Words};
 pub use fingerprint::Fingerprint;
 pub use function_words::is_function_word;
+pub(crate) use hash::WordHash;
 pub use normalise::{is_han, normalise};
 pub use segment::stem;
 

@@ -1,8 +1,11 @@
 //! Folds width, case and Traditional characters, so that the spellings of a word match.
 
-use std::sync::{
-    LazyLock,
-    atomic::{AtomicU8, Ordering::Relaxed},
+use std::{
+    borrow::Cow,
+    sync::{
+        LazyLock,
+        atomic::{AtomicU8, Ordering::Relaxed},
+    },
 };
 
 use ferrous_opencc::{OpenCC, config::BuiltinConfig};
@@ -44,15 +47,26 @@ pub fn normalise(text: &str) -> String {
     if all & COMPOSE != 0 {
         out = out.nfc().collect();
     }
-    if all & SIMPLIFY != 0 { SIMPLIFIER.convert(&out) } else { out }
+    if all & SIMPLIFY != 0 { simplify(&out) } else { out }
+}
+
+/// Converts only the clauses that need it: one rare character in a name is common in simplified text.
+fn simplify(text: &str) -> String {
+    let convert = |clause| match str::chars(clause).any(|c| needs(c) & SIMPLIFY != 0) {
+        true => Cow::Owned(SIMPLIFIER.convert(clause)),
+        false => Cow::Borrowed(clause),
+    };
+    text.split_inclusive([',', '。', '\n']).map(convert).collect()
 }
 
 fn needs(c: char) -> u8 {
     let Some(slot) = NEEDS.get(c as usize) else { return learn(c) };
-    if slot.load(Relaxed) == UNKNOWN {
-        slot.store(learn(c), Relaxed);
+    let mut needs = slot.load(Relaxed);
+    if needs == UNKNOWN {
+        needs = learn(c);
+        slot.store(needs, Relaxed);
     }
-    slot.load(Relaxed)
+    needs
 }
 
 #[cold]

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     document::{DocId, GranuleId},
-    vector::Vector,
+    vector::{TermId, Vector},
 };
 
 /// The heaviest terms of a document under which it is posted, and of a probe by which it searches.
@@ -26,11 +26,14 @@ const CANDIDATES: usize = 6;
 pub(super) struct Postings {
     lists: Vec<SmallVec<[DocId; 4]>>,
     documents: usize,
+    /// By document. All are zero between polls.
+    votes: Vec<u32>,
 }
 
 impl Postings {
     pub fn add(&mut self, doc: DocId, vector: &Vector) {
         self.documents += 1;
+        self.votes.resize(self.votes.len().max(doc.index() + 1), 0);
         for (term, _) in heaviest(vector.iter(), self.breadth()) {
             if self.lists.len() <= term as usize {
                 self.lists.resize(term as usize + 1, SmallVec::new());
@@ -41,6 +44,33 @@ impl Postings {
             }
             list.push(doc);
         }
+    }
+
+    /// The documents under the heaviest of these terms, each with the sum of their votes. The work is
+    /// in short loops with no branch to mispredict, so that their waits for memory overlap.
+    fn poll(&mut self, terms: impl Iterator<Item = (TermId, f32)>) -> Vec<(u32, f32)> {
+        let list = |(term, weight): (TermId, f32)| {
+            Some((&self.lists.get(term as usize)?[..], 1 + (weight * weight * 1e6) as u32))
+        };
+        let lists: Vec<_> = heaviest(terms, self.breadth()).into_iter().filter_map(list).collect();
+        let ends = lists.iter().flat_map(|(list, _)| list.first().zip(list.last()));
+        std::hint::black_box(ends.fold(0, |all, (first, last)| all | first.0 | last.0));
+        let mut ballots = Vec::with_capacity(lists.iter().map(|(list, _)| list.len()).sum());
+        for (list, vote) in lists {
+            ballots.extend(list.iter().map(|doc| (doc.0, vote)));
+        }
+        let votes = &mut self.votes[..];
+        ballots.iter().for_each(|&(doc, vote)| votes[doc as usize] += vote);
+        ballots
+            .iter_mut()
+            .for_each(|(doc, vote)| *vote = std::mem::take(&mut votes[*doc as usize]));
+        let mut kept = 0;
+        for at in 0..ballots.len() {
+            let ballot = ballots[at];
+            ballots[kept] = ballot;
+            kept += usize::from(ballot.1 > 0);
+        }
+        ballots[..kept].iter().map(|&(doc, votes)| (doc, votes as f32)).collect()
     }
 
     /// In a small collection a document's heaviest terms are often its own alone, so all are used.
@@ -58,18 +88,15 @@ impl Tree {
     /// The documents that share most of the probe's heaviest terms, the nearest first, from outside
     /// a topic. The root, which is no topic, leaves none out.
     pub(super) fn neighbours(&mut self, outside: GranuleId) -> Vec<DocId> {
-        self.slots.clear();
-        for (term, weight) in heaviest(self.probe.entries(), self.postings.breadth()) {
-            let vote = 1 + (weight * weight * 1e6) as u32;
-            for doc in self.postings.lists.get(term as usize).into_iter().flatten() {
-                *self.slots.slot(doc.0) += vote;
+        let mut votes = self.postings.poll(self.probe.entries());
+        if outside != ROOT {
+            for (doc, votes) in &mut votes {
+                let eligible = self.docs.get(DocId(*doc)).is_some_and(|doc| doc.topic != outside);
+                *votes *= f32::from(eligible);
             }
         }
-        let eligible = |&(doc, _): &(u32, u32)| {
-            outside == ROOT || self.docs.get(DocId(doc)).is_some_and(|doc| doc.topic != outside)
-        };
-        let votes = self.slots.entries().filter(eligible).map(|(doc, votes)| (doc, votes as f32));
-        let nearest = ranked(votes, NEIGHBOURS).into_iter().map(|(doc, _)| DocId(doc));
+        let nearest = ranked(votes.into_iter(), NEIGHBOURS).into_iter().filter(|vote| vote.1 > 0.0);
+        let nearest = nearest.map(|(doc, _)| DocId(doc));
         nearest.filter(|&id| self.docs.get(id).is_some_and(|doc| !doc.vector.is_empty())).collect()
     }
 

@@ -146,10 +146,6 @@ impl Slots {
         }
         value
     }
-
-    pub fn entries(&self) -> impl Iterator<Item = (u32, u32)> {
-        self.used.iter().map(|&id| (id, self.values[id as usize]))
-    }
 }
 
 impl Tree {

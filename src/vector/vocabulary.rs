@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use hashbrown::HashTable;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Count, Counts, TermId};
-use crate::text::{Analysis, Class, is_han};
+use crate::text::{Analysis, Class, WordHash, is_han};
+
+/// Stands for a word that has no number yet.
+const NEW: TermId = TermId::MAX;
 
 /// A vocabulary entry as it is stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,11 +24,8 @@ pub struct Word {
 #[derive(Clone, Default)]
 pub struct Vocabulary {
     spellings: Spellings,
-    /// A word is known by a 64-bit hash, since reading it to compare would double the cache misses.
-    /// Among ten million words, the chance that any two collide is one in 400,000.
-    ids: HashTable<(Hash, TermId)>,
-    classes: Vec<Class>,
-    frequencies: Vec<u32>,
+    ids: FxHashMap<WordHash, TermId>,
+    usages: Vec<Usage>,
     /// The counted texts in Chinese, and in other languages.
     documents: [u32; 2],
 }
@@ -46,41 +45,48 @@ impl Spellings {
     }
 }
 
-/// In halves, so that an entry takes 12 bytes rather than 16.
-type Hash = [u32; 2];
-
-fn hash(word: &str) -> Hash {
-    let hash = xxh3_64(word.as_bytes());
-    [hash as u32, (hash >> 32) as u32]
-}
-
-fn whole([low, high]: Hash) -> u64 {
-    u64::from(high) << 32 | u64::from(low)
+/// All that weighing asks of a term, together so that it is one load from memory.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Usage {
+    pub frequency: u32,
+    pub class: Class,
+    /// 1 for Chinese, -1 for another script, and 0 for a figure.
+    script: i8,
 }
 
 impl Vocabulary {
     /// A document's counts, numbering the words that are new. Frequencies do not change.
     pub fn intern(&mut self, analysis: &Analysis) -> Counts {
-        let terms = analysis.terms().map(|found| Count {
-            term: self.id(found.word).unwrap_or_else(|| self.append(found.word, found.class())),
-            body: found.body,
-            title: found.title,
-        });
-        terms.collect()
+        let mut counts = self.numbered(analysis);
+        for (nth, count) in counts.iter_mut().enumerate().filter(|(_, count)| count.term == NEW) {
+            let found = analysis.term(nth);
+            count.term = self.append(found.word, found.class());
+        }
+        counts.into_iter().collect()
     }
 
     /// A document's counts of known words only.
     pub fn lookup(&self, analysis: &Analysis) -> Counts {
-        let known = analysis.terms().filter_map(|found| {
-            Some(Count { term: self.id(found.word)?, body: found.body, title: found.title })
-        });
-        known.collect()
+        self.numbered(analysis).into_iter().filter(|count| count.term != NEW).collect()
+    }
+
+    /// The loop does nothing but look up, so that its waits for memory overlap.
+    fn numbered(&self, analysis: &Analysis) -> Vec<Count> {
+        let count = |(hash, body, title)| Count {
+            term: self.ids.get(&hash).copied().unwrap_or(NEW),
+            body,
+            title,
+        };
+        analysis.tallies().map(count).collect()
     }
 
     /// The number of a term.
     pub fn id(&self, word: &str) -> Option<TermId> {
-        let hash = hash(word);
-        self.ids.find(whole(hash), |entry| entry.0 == hash).map(|entry| entry.1)
+        self.ids.get(&WordHash::of(word)).copied()
+    }
+
+    pub(super) fn usage(&self, term: TermId) -> Usage {
+        self.usages.get(term as usize).copied().unwrap_or_default()
     }
 
     /// The term of a number; empty for a number that was never given.
@@ -100,22 +106,22 @@ impl Vocabulary {
 
     /// A term's kind.
     pub fn class(&self, term: TermId) -> Class {
-        self.classes.get(term as usize).copied().unwrap_or_default()
+        self.usage(term).class
     }
 
     /// The number of terms.
     pub fn len(&self) -> usize {
-        self.classes.len()
+        self.usages.len()
     }
 
     /// Whether there is no term.
     pub fn is_empty(&self) -> bool {
-        self.classes.is_empty()
+        self.usages.is_empty()
     }
 
     /// The number of counted texts that hold a term.
     pub fn df(&self, term: TermId) -> u32 {
-        self.frequencies.get(term as usize).copied().unwrap_or(0)
+        self.usage(term).frequency
     }
 
     /// The number of counted texts.
@@ -130,15 +136,8 @@ impl Vocabulary {
     }
 
     fn language(&self, counts: &Counts) -> usize {
-        let terms = counts.iter().step_by(counts.len() / 16 + 1).map(|count| self.word(count.term));
-        let vote = |word: &str| {
-            if word.starts_with(is_han) {
-                1
-            } else {
-                -i32::from(word.starts_with(char::is_alphabetic))
-            }
-        };
-        usize::from(terms.map(vote).sum::<i32>() < 0)
+        let sample = counts.iter().step_by(counts.len() / 16 + 1);
+        usize::from(sample.map(|count| i32::from(self.usage(count.term).script)).sum::<i32>() < 0)
     }
 
     /// Adds a text to the frequencies.
@@ -155,7 +154,7 @@ impl Vocabulary {
         let language = self.language(counts);
         self.documents[language] = self.documents[language].saturating_add_signed(by);
         for count in counts.iter() {
-            if let Some(frequency) = self.frequencies.get_mut(count.term as usize) {
+            if let Some(Usage { frequency, .. }) = self.usages.get_mut(count.term as usize) {
                 *frequency = frequency.saturating_add_signed(by);
             }
         }
@@ -175,13 +174,14 @@ impl Vocabulary {
 
     fn append(&mut self, word: &str, class: Class) -> TermId {
         let term = self.len() as TermId;
-        let Self { spellings, ids, .. } = self;
-        spellings.text.push_str(word);
-        spellings.ends.push(spellings.text.len() as u32);
-        let hash = hash(word);
-        ids.insert_unique(whole(hash), (hash, term), |entry| whole(entry.0));
-        self.classes.push(class);
-        self.frequencies.push(0);
+        self.spellings.text.push_str(word);
+        self.spellings.ends.push(self.spellings.text.len() as u32);
+        self.ids.insert(WordHash::of(word), term);
+        let script = match word.starts_with(is_han) {
+            true => 1,
+            false => -i8::from(word.starts_with(char::is_alphabetic)),
+        };
+        self.usages.push(Usage { frequency: 0, class, script });
         term
     }
 }

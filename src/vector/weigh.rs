@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Counts, TermId, Vector, Vocabulary};
+use super::{Count, Counts, TermId, Vector, Vocabulary, vocabulary::Usage};
 use crate::text::{Class, Rank};
 
 /// How many of a document's terms its vector keeps.
@@ -54,19 +54,21 @@ impl Vocabulary {
         let peers = self.peers(counts).max(1);
         // A few imagined texts keep a word that is in all of a tiny collection from weighing nothing.
         let all = ln(peers.saturating_add(4));
-        let weigh = |count: super::Count| {
+        // Loaded first, so that the waits for memory overlap.
+        let usages: Vec<_> = counts.iter().map(|count| self.usage(count.term)).collect();
+        let weigh = |(count, usage): (Count, Usage)| {
             let tf = match emphases.get(count.body as usize) {
                 Some(&known) if count.title == 0 => known,
                 _ => emphasis(count.body as f32 + weights.title * count.title as f32),
             };
-            let df = self.df(count.term).clamp(1, peers);
+            let df = usage.frequency.clamp(1, peers);
             // A term of one text links it to nothing yet, and only dilutes those that do.
             let idf = (all - ln(df)) * if df == 1 { 0.7 } else { 1.0 };
-            let weight = (tf * idf * weights.of(self.class(count.term))).max(0.0);
+            let weight = (tf * idf * weights.of(usage.class)).max(0.0);
             // Positive floats order as their bits do; of equals, the earlier term is kept.
             u64::from(!weight.to_bits()) << 32 | u64::from(count.term)
         };
-        let mut ranked: Vec<u64> = counts.iter().map(weigh).collect();
+        let mut ranked: Vec<u64> = counts.iter().zip(usages).map(weigh).collect();
         if ranked.len() > KEPT {
             ranked.select_nth_unstable(KEPT);
             ranked.truncate(KEPT);

@@ -167,7 +167,7 @@ impl GetDigest {
         let chosen = sections.flat_map(|section| {
             section.iter().take(section[0].0.map_or(usize::MAX, |_| self.limit))
         });
-        let (mut stories, mut listed) = (Vec::new(), Vec::new());
+        let mut stories = Vec::new();
         for (_, trend, id, Draft { coverage, recent, watched }) in chosen {
             let current = recent.iter().filter(|(now, _)| *now || coverage.now == 0);
             let keyed =
@@ -178,19 +178,14 @@ impl GetDigest {
             if ids.len() > most {
                 ids.drain(most - 1..ids.len() - 1);
             }
-            listed.push(ids);
             stories.push(Story {
                 granule: id.map(|id| view.summary(id)).transpose()?,
                 trend: *trend,
                 documents: coverage.now,
                 before: coverage.before,
                 watch_words: watched.iter().sorted().map(|nth| watches[*nth].0.clone()).collect(),
-                headlines: Vec::new(),
+                headlines: view.headlines(&ids)?,
             });
-        }
-        let mut headlines = view.headlines(&listed.concat())?.into_iter();
-        for (story, ids) in stories.iter_mut().zip(listed) {
-            story.headlines.extend(headlines.by_ref().take(ids.len()));
         }
         let more = ranked.len() - stories.len();
         Ok((stories, more))

@@ -17,6 +17,8 @@ mod recover;
 pub mod scratch;
 mod seal;
 mod snapshot;
+#[cfg(test)]
+mod tests;
 
 use std::{
     path::{Path, PathBuf},

@@ -16,6 +16,7 @@ fn spellings_of_a_word_match() {
     assert_eq!(terms("颱風登陸"), ["台风", "登陆"]);
     assert_eq!(terms("ＧＰＵ cafe\u{301} soft\u{ad}ware"), terms("gpu Café software"));
     assert_eq!(normalise("乾隆"), "乾隆");
+    assert_eq!(normalise("天气晴朗，空氣乾燥。\n乾隆年间"), "天气晴朗,空气干燥。\n乾隆年间");
 }
 
 #[test]

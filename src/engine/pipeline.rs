@@ -18,8 +18,8 @@ use crate::{
 /// A job should hold about this many documents or bytes, whichever comes first.
 pub const JOB_DOCUMENTS: usize = 64;
 pub const JOB_BYTES: usize = 512 << 10;
-/// Enough to keep the workers busy while a batch is filed and committed.
-const JOBS_AHEAD: usize = 24;
+/// Enough to keep the workers busy while the writer regroups the themes.
+const JOBS_AHEAD: usize = 56;
 
 /// Runs `produce` on a thread of its own, `work` on each job in a pool, and `consume` on this
 /// thread in the order of the jobs. So the outcome is the same for any number of threads.

@@ -125,25 +125,17 @@ impl Search {
             }
         }
 
-        let better_first = |a: &Found, b: &Found| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
-        let mut found: Vec<Found> = scores.iter().map(|(id, score)| (id, score, 0)).collect();
-        if self.fold {
-            let original = |(id, ..): &Found| {
-                snapshot.card(*id).and_then(|card| card.place.duplicate_of).unwrap_or(*id)
-            };
-            let fold = |a: Found, _: &DocId, b: Found| {
-                let (id, score, _) = std::cmp::min_by(a, b, better_first);
-                (id, score, a.2 + b.2 + 1)
-            };
-            found = found
-                .into_iter()
-                .into_grouping_map_by(original)
-                .reduce(fold)
-                .into_values()
-                .collect();
+        let best = scores.best_first();
+        if !self.fold {
+            return Ok(best.take(self.limit).map(|(id, score)| (id, score, 0)).collect());
         }
-        let limit = self.limit.min(found.len());
-        Ok(found.into_iter().k_smallest_by(limit, better_first).collect())
+        let original =
+            |id: DocId| snapshot.card(id).and_then(|card| card.place.duplicate_of).unwrap_or(id);
+        let folded = |(id, score)| {
+            let copies = snapshot.reprints(original(id)).chain([original(id)]);
+            (id, score, copies.filter(|copy| *copy != id && scores.has(*copy)).count())
+        };
+        Ok(best.unique_by(|(id, _)| original(*id)).take(self.limit).map(folded).collect())
     }
 }
 

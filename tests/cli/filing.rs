@@ -138,6 +138,9 @@ fn reprints_with_other_bylines_count_but_are_not_distinct() {
     let shown = sandbox.json(&["show", event]);
     assert_eq!((&shown["size"], &shown["distinct"]), (&json!(15), &json!(4)));
     assert!(sandbox.run(&["show", event]).contains("and 11 reprints"));
+    // Search folds the copies that match, and no others.
+    let found = sandbox.run(&["search", &[3004, 3005, 3006].map(news::word).join(" ")]);
+    assert_eq!(found.matches("and 2 reprints").count(), 1, "{found}");
 }
 
 #[test]

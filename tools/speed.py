@@ -19,8 +19,10 @@ import subprocess
 import tempfile
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,8 @@ RELEASE = Path(__file__).resolve().parent.parent / "target" / "release"
 GRANULE = os.environ.get("GRANULE", str(RELEASE / "granule"))
 CORPUS = str(RELEASE / "examples" / "corpus")
 QUERIES = ["台风 登陆", "新能源汽车", "巴以冲突 停火", "医院 儿童 肺炎", "冰雪旅游", "人工智能"]
+RUNS = 7
+ROUNDS = 100
 Record = dict[str, Any]
 
 
@@ -55,7 +59,8 @@ class Bench:
         share = seconds / (unit or self.small_floor)
         print(f"{name:<44}{seconds:9.3f} s{share:9.3f} F  {note}", flush=True)
 
-    def index_afresh(self, name: str, path: Path, unit: float) -> None:
+    def index_afresh(self, path: Path) -> tuple[float, str]:
+        """The seconds that it takes, and a note of what else it costs."""
         shutil.rmtree(self.db, ignore_errors=True)
         os.sync()
         start = time.monotonic()
@@ -64,17 +69,22 @@ class Bench:
         seconds = time.monotonic() - start
         if status:
             raise RuntimeError(f"index ended with status {status}")
-        note = (
+        return seconds, (
             f"CPU {usage.ru_utime + usage.ru_stime:.1f} s, peak {usage.ru_maxrss / 1000:.0f} MB, "
             f"store {size(self.db) / 1e6:.0f} MB = {size(self.db) / size(path):.2f} x input"
         )
-        self.report(name, seconds, unit, note)
+
+    def time_indexing(self, name: str, path: Path) -> None:
+        """A shared machine's speed drifts, so each run is set against the floors on either side."""
+        before = floor(self.corpus) if self.copies == 1 else self.floor
+        for _ in range(RUNS if self.copies == 1 else 1):
+            seconds, note = self.index_afresh(path)
+            after = floor(self.corpus)
+            self.report(name, seconds, (before + after) / 2, note)
+            before = after
 
     def index(self) -> None:
-        self.index_afresh("index from empty", self.corpus, self.floor)
-        # A shared machine's speed drifts, so each further run has its own floor, taken just before.
-        for _ in range(4 if self.copies == 1 else 0):
-            self.index_afresh("index from empty", self.corpus, floor(self.corpus))
+        self.time_indexing("index from empty", self.corpus)
         self.report("index again", timed(lambda: self.ask("index", self.corpus)), self.floor)
         cold = statistics.median(timed(lambda: self.ask("tree")) for _ in range(5))
         self.report("tree with no daemon", cold)
@@ -85,7 +95,7 @@ class Bench:
             path = folder / f"{number // 1000:04}" / f"{number:07} {record['time'][:10]}.txt"
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(f"{record['title']}\n\n{record['text']}")
-        self.index_afresh("index separate files", folder, self.floor)
+        self.time_indexing("index separate files", folder)
         self.report("index them again", timed(lambda: self.ask("index", folder)), self.floor)
         with self.watching(folder) as process:
             before = cpu_seconds(process)
@@ -93,54 +103,37 @@ class Bench:
             print(f"idle daemon: {(cpu_seconds(process) - before) / 60:.2%} of a core", flush=True)
 
     def daemon(self) -> None:
-        """Queries at rest, single drops, and queries while a whole corpus is filed."""
-        inbox = self.scratch / "inbox"
+        """Queries at rest, single drops, and queries while a whole corpus is filed.
+
+        A grown store takes turns with one of a single copy, so that both meet the same drift.
+        """
+        benches = [self]
+        if self.copies > 1:
+            (self.scratch / "one").mkdir()
+            benches.insert(0, Bench(self.scratch / "one", self.small, 1))
+        with ExitStack() as daemons:
+            clients = [daemons.enter_context(bench.client()) for bench in benches]
+            for _, client in itertools.product(range(ROUNDS), clients):
+                client.query("at rest")
+            for number, client in itertools.product(range(ROUNDS), clients):
+                client.drop(number)
+            for client in clients:
+                client.query_while_filing()
+        for bench, client in zip(benches, clients, strict=True):
+            print(f"p95 with {client.size} documents:")
+            for name, taken in client.times.items():
+                note = f"longest {max(taken):.3f} s of {len(taken)}"
+                bench.report(name, p95(taken), note=note)
+
+    @contextmanager
+    def client(self) -> Iterator["Client"]:
+        inbox, news = self.scratch / "inbox", self.scratch / "news.jsonl"
         inbox.mkdir()
         if not self.db.exists():
             self.ask("index", self.corpus)
-        news = self.scratch / "news.jsonl"
         grow(self.small, self.copies, 1, news)
         with self.watching(inbox):
-            rounds = iter(range(60))
-            self.query("at rest", lambda: next(rounds, None) is not None)
-            drops = [
-                self.drop(inbox / f"{number}.txt", record)
-                for number, record in enumerate(itertools.islice(records(news), 0, 6000, 100))
-            ]
-            self.report("drop to search, p95", p95(drops))
-            news.rename(inbox / news.name)
-            waiter = threading.Thread(target=self.ask, args=("status", "--wait"))
-            waiter.start()
-            self.query("while filing", waiter.is_alive)
-
-    def query(self, when: str, going: Callable[[], bool]) -> None:
-        chosen, times = random.Random(0), dict[str, list[float]]()
-        top = json.loads(self.ask("tree", "--json"))
-        granules = [node["id"] for theme in top["children"] for node in [theme, *theme["children"]]]
-        while going():
-            commands = {
-                "tree": ["tree"],
-                "show a granule": ["show", chosen.choice(granules)],
-                "show a document": ["show", f"d{chosen.randint(1, top['size'])}"],
-                "search": ["search", chosen.choice(QUERIES)],
-                "status": ["status"],
-            }
-            for name, args in commands.items():
-                start = time.monotonic()
-                self.ask(*args)
-                times.setdefault(name, []).append(time.monotonic() - start)
-        for name, taken in times.items():
-            note = f"longest {max(taken):.3f} s of {len(taken)}"
-            self.report(f"{name}, {when}, p95", p95(taken), note=note)
-
-    def drop(self, path: Path, record: Record) -> float:
-        marker = f"marker{path.stem}x"
-        time.sleep(0.05)
-        path.write_text(f"{record['title']}\n\n{record['text']} {marker}")
-        start = time.monotonic()
-        while not self.ask("search", marker):
-            time.sleep(0.002)
-        return time.monotonic() - start
+            yield Client(self.ask, inbox, news)
 
     def extremes(self) -> None:
         """If the time is linear, twice the documents take twice as long."""
@@ -153,11 +146,12 @@ class Bench:
             "one story": lambda: words(60, 150) + words(20, 100_000),
             "unrelated": lambda: words(80, 1_000_000),
         }
-        for (name, text), count in itertools.product(kinds.items(), (10_000, 20_000)):
+        for (name, text), count in itertools.product(kinds.items(), (10_000, 20_000, 40_000)):
             path = self.scratch / "extreme.jsonl"
             lines = (json.dumps({"text": " ".join(text())}) + "\n" for _ in range(count))
             path.write_text("".join(lines))
-            self.index_afresh(f"{name}, {count} documents", path, self.small_floor)
+            seconds, note = self.index_afresh(path)
+            self.report(f"{name}, {count} documents", seconds, note=note)
 
     @contextmanager
     def watching(self, folder: Path) -> Iterator[int]:
@@ -169,6 +163,46 @@ class Bench:
                 yield daemon.pid
             finally:
                 self.ask("stop")
+
+
+class Client:
+    """Times commands that go to a daemon. `news` is a corpus that the store has not seen."""
+
+    def __init__(self, ask: Callable[..., str], inbox: Path, news: Path) -> None:
+        self.ask, self.inbox, self.news = ask, inbox, news
+        self.random, self.times = random.Random(0), defaultdict[str, list[float]](list)
+        self.drops = list(itertools.islice(records(news), 0, 50 * ROUNDS, 50))
+        top = json.loads(ask("tree", "--json"))
+        self.size = top["size"]
+        self.ids = [node["id"] for theme in top["children"] for node in [theme, *theme["children"]]]
+
+    def query(self, when: str) -> None:
+        commands = {
+            "tree": ["tree"],
+            "show a granule": ["show", self.random.choice(self.ids)],
+            "show a document": ["show", f"d{self.random.randint(1, self.size)}"],
+            "search": ["search", self.random.choice(QUERIES)],
+            "status": ["status"],
+        }
+        for name, args in commands.items():
+            self.times[f"{name}, {when}"].append(timed(partial(self.ask, *args)))
+
+    def drop(self, number: int) -> None:
+        marker, record = f"marker{number}x", self.drops[number]
+        time.sleep(0.05)
+        text = f"{record['title']}\n\n{record['text']} {marker}"
+        (self.inbox / f"{number}.txt").write_text(text)
+        start = time.monotonic()
+        while not self.ask("search", marker):
+            time.sleep(0.002)
+        self.times["drop to search"].append(time.monotonic() - start)
+
+    def query_while_filing(self) -> None:
+        self.news.rename(self.inbox / self.news.name)
+        waiter = threading.Thread(target=self.ask, args=("status", "--wait"))
+        waiter.start()
+        while waiter.is_alive():
+            self.query("while filing")
 
 
 def floor(corpus: Path) -> float:

@@ -1,6 +1,5 @@
 //! The documents most like a given one, and where a new one would be filed.
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{Archive, Ask, Headline, Probe, Summary, View};
@@ -117,9 +116,9 @@ fn neighbours(
     scored.retain(|(similarity, _)| *similarity > 0.0);
     scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
     scored.truncate(limit);
-    let headlines = view.headlines(&scored.iter().map(|(_, id)| *id).collect_vec())?;
-    let neighbour = |((similarity, id), document)| {
+    let neighbour = |(similarity, id)| {
+        let document = view.headline(id)?;
         Ok(Neighbour { document, similarity, granule: view.card(id)?.place.granule })
     };
-    scored.into_iter().zip(headlines).map(neighbour).collect()
+    scored.into_iter().map(neighbour).collect()
 }

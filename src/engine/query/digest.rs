@@ -133,7 +133,7 @@ impl Ask for GetDigest {
                 documents: ages.iter().filter(|(.., age)| *age == 0).count(),
                 topics,
                 more,
-                others: view.headlines(&latest(
+                others: view.headlines(latest(
                     view,
                     others.into_iter().map(|id| ((), id)),
                     self.limit,
@@ -184,7 +184,7 @@ impl GetDigest {
                 documents: coverage.now,
                 before: coverage.before,
                 watch_words: watched.iter().sorted().map(|nth| watches[*nth].0.clone()).collect(),
-                headlines: view.headlines(&ids)?,
+                headlines: view.headlines(ids)?,
             });
         }
         let more = ranked.len() - stories.len();

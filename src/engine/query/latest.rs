@@ -1,6 +1,5 @@
 //! The latest documents of a branch and a period.
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{Extent, Headline};
@@ -23,13 +22,6 @@ impl Ask for GetLatest {
     type Answer = Vec<Headline>;
 
     fn run(self, archive: &Archive) -> Result<Vec<Headline>> {
-        archive.view_of(self.limit, |view| {
-            let originals =
-                self.of.documents(view)?.filter(|(_, card)| card.place.duplicate_of.is_none());
-            let latest = originals
-                .map(|(id, card)| (card.seconds(), id))
-                .k_largest(self.limit.min(view.snapshot.documents()));
-            view.headlines(&latest.map(|(_, id)| id).collect_vec())
-        })
+        archive.view_of(self.limit, |view| view.latest(self.of.documents(view)?, self.limit))
     }
 }

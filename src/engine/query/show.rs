@@ -1,6 +1,5 @@
 //! One granule or document in full.
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{Headline, Row, Summary, View, Why};
@@ -101,12 +100,7 @@ impl Ask for Show {
 fn granule(view: &View, id: GranuleId, limit: usize) -> Result<Shown> {
     let record = view.snapshot.granule(id);
     let centre = record.and_then(|granule| granule.exemplars.first().copied());
-    let originals =
-        view.snapshot.members(id).rev().filter(|(_, card)| card.place.duplicate_of.is_none());
-    let latest = originals
-        .map(|(id, card)| (card.seconds(), id))
-        .k_largest(limit.min(view.snapshot.documents()));
-    let mut latest = view.headlines(&latest.map(|(_, id)| id).chain(centre).collect::<Vec<_>>())?;
+    let latest = view.latest(view.snapshot.members(id).rev(), limit)?;
     let children = view.children(id);
     Ok(Shown::Granule(Box::new(GranuleView {
         granule: view.summary(id)?,
@@ -120,7 +114,7 @@ fn granule(view: &View, id: GranuleId, limit: usize) -> Result<Shown> {
             .unwrap_or_default()
             .keywords
             .clone(),
-        centre: centre.and_then(|_| latest.pop()),
+        centre: centre.map(|id| view.headline(id)).transpose()?,
         latest,
     })))
 }

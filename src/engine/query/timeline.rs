@@ -82,14 +82,12 @@ impl Ask for GetTimeline {
             let largest = all
                 .into_iter()
                 .k_largest_by_key(limit, |(_, (first, count))| (*count, Reverse(*first)));
-            let chosen: Vec<_> = largest.sorted_by_key(|(_, (first, _))| *first).collect();
-            let firsts =
-                view.headlines(&chosen.iter().map(|(_, ((_, id), _))| *id).collect_vec())?;
             let mut moments = Vec::new();
-            for ((moment, (_, documents)), first) in chosen.into_iter().zip(firsts) {
+            for (moment, ((_, first), documents)) in largest.sorted_by_key(|(_, (first, _))| *first)
+            {
                 let event =
                     if let Id::Granule(id) = moment { Some(view.summary(id)?) } else { None };
-                moments.push(Moment { event, first, documents });
+                moments.push(Moment { event, first: view.headline(first)?, documents });
             }
             Ok(Timeline { granule: view.summary(top)?, moments, more })
         })

@@ -2,6 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeSet, sync::Arc};
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -204,16 +205,30 @@ impl View<'_> {
         }
     }
 
-    pub fn headlines(&self, ids: &[DocId]) -> Result<Vec<Headline>> {
-        let headline = |id: &DocId| {
-            Ok(Headline {
-                id: *id,
-                time: self.card(*id)?.time,
-                headline: self.title(*id)?,
-                reprints: self.snapshot.reprints(*id).count(),
-            })
-        };
-        ids.iter().map(headline).collect()
+    pub fn headline(&self, id: DocId) -> Result<Headline> {
+        Ok(Headline {
+            id,
+            time: self.card(id)?.time,
+            headline: self.title(id)?,
+            reprints: self.snapshot.reprints(id).count(),
+        })
+    }
+
+    pub fn headlines(&self, ids: impl IntoIterator<Item = DocId>) -> Result<Vec<Headline>> {
+        ids.into_iter().map(|id| self.headline(id)).collect()
+    }
+
+    /// The latest originals among some documents, the newest first.
+    pub fn latest<'c>(
+        &self,
+        documents: impl Iterator<Item = (DocId, &'c Card)>,
+        limit: usize,
+    ) -> Result<Vec<Headline>> {
+        let latest = documents
+            .filter(|(_, card)| card.place.duplicate_of.is_none())
+            .map(|(id, card)| (card.seconds(), id))
+            .k_largest(limit.min(self.snapshot.documents()));
+        self.headlines(latest.map(|(_, id)| id))
     }
 
     /// A granule's children, largest first.

@@ -2,7 +2,11 @@
 
 use std::{fmt, str::FromStr};
 
-use jiff::{Timestamp, ZonedDateTime, tz::Offset};
+use jiff::{
+    Timestamp, ZonedDateTime,
+    civil::DateTime,
+    tz::{Offset, TimeZone},
+};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// One piece of text to file.
@@ -33,8 +37,22 @@ pub const DAY: i64 = 86_400;
 impl Time {
     /// An instant in this machine's time zone.
     pub fn local(seconds: i64) -> Self {
+        Self::in_zone(seconds, &TimeZone::system())
+    }
+
+    pub(crate) fn in_zone(seconds: i64, zone: &TimeZone) -> Self {
         let instant = Timestamp::from_second(seconds).unwrap_or_default();
-        Self::from(&instant.to_zoned_datetime(jiff::tz::TimeZone::system()))
+        Self::from(&instant.to_zoned_datetime(zone.clone()))
+    }
+
+    /// The instant at which a zone's clocks show this.
+    pub(crate) fn at(clock: DateTime, zone: &TimeZone) -> Option<Self> {
+        Some(Self::from(&clock.to_zoned_datetime(zone.clone()).ok()?))
+    }
+
+    /// What its own clock shows, in seconds since that clock showed the start of 1970.
+    pub(crate) fn clock_seconds(self) -> i64 {
+        self.seconds + i64::from(self.offset)
     }
 
     /// The calendar date in the stated offset.
@@ -119,9 +137,21 @@ macro_rules! id_type {
         pub struct $name(pub u32);
 
         impl $name {
-            /// The id as an index into a dense table.
+            /// The id as a number.
             pub fn index(self) -> usize {
                 self.0 as usize
+            }
+        }
+
+        impl From<u32> for $name {
+            fn from(number: u32) -> Self {
+                Self(number)
+            }
+        }
+
+        impl From<$name> for u32 {
+            fn from(id: $name) -> Self {
+                id.0
             }
         }
 
@@ -201,3 +231,8 @@ text_or_compact!(
         true => Id::Granule(GranuleId(number)),
     }
 );
+
+/// Unix seconds.
+pub(crate) fn now() -> i64 {
+    Timestamp::now().as_second()
+}

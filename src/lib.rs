@@ -23,41 +23,76 @@
 //! ```
 //!
 //! A store is open in one process at a time. A [`Connection`] reaches it either way: through a
-//! running daemon, or by opening it. [`Watcher`] and [`Server`] are the two halves of the daemon.
+//! running daemon, or by opening it. The requests are listed here, and the types of their answers
+//! are in the modules.
 
 #![warn(missing_docs)]
 
-mod daemon;
-#[doc(hidden)]
-pub mod document;
-mod engine;
+// A group uses only itself and those above it. `docs/architecture.md` has the map.
+mod cancel;
+mod document;
 mod error;
+mod id_map;
+mod period;
+mod platform;
+mod zone;
+
+mod formats;
+mod label;
+mod methods;
+mod metrics;
+mod text;
+mod tree;
+mod vector;
+
+mod index;
+mod settings;
 mod store;
+mod view;
+
+pub mod admin;
+pub mod corrections;
+mod experiments;
+pub mod mirror;
+pub mod reports;
+pub mod search;
+
+mod archive;
+mod request;
+
+mod cli;
+mod daemon;
 mod web;
 
-// The algorithms are public for the program and the tools, and may change in any release.
-#[doc(hidden)]
-pub mod detect;
-#[doc(hidden)]
-pub mod encode;
-#[doc(hidden)]
-pub mod formats;
-#[doc(hidden)]
-pub mod label;
-#[doc(hidden)]
-pub mod metrics;
-#[doc(hidden)]
-pub mod text;
-#[doc(hidden)]
-pub mod tree;
-#[doc(hidden)]
-pub mod vector;
-
-pub use daemon::{Connection, Server, Watcher};
-#[doc(inline)]
+pub use admin::{Check, Compact, Rebuild, Stop};
+pub use archive::{Archive, Options};
+pub use corrections::{Merge, Move, Pin, Rename, Undo, Unfold};
+pub use daemon::Connection;
 pub use document::{DocId, Document, GranuleId, Id, Time};
-pub use engine::*;
-pub use error::{Error, Result};
-#[doc(inline)]
-pub use tree::Kind;
-pub use web::{Language, Web, report};
+pub use error::{Error, ErrorKind, Result};
+pub use mirror::{Forget, Index};
+pub use period::Bound;
+pub use reports::{
+    CountUndated, Extent, GetDigest, GetHot, GetLatest, GetLog, GetMap, GetProgress, GetSimilar,
+    GetStatus, GetTimeline, GetTree, GetVolume, MarkRead, Preview, Show,
+};
+pub use request::{Ask, Request};
+pub use search::Search;
+
+/// The program's entry, and what the project's own tools measure. Any release may change these.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::{
+        cli::main,
+        document::DAY,
+        methods::encode::{autoencoder, matrix::multiply},
+        metrics::{Scores, Separation},
+        text::{Analyzer, is_han},
+        tree::{Params, Scratch, Tree},
+        vector::{TermId, Vector, Vocabulary, Weights},
+    };
+
+    pub mod formats {
+        pub use crate::formats::{Item, Options, Unreadable, read};
+    }
+}

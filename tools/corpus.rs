@@ -13,7 +13,10 @@ use std::{
 };
 
 use anyhow::{Result, bail};
-use granule::{Time, document::DAY};
+use granule::{
+    Time,
+    internals::{DAY, is_han},
+};
 use jieba_rs::Jieba;
 use serde::{Deserialize, Serialize};
 
@@ -70,7 +73,7 @@ fn grow(jieba: &Jieba, path: &str, first: i64, copies: i64) -> Result<()> {
             .into_iter()
             .for_each(|word| *holders.entry(word).or_default() += 1);
     }
-    let chinese = |word: &str| word.chars().count() > 1 && word.chars().all(granule::text::is_han);
+    let chinese = |word: &str| word.chars().count() > 1 && word.chars().all(is_han);
     let mut rare: Vec<_> = holders
         .into_iter()
         .filter(|(word, count)| chinese(word) && (*count as f64) < RARE * records.len() as f64)

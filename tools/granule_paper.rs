@@ -14,10 +14,9 @@ use anyhow::Context;
 use cpu_time::ProcessTime;
 use granule::{
     DocId, GranuleId,
-    metrics::{Scores, Separation},
-    text::Analyzer,
-    tree::{Params, Tree},
-    vector::{TermId, Vector, Vocabulary, Weights},
+    internals::{
+        Analyzer, Params, Scores, Scratch, Separation, TermId, Tree, Vector, Vocabulary, Weights,
+    },
 };
 use itertools::Itertools;
 use serde::Deserialize;
@@ -110,7 +109,11 @@ fn compare(papers: &[&Paper], old: usize) -> [Figures; 4] {
         ]
     };
 
-    let mut ours = Grown { tree: Tree::new(Params::default()), shape: Shape::default() };
+    let mut ours = Grown {
+        tree: Tree::new(Params::default()),
+        scratch: Scratch::default(),
+        shape: Shape::default(),
+    };
     ours.add(&vectors[..old], &vocabulary);
     let mut theirs = Centroids::new(ours.shape.clone(), &vectors);
     let ours = measure(&mut || ours.add(&vectors[old..], &vocabulary));
@@ -138,6 +141,7 @@ impl Shape {
 
 struct Grown {
     tree: Tree,
+    scratch: Scratch,
     shape: Shape,
 }
 
@@ -145,10 +149,15 @@ impl Grown {
     fn add(&mut self, vectors: &[Vector], vocabulary: &Vocabulary) -> Vec<usize> {
         for vector in vectors {
             self.shape.holders.push(GranuleId::ROOT);
-            self.tree.insert(DocId(self.shape.holders.len() as u32), None, vector.clone());
+            self.tree.insert(
+                &mut self.scratch,
+                DocId(self.shape.holders.len() as u32),
+                None,
+                vector.clone(),
+            );
         }
-        self.tree.settle();
-        let changes = self.tree.take_changes(vocabulary);
+        self.tree.settle(&mut self.scratch);
+        let changes = self.tree.take_changes(&mut self.scratch, vocabulary);
         let granules = changes.granules.iter().filter(|(id, _)| *id != GranuleId::ROOT);
         self.shape.parents.extend(granules.map(|(id, granule)| (*id, granule.parent)));
         changes

@@ -5,9 +5,9 @@
 use std::time::Instant;
 
 use cpu_time::ProcessTime;
-use granule::encode::{
+use granule::internals::{
     autoencoder::{Autoencoder, Options},
-    matrix::multiply,
+    multiply,
 };
 use ndarray::Array2;
 

@@ -1,11 +1,14 @@
 //! `tree` and `show`.
 
 use clap::Args;
-use granule::{DocumentView, Fit, GetTree, GranuleId, GranuleView, Id, Node, Shown};
 
 use super::{
     Context, Outcome,
     render::{self, Column, Page, count},
+};
+use crate::{
+    GetTree, GranuleId, Id, reports::DocumentView, reports::Fit, reports::GranuleView,
+    reports::Node, reports::Shown,
 };
 
 /// Documents that `show` lists, unless told otherwise.
@@ -93,7 +96,7 @@ pub struct Show {
 
 impl Show {
     pub fn run(self, context: &Context) -> Outcome {
-        let mut request = granule::Show::new(self.id);
+        let mut request = crate::Show::new(self.id);
         request.limit = self.limit.unwrap_or(request.limit);
         context.print(&context.ask(request)?, |page, shown| match shown {
             Shown::Granule(view) => draw_granule(page, view, self.limit.unwrap_or(LATEST)),

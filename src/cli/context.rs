@@ -8,15 +8,11 @@ use std::{
     time::Duration,
 };
 
-use granule::{Archive, Ask, Connection, Error, Options, Server, Stop};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde::Serialize;
-use signal_hook::{
-    consts::{SIGINT, SIGTERM},
-    iterator::Signals,
-};
 
 use super::{Exit, Outcome, render::Page};
+use crate::{Archive, Ask, Connection, Error, Options, Stop, daemon::Server, platform::process};
 
 const REDRAW: Duration = Duration::from_millis(150);
 
@@ -28,7 +24,7 @@ pub struct Context {
 impl Context {
     /// Only a command that `creates` makes a store where there is none.
     pub fn new(db: PathBuf, json: bool, creates: bool) -> Self {
-        let extractor = extractor();
+        let extractor = process::own_program();
         let store =
             Connection::new(db, Options { must_exist: !creates, extractor }).on_long_wait(|| {
                 super::render::note("Waiting for another process to let go of the store.")
@@ -37,7 +33,7 @@ impl Context {
     }
 
     /// Asks a quick question, and lets go of the store before anything is printed.
-    pub fn ask<R: Ask>(&self, request: R) -> granule::Result<R::Answer> {
+    pub fn ask<R: Ask>(&self, request: R) -> crate::Result<R::Answer> {
         let answer = self.with_progress(|| self.store.ask(request));
         self.store.release();
         answer
@@ -45,7 +41,7 @@ impl Context {
 
     /// Asks for long work. If this process does it, it answers other commands meanwhile, and a
     /// signal ends it at the next commit.
-    pub fn work<R: Ask>(&self, request: R) -> granule::Result<R::Answer> {
+    pub fn work<R: Ask>(&self, request: R) -> crate::Result<R::Answer> {
         let answer =
             self.with_progress(|| self.store.ask_holding(request, |archive| serve(archive, false)));
         self.store.release();
@@ -97,26 +93,20 @@ impl Context {
     }
 }
 
-/// Answers other processes until the result is dropped. The first SIGINT or SIGTERM asks the work
+/// Answers other processes until the result is dropped. The first signal asks the work
 /// to stop, and a second ends the program at once, which loses nothing that was committed.
-pub fn serve(archive: &Arc<Archive>, daemon: bool) -> granule::Result<Server> {
-    let mut signals = Signals::new([SIGINT, SIGTERM])
-        .map_err(|error| Error::Refused(format!("cannot handle signals: {error}")))?;
+pub fn serve(archive: &Arc<Archive>, daemon: bool) -> crate::Result<Server> {
+    let mut signals = process::stop_signals()
+        .map_err(|error| Error::Internal(format!("cannot handle signals: {error}")))?;
     let weak = Arc::downgrade(archive);
     thread::spawn(move || {
         for (nth, signal) in signals.forever().enumerate() {
             if nth > 0 || weak.upgrade().is_none_or(|archive| archive.ask(Stop {}).is_err()) {
-                let _ = signal_hook::low_level::emulate_default_handler(signal);
+                process::die_of(signal);
             }
         }
     });
     Server::start(archive.clone(), daemon)
-}
-
-/// This program. Through /proc, a daemon can still run it after an upgrade has replaced its file.
-pub fn extractor() -> Option<PathBuf> {
-    let own = PathBuf::from("/proc/self/exe");
-    if own.exists() { Some(own) } else { std::env::current_exe().ok() }
 }
 
 fn new_bar() -> ProgressBar {

@@ -1,9 +1,9 @@
-//! `rename`, `move`, `merge`, `pin`, `unpin` and `undo`.
+//! `rename`, `move`, `merge`, `pin`, `unpin`, `unfold` and `undo`.
 
 use clap::Args;
-use granule::{Ask, Corrected, GranuleId, Id};
 
 use super::{Context, Outcome};
+use crate::{Ask, DocId, GranuleId, Id, corrections::Corrected};
 
 /// Give a granule a name of your own
 #[derive(Args)]
@@ -18,7 +18,7 @@ pub struct Rename {
 
 impl Rename {
     pub fn run(self, context: &Context) -> Outcome {
-        let request = granule::Rename { granule: self.granule, name: self.name.join(" ") };
+        let request = crate::Rename { granule: self.granule, name: self.name.join(" ") };
         correct(context, request, |_, granule, _| format!("Renamed {granule}"))
     }
 }
@@ -38,7 +38,7 @@ pub struct Move {
 
 impl Move {
     pub fn run(self, context: &Context) -> Outcome {
-        let request = granule::Move { id: self.id, to: self.target };
+        let request = crate::Move { id: self.id, to: self.target };
         correct(context, request, |_, granule, other| format!("Moved {other} to {granule}"))
     }
 }
@@ -57,7 +57,7 @@ pub struct Merge {
 
 impl Merge {
     pub fn run(self, context: &Context) -> Outcome {
-        let request = granule::Merge { granule: self.a, with: self.b };
+        let request = crate::Merge { granule: self.a, with: self.b };
         correct(context, request, |_, granule, other| format!("Merged {other} into {granule}"))
     }
 }
@@ -74,7 +74,7 @@ pub struct Pin {
 
 impl Pin {
     pub fn run(self, context: &Context) -> Outcome {
-        let request = granule::Pin { granule: self.granule, pinned: true };
+        let request = crate::Pin { granule: self.granule, pinned: true };
         correct(context, request, |_, granule, _| format!("Pinned {granule}"))
     }
 }
@@ -89,8 +89,26 @@ pub struct Unpin {
 
 impl Unpin {
     pub fn run(self, context: &Context) -> Outcome {
-        let request = granule::Pin { granule: self.granule, pinned: false };
+        let request = crate::Pin { granule: self.granule, pinned: false };
         correct(context, request, |_, granule, _| format!("Unpinned {granule}"))
+    }
+}
+
+/// Say that a document is no reprint
+///
+/// It is filed by itself, and never folded again.
+#[derive(Args)]
+#[command(after_help = "Example:\n  granule unfold d812")]
+pub struct Unfold {
+    /// The document
+    id: DocId,
+}
+
+impl Unfold {
+    pub fn run(self, context: &Context) -> Outcome {
+        correct(context, crate::Unfold { id: self.id }, |_, granule, other| {
+            format!("Unfolded {other}, which is in {granule}")
+        })
     }
 }
 
@@ -103,9 +121,10 @@ pub struct Undo {}
 
 impl Undo {
     pub fn run(self, context: &Context) -> Outcome {
-        correct(context, granule::Undo {}, |op, granule, other| match op {
+        correct(context, crate::Undo {}, |op, granule, other| match op {
             "move" => format!("Undid the move of {other} to {granule}"),
             "merge" => format!("Undid the merge of {other} into {granule}"),
+            "unfold" => format!("Undid the unfolding of {other}"),
             "pin" => format!("Undid the change to the pin of {granule}"),
             _ => format!("Undid the {op} of {granule}"),
         })

@@ -4,13 +4,16 @@ use std::{collections::BTreeMap, num::NonZeroUsize};
 
 use anyhow::ensure;
 use clap::{Args, ValueEnum};
-use granule::{Assignment, Corpus, DocId, Method, ModelKind, Selection};
 use serde::Serialize;
 
 use super::{
     Context, Outcome,
+    period::Period,
     render::{self, Column, Page},
-    search::Period,
+};
+use crate::{
+    DocId, experiments::Assignment, experiments::Corpus, experiments::Method,
+    experiments::ModelKind, experiments::Selection,
 };
 
 /// The sub-topics that are listed under a cluster.
@@ -89,7 +92,7 @@ impl Detector {
         Ok((corpus, assignments))
     }
 
-    fn method(&self, encoder: granule::Encoder) -> anyhow::Result<Method> {
+    fn method(&self, encoder: crate::experiments::Encoder) -> anyhow::Result<Method> {
         let mut method = match self.method {
             None | Some(MethodName::SinglePass) => Method::single_pass(encoder),
             Some(MethodName::Edge) => Method::edge(encoder),
@@ -121,7 +124,8 @@ impl Detector {
     }
 }
 
-pub fn corpus(context: &Context, period: &Period, text: bool) -> granule::Result<Corpus> {
+pub fn corpus(context: &Context, period: &Period, text: bool) -> crate::Result<Corpus> {
+    period.note_undated(context, crate::GranuleId::ROOT)?;
     let selection = Selection { since: period.since, until: period.until, sample: None, text };
     context.with_progress(|| context.store.corpus(selection))
 }

@@ -1,13 +1,13 @@
 //! `digest`.
 
 use clap::{Args, ValueEnum};
-use granule::{GetDigest, Headline, Story, Time, Trend};
 
 use super::{
     Context, Exit, Outcome,
+    period::Period,
     render::{self, Page, count},
-    search::start_of,
 };
+use crate::{Bound, GetDigest, GranuleId, reports::Headline, reports::Story, reports::Trend};
 
 /// List the topics that are new, rising and fading, with their headlines
 ///
@@ -19,8 +19,8 @@ use super::{
 )]
 pub struct Digest {
     /// Cover what was published from this date on. The next plain digest is not affected
-    #[arg(long, value_name = "DATE", value_parser = start_of)]
-    since: Option<Time>,
+    #[arg(long, value_name = "DATE")]
+    since: Option<Bound>,
     /// Leave the documents unread, for the next digest to cover again
     #[arg(long, conflicts_with = "since")]
     peek: bool,
@@ -42,6 +42,7 @@ enum Format {
 
 impl Digest {
     pub fn run(self, context: &Context) -> Outcome {
+        Period { since: self.since, until: None }.note_undated(context, GranuleId::ROOT)?;
         let digest = context.ask(GetDigest { since: self.since, limit: self.limit })?;
         context.print(&digest, |page, digest| match self.format {
             Format::Json => page.json(digest).expect("a digest has only strings and numbers"),
@@ -54,7 +55,7 @@ impl Digest {
         Ok(Exit::Success)
     }
 
-    fn draw(&self, page: &mut Page, digest: &granule::Digest) {
+    fn draw(&self, page: &mut Page, digest: &crate::reports::Digest) {
         let documents = count(digest.documents, "document");
         page.line(self.heading(
             1,

@@ -3,15 +3,15 @@
 use std::{num::NonZeroUsize, path::PathBuf};
 
 use clap::Args;
-use granule::{Evaluation, Labels, Level};
 use serde::Serialize;
 
 use super::{
     Context, Outcome,
     detect::{self, Detector},
+    period::Period,
     render::{self, Column, Page},
-    search::Period,
 };
+use crate::{experiments::Evaluation, experiments::Labels, experiments::Level};
 
 const LEVELS: [(&str, Level); 4] = [
     ("theme", Level::Theme),

@@ -3,9 +3,9 @@
 use std::io::{self, BufWriter, Write};
 
 use clap::{Args, ValueEnum};
-use granule::Row;
 
 use super::{Context, Exit, Outcome, render};
+use crate::reports::Row;
 
 /// The most UTF-16 units that a cell holds in Excel, which spills the rest into false rows.
 const CELL: usize = 32_767;
@@ -52,7 +52,7 @@ impl Export {
 
 fn write_csv(
     out: &mut impl Write,
-    rows: impl Iterator<Item = granule::Result<Row>>,
+    rows: impl Iterator<Item = crate::Result<Row>>,
     with_text: bool,
 ) -> anyhow::Result<()> {
     // Without the byte-order mark, Excel reads the file in the system's legacy encoding.

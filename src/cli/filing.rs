@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use granule::{Error, GetStatus, Tally, Watcher};
 
 use super::{
     Context, Exit, Outcome, browse, context,
     render::{count, note},
     status, web,
 };
+use crate::{Error, GetStatus, daemon::Watcher, mirror::Tally};
 
 #[derive(Args)]
 struct Keep {
@@ -50,7 +50,7 @@ impl Watch {
     pub fn run(self, context: &Context) -> Outcome {
         // A mistyped folder should not leave a new, empty store behind.
         if !context.store.dir().exists() {
-            granule::Index::new(&self.folders)?;
+            crate::Index::new(&self.folders)?;
         }
         let archive = context.store.own()?;
         let mut watcher =
@@ -91,11 +91,17 @@ pub struct Index {
 
 impl Index {
     pub fn run(self, context: &Context) -> Outcome {
-        let mut request = granule::Index::new(&self.paths)?;
+        let mut request = crate::Index::new(&self.paths)?;
         request.keep = self.keep.choice();
         let tally = context.work(request)?;
         if tally.skipped + tally.notes > 0 {
             note(status::SEE_STATUS);
+        }
+        if tally.forgotten > 0 {
+            note(&format!(
+                "Passed over {}. Name one to `granule index` to bring it back.",
+                count(tally.forgotten, "forgotten path")
+            ));
         }
         if tally.missing > 0 {
             note(&status::missing(tally.missing, ""));
@@ -129,7 +135,7 @@ pub struct Forget {
 
 impl Forget {
     pub fn run(self, context: &Context) -> Outcome {
-        let mut request = granule::Forget::new(&self.paths)?;
+        let mut request = crate::Forget::new(&self.paths)?;
         request.missing = self.missing;
         context.print(&context.work(request)?, |page, forgotten| {
             page.line(format!("{} removed", count(forgotten.removed, "document")))

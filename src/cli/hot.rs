@@ -3,13 +3,13 @@
 use std::num::NonZeroUsize;
 
 use clap::Args;
-use granule::{GetHot, GranuleId, HotTopic};
 
 use super::{
     Context, Outcome,
+    period::Period,
     render::{self, Page},
-    search::Period,
 };
+use crate::{GetHot, GranuleId, reports::HotTopic};
 
 /// List what is being written about most
 ///
@@ -36,6 +36,7 @@ pub struct Hot {
 impl Hot {
     pub fn run(self, context: &Context) -> Outcome {
         let Period { since, until } = self.period;
+        self.period.note_undated(context, self.within.unwrap_or_default())?;
         let hot = context.ask(GetHot {
             granule: self.within.unwrap_or_default(),
             since,

@@ -3,9 +3,12 @@
 use std::{thread, time::Duration};
 
 use clap::Args;
-use granule::{GetLog, GetStatus, GranuleId, Logged};
 
-use super::{Context, Exit, Outcome, render::Page};
+use super::{
+    Context, Exit, Outcome,
+    render::{Page, note},
+};
+use crate::{GetLog, GetStatus, GranuleId, reports::Logged};
 
 /// Entries asked for at a time, so that a long log is never all in memory.
 const PAGE: usize = 5000;
@@ -34,7 +37,15 @@ pub struct Log {
 
 impl Log {
     pub fn run(self, context: &Context) -> Outcome {
+        let mut floor = 0;
         let mut after = match self.after.or(self.all.then_some(0)) {
+            Some(0) => {
+                floor = context.store.ask(GetStatus::default())?.log_floor;
+                if floor > 0 {
+                    note(&format!("Of the entries up to {floor}, only corrections are kept."));
+                }
+                0
+            }
             Some(after) => after,
             None if self.follow => context.ask(GetStatus::default())?.sequence,
             None => {
@@ -48,15 +59,19 @@ impl Log {
         };
         loop {
             let seen = context.store.revision();
+            // Past the entries that a filter leaves out too, or it would seem to have fallen behind.
+            let sequence = context.store.ask(GetStatus::default())?.sequence;
             let entries = context.ask(GetLog {
                 after: Some(after),
                 limit: PAGE,
                 documents: true,
                 granule: self.granule,
+                gaps: after < floor,
             })?;
             context.print_each(&entries, draw)?;
             after = entries.last().map_or(after, |entry| entry.seq);
             if entries.len() < PAGE {
+                after = after.max(sequence);
                 if !self.follow {
                     return Ok(Exit::Success);
                 }

@@ -1,10 +1,10 @@
 //! `check`, `compact` and `rebuild`.
 
 use clap::Args;
-use granule::{Error, GetStatus};
 use indicatif::DecimalBytes;
 
 use super::{Context, Exit, Outcome, render::count};
+use crate::{Error, GetStatus};
 
 const LISTED_FAULTS: usize = 30;
 
@@ -17,7 +17,7 @@ pub struct Check {}
 
 impl Check {
     pub fn run(self, context: &Context) -> Outcome {
-        let faults = match context.work(granule::Check {}) {
+        let faults = match context.work(crate::Check {}) {
             Err(damage @ Error::Damaged(_)) => vec![damage.to_string()],
             other => other?,
         };
@@ -45,7 +45,7 @@ pub struct Compact {}
 
 impl Compact {
     pub fn run(self, context: &Context) -> Outcome {
-        context.print(&context.work(granule::Compact {})?, |page, sizes| {
+        context.print(&context.work(crate::Compact {})?, |page, sizes| {
             page.line(format!(
                 "The store took {}, and now takes {}.",
                 DecimalBytes(sizes.before),
@@ -64,7 +64,7 @@ pub struct Rebuild {}
 
 impl Rebuild {
     pub fn run(self, context: &Context) -> Outcome {
-        context.work(granule::Rebuild {})?;
+        context.work(crate::Rebuild {})?;
         context.print(&context.ask(GetStatus::default())?, |page, status| {
             page.line(format!(
                 "The tree has {} in {}.",

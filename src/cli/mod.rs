@@ -10,25 +10,23 @@ mod digest;
 mod eval;
 mod export;
 mod filing;
-mod follow;
 mod hot;
 mod log;
 mod maintain;
+mod period;
 mod render;
 mod search;
 mod status;
+mod timeline;
 mod train;
 mod web;
 
-use std::{
-    io,
-    path::PathBuf,
-    process::ExitCode,
-    sync::{Arc, atomic::AtomicBool},
-};
+use std::{env, io, panic, path::PathBuf, process::ExitCode};
 
 use clap::{Parser, Subcommand};
 use context::Context;
+
+use crate::{formats, platform::process, store};
 
 /// Files Chinese and English documents into a tree of themes, running stories and events.
 #[derive(Parser)]
@@ -86,8 +84,8 @@ commands! {
     Search(search::Search),
     Hot(hot::Hot),
     Digest(digest::Digest),
-    Timeline(follow::Timeline),
-    Similar(follow::Similar),
+    Timeline(timeline::Timeline),
+    Similar(timeline::Similar),
     Web(web::Web),
     Report(web::Report),
     Rename(correct::Rename),
@@ -95,6 +93,7 @@ commands! {
     Merge(correct::Merge),
     Pin(correct::Pin),
     Unpin(correct::Unpin),
+    Unfold(correct::Unfold),
     Undo(correct::Undo),
     Log(log::Log),
     Export(export::Export),
@@ -109,11 +108,20 @@ commands! {
     Completions(completions::Completions),
 }
 
-pub fn run() -> ExitCode {
+/// Runs the program.
+pub fn main() -> ExitCode {
+    // The program runs itself to read files whose readers may hang or crash.
+    if env::args_os().nth(1).is_some_and(|first| first == "extract") {
+        return formats::extract_main(env::args_os().skip(2));
+    }
+    let usual = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if !store::panic_is_handled() {
+            usual(panic);
+        }
+    }));
     let Arguments { db, json, command } = Arguments::parse();
-    // A write past `ulimit -f` then fails with a message, where it would have killed the program.
-    let _ =
-        signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::new(AtomicBool::new(false)));
+    process::survive_file_size_limit();
     let creates = matches!(command, Command::Watch(_) | Command::Index(_));
     match command.run(&Context::new(db, json, creates)) {
         Ok(exit) => ExitCode::from(exit as u8),

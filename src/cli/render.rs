@@ -3,7 +3,7 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use granule::{Headline, Kind, Summary, Time};
+use crate::{Time, reports::Headline, reports::Kind, reports::Summary};
 use serde::Serialize;
 use terminal_size::{Height, Width};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};

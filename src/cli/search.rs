@@ -1,33 +1,13 @@
-//! `search`, and the dates that filter it.
+//! `search`.
 
 use clap::Args;
-use granule::{GranuleId, Hit, Time, document::DAY, formats};
 
 use super::{
     Context, Exit, Outcome,
+    period::Period,
     render::{self, Page},
 };
-
-/// A span of publication times.
-#[derive(Args)]
-pub struct Period {
-    /// Only documents published on or after this date
-    #[arg(long, value_name = "DATE", value_parser = start_of)]
-    pub since: Option<Time>,
-    /// Only documents published on or before this date
-    #[arg(long, value_name = "DATE", value_parser = end_of)]
-    pub until: Option<Time>,
-}
-
-pub fn start_of(text: &str) -> Result<Time, String> {
-    Ok(formats::parse_time(text)?.0)
-}
-
-/// A date with no time of day includes the whole day.
-fn end_of(text: &str) -> Result<Time, String> {
-    let (time, has_time_of_day) = formats::parse_time(text)?;
-    Ok(Time { seconds: time.seconds + if has_time_of_day { 0 } else { DAY - 1 }, ..time })
-}
+use crate::{GranuleId, search::Hit};
 
 /// Find documents by their words, best first
 ///
@@ -52,7 +32,8 @@ pub struct Search {
 
 impl Search {
     pub fn run(self, context: &Context) -> Outcome {
-        let hits = context.ask(granule::Search {
+        self.period.note_undated(context, self.within.unwrap_or_default())?;
+        let hits = context.ask(crate::Search {
             query: self.query.join(" "),
             granule: self.within.unwrap_or_default(),
             since: self.period.since,

@@ -1,12 +1,12 @@
 //! `status`.
 
 use clap::Args;
-use granule::{GetStatus, Skip};
 
 use super::{
     Context, Outcome,
     render::{Page, count, note},
 };
+use crate::{GetStatus, reports::Skip};
 
 pub const SEE_STATUS: &str = "`granule status` lists what could not be read, and why.";
 const LISTED: usize = 20;
@@ -32,7 +32,7 @@ impl Status {
     }
 }
 
-fn draw(page: &mut Page, status: &granule::Status, limit: usize) {
+fn draw(page: &mut Page, status: &crate::reports::Status, limit: usize) {
     page.field("store", &status.store);
     page.field("documents", status.documents.to_string());
     let kinds = [
@@ -46,6 +46,7 @@ fn draw(page: &mut Page, status: &granule::Status, limit: usize) {
         if status.watching.is_empty() { "nothing".into() } else { status.watching.join(", ") },
     );
     page.field("analysed", format!("{} in this run", status.analysed));
+    page.field("timezone", &status.timezone);
     page.field("keeping", status.keeping.join(", "));
     if let Some(progress) = &status.progress {
         page.field(
@@ -57,8 +58,12 @@ fn draw(page: &mut Page, status: &granule::Status, limit: usize) {
     for held in &status.missing {
         page.heading(missing(held.documents, &held.folder));
     }
+    if status.rebuild_suggested {
+        page.heading("An earlier release clustered this tree. `granule rebuild` applies today's rules to it.");
+    }
+    list(page, "Not watched", &status.unwatched, limit);
     list(page, "Skipped", &status.skipped, limit);
-    list(page, "Filed, with notes", &status.notes, limit);
+    list(page, "Notes", &status.notes, limit);
 }
 
 fn list(page: &mut Page, heading: &str, skips: &[Skip], limit: usize) {
@@ -75,8 +80,9 @@ fn list(page: &mut Page, heading: &str, skips: &[Skip], limit: usize) {
 }
 
 /// Says on standard error what needs a look.
-pub fn warn(status: &granule::Status) {
+pub fn warn(status: &crate::reports::Status) {
     status.missing.iter().for_each(|held| note(&missing(held.documents, &held.folder)));
+    status.unwatched.iter().for_each(|root| note(&format!("{}: {}", root.source, root.reason)));
     if !status.skipped.is_empty() || !status.notes.is_empty() {
         note(SEE_STATUS);
     }

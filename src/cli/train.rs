@@ -4,15 +4,18 @@
 use std::{path::PathBuf, time::Instant};
 
 use clap::{Args, Subcommand};
-use granule::{
-    Corpus, Model, ModelKind, Selection,
-    encode::{Progress, autoencoder, lda2vec},
-};
 use serde_json::json;
 
 use super::{
     Context, Outcome,
     render::{self, Column},
+};
+use crate::{
+    experiments::Corpus,
+    experiments::Model,
+    experiments::ModelKind,
+    experiments::Selection,
+    methods::encode::{Progress, autoencoder, lda2vec},
 };
 
 /// The lines of progress that a long stage prints.
@@ -122,7 +125,7 @@ impl Train {
 }
 
 impl Common {
-    fn corpus(&self, context: &Context, text: bool) -> granule::Result<Corpus> {
+    fn corpus(&self, context: &Context, text: bool) -> crate::Result<Corpus> {
         let selection = Selection { sample: Some(self.documents), text, ..Selection::default() };
         let corpus = context.with_progress(|| context.store.corpus(selection))?;
         render::note(&format!("Training on {}.", render::count(corpus.entries.len(), "document")));
@@ -208,7 +211,7 @@ impl Lda2Vec {
     }
 }
 
-fn save(context: &Context, model: Model) -> granule::Result<()> {
+fn save(context: &Context, model: Model) -> crate::Result<()> {
     let saved = context.with_progress(|| context.store.save_model(&model));
     context.store.release();
     saved

@@ -4,13 +4,9 @@ use std::{env, fs, path::PathBuf};
 
 use anyhow::anyhow;
 use clap::Args;
-use granule::{Connection, Extent, GetStatus, GranuleId, Language};
-use signal_hook::{
-    consts::{SIGINT, SIGTERM},
-    iterator::Signals,
-};
 
-use super::{Context, Exit, Outcome, context, render::note, search::Period};
+use super::{Context, Exit, Outcome, period::Period, render::note};
+use crate::{Connection, GetStatus, GranuleId, platform::process, web::Language};
 
 /// Serve a page on which to see and correct the tree
 ///
@@ -26,7 +22,7 @@ pub struct Web {
 
 impl Web {
     pub fn run(self, context: &Context) -> Outcome {
-        let mut signals = Signals::new([SIGINT, SIGTERM])?;
+        let mut signals = process::stop_signals()?;
         // This fails if there is no store.
         context.ask(GetStatus::default())?;
         let _page = start(context, self.port)?;
@@ -37,10 +33,10 @@ impl Web {
 }
 
 /// Serves the page until the result is dropped, and prints its link.
-pub fn start(context: &Context, port: Option<u16>) -> anyhow::Result<granule::Web> {
-    let options = granule::Options { must_exist: true, extractor: context::extractor() };
+pub fn start(context: &Context, port: Option<u16>) -> anyhow::Result<crate::web::Web> {
+    let options = crate::Options { must_exist: true, extractor: process::own_program() };
     let web =
-        granule::Web::start(Connection::new(context.store.dir(), options), port.unwrap_or(0))?;
+        crate::web::Web::start(Connection::new(context.store.dir(), options), port.unwrap_or(0))?;
     context.print(&serde_json::json!({ "link": web.link() }), |page, _| page.line(web.link()))?;
     Ok(web)
 }
@@ -72,12 +68,8 @@ impl Report {
                 .find(|value| !value.is_empty())
         };
         let language = Language::preferred(&self.language.or_else(locale).unwrap_or_default());
-        let of = Extent {
-            id: self.id.unwrap_or_default(),
-            since: self.period.since,
-            until: self.period.until,
-        };
-        let html = granule::report(&context.store, of, language)?;
+        let of = self.period.of(self.id.unwrap_or_default());
+        let html = crate::web::report(&context.store, of, language)?;
         context.store.release();
         fs::write(&self.out, html).map_err(|error| anyhow!("{}: {error}", self.out.display()))?;
         note(&format!("Wrote {}", self.out.display()));

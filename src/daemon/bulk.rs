@@ -1,35 +1,63 @@
-//! Corpora and models, which are too bulky for the socket and go through scratch files.
+//! Documents, corpora and models, which are too bulky for the socket and go through scratch files.
 
 use std::{ffi::OsString, fs};
 
+use serde::Serialize;
+
 use super::Connection;
 use crate::{
-    engine::{Ask, Corpus, GetCorpus, GetModel, Model, ModelKind, PutModel, Selection},
+    document::{DocId, Document},
     error::{AtPath, Result},
+    experiments::{Corpus, GetCorpus, GetModel, Model, ModelKind, PutModel, Selection},
+    index::{AddFrom, Remove},
+    request::Ask,
     store::codec,
 };
 
 impl Connection {
+    /// As [`Archive::add`](crate::Archive::add).
+    pub fn add(&self, document: Document) -> Result<DocId> {
+        Ok(self.add_all([document])?[0])
+    }
+
+    /// As [`Archive::add_all`](crate::Archive::add_all).
+    pub fn add_all(&self, documents: impl IntoIterator<Item = Document>) -> Result<Vec<DocId>> {
+        self.send(&Vec::from_iter(documents), |from| AddFrom { from })
+    }
+
+    /// As [`Archive::remove`](crate::Archive::remove).
+    pub fn remove(&self, id: DocId) -> Result<()> {
+        self.ask(Remove { id })
+    }
+
     /// A copy of some documents as of one moment. The store is released before it is returned.
-    pub fn corpus(&self, selection: Selection) -> Result<Corpus> {
+    pub(crate) fn corpus(&self, selection: Selection) -> Result<Corpus> {
         Corpus::unpack(&self.fetch(|to| GetCorpus { selection, to })?, self.dir())
     }
 
     /// A trained model. If there is none, the error says how to train one.
-    pub fn model(&self, kind: ModelKind) -> Result<Model> {
+    pub(crate) fn model(&self, kind: ModelKind) -> Result<Model> {
         Model::unpack(kind, &self.fetch(|to| GetModel { kind, to })?)
     }
 
     /// Replaces the store's model of this kind, all at once.
-    pub fn save_model(&self, model: &Model) -> Result<()> {
-        let scratch = self.scratch_file()?;
-        fs::write(scratch.path(), codec::encode(model)).at(scratch.path())?;
-        self.ask(PutModel { kind: model.kind(), from: Some(scratch.path().into()) })
+    pub(crate) fn save_model(&self, model: &Model) -> Result<()> {
+        self.send(model, |from| PutModel { kind: model.kind(), from: Some(from) })
     }
 
     /// Removes the store's model of this kind, if it has one.
-    pub fn discard_model(&self, kind: ModelKind) -> Result<()> {
+    pub(crate) fn discard_model(&self, kind: ModelKind) -> Result<()> {
         self.ask(PutModel { kind, from: None })
+    }
+
+    fn send<R: Ask>(
+        &self,
+        value: &impl Serialize,
+        request: impl FnOnce(OsString) -> R,
+    ) -> Result<R::Answer> {
+        let scratch = self.scratch_file()?;
+        fs::write(scratch.path(), codec::encode(value)).at(scratch.path())?;
+        self.ask(request(scratch.path().into()))
     }
 
     fn fetch<R: Ask>(&self, request: impl FnOnce(OsString) -> R) -> Result<Vec<u8>> {

@@ -2,7 +2,6 @@
 
 use std::{
     io::{self, BufRead, BufReader, Write},
-    os::unix::net::UnixStream,
     path::{Path, PathBuf},
     sync::Arc,
     thread,
@@ -14,9 +13,13 @@ use tempfile::NamedTempFile;
 
 use super::wire::{self, Greeting, Reply};
 use crate::{
-    engine::{Archive, Ask, Backup, Export, GetProgress, Options, Progress, Request, Row, Stop},
+    admin::{Backup, Stop},
+    archive::{Archive, Options},
     error::{AtPath, Error, Result},
-    store::{StoreFolder, scratch, write_failed},
+    platform::socket::{self, Stream},
+    reports::{Export, GetProgress, Progress, Row},
+    request::{Ask, Request},
+    store::{SOCKET_FILE, StoreFolder, scratch},
 };
 
 const RETRY: Duration = Duration::from_millis(10);
@@ -50,7 +53,7 @@ impl Connection {
     }
 
     /// Calls `notice` when a request has waited some seconds for another process to let go.
-    pub fn on_long_wait(self, notice: fn()) -> Self {
+    pub(crate) fn on_long_wait(self, notice: fn()) -> Self {
         Self { on_long_wait: notice, ..self }
     }
 
@@ -66,7 +69,7 @@ impl Connection {
 
     /// The same. If it is this process that answers, it keeps what `meanwhile` returns until then:
     /// for long work, a [`Server`](super::Server).
-    pub fn ask_holding<R: Ask, T>(
+    pub(crate) fn ask_holding<R: Ask, T>(
         &self,
         request: R,
         meanwhile: impl FnOnce(&Arc<Archive>) -> Result<T>,
@@ -100,7 +103,7 @@ impl Connection {
     }
 
     /// The archive, once any `index` run has finished. Fails if a daemon holds it.
-    pub fn own(&self) -> Result<Arc<Archive>> {
+    pub(crate) fn own(&self) -> Result<Arc<Archive>> {
         loop {
             match self.holder()? {
                 Holder::Us(archive) => return Ok(archive),
@@ -180,10 +183,10 @@ impl Connection {
 
     /// A private file for what is too bulky for the socket. It is deleted when dropped or, after a
     /// crash, when the store is next opened.
-    pub fn scratch_file(&self) -> Result<NamedTempFile> {
+    pub(crate) fn scratch_file(&self) -> Result<NamedTempFile> {
         // This fails if there is no store.
         self.holder()?;
-        scratch::create(&self.dir).map_err(write_failed)
+        scratch::create(&self.dir).map_err(Error::writing)
     }
 
     fn holder(&self) -> Result<Holder> {
@@ -193,9 +196,9 @@ impl Connection {
         }
         self.patiently(|| match Client::connect(&self.dir)? {
             Some(client) if client.greeting.version == wire::VERSION => Ok(Holder::Another(client)),
-            Some(Client { greeting: Greeting { version, .. }, .. }) => Err(Error::Remote(format!(
-                "granule {version} is running on this store: restart it"
-            ))),
+            Some(Client { greeting: Greeting { version, .. }, .. }) => Err(Error::Unavailable(
+                format!("granule {version} is running on this store: restart it"),
+            )),
             None => {
                 let archive = Archive::open_with(&self.dir, self.options.clone())?;
                 Ok(Holder::Us(own.insert(Arc::new(archive)).clone()))
@@ -220,7 +223,7 @@ impl Connection {
 
 /// Good for one request.
 struct Client {
-    stream: BufReader<UnixStream>,
+    stream: BufReader<Stream>,
     greeting: Greeting,
 }
 
@@ -228,15 +231,14 @@ impl Client {
     /// `None` if no process serves the store.
     fn connect(dir: &Path) -> Result<Option<Self>> {
         let connect = || {
-            let mut stream =
-                BufReader::new(wire::at_socket(dir, |path| UnixStream::connect(path))?);
+            let mut stream = BufReader::new(socket::connect(&dir.join(SOCKET_FILE))?);
             stream.get_ref().set_read_timeout(Some(GREETING_PATIENCE))?;
             let greeting = receive(&mut stream)?;
             stream.get_ref().set_read_timeout(None)?;
             Ok::<_, io::Error>(Self { stream, greeting })
         };
         match connect() {
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Err(Error::Remote(
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Err(Error::Unavailable(
                 "the process that holds the store does not answer: if it is suspended, resume or end it".into(),
             )),
             outcome => Ok(outcome.ok()),
@@ -245,7 +247,7 @@ impl Client {
 
     fn unless_daemon(self) -> Result<()> {
         match self.greeting.daemon {
-            true => Err(Error::Refused(
+            true => Err(Error::Unavailable(
                 "a daemon is running on this store: end it first, with `granule stop`".into(),
             )),
             false => Ok(()),
@@ -255,9 +257,9 @@ impl Client {
     /// `None` if the request was not taken, and may be sent again.
     fn ask<T: DeserializeOwned>(mut self, request: &Request) -> Result<Option<T>> {
         let line = wire::line(request)
-            .map_err(|error| Error::Refused(format!("the request cannot be sent: {error}")))?;
+            .map_err(|error| Error::BadArgument(format!("the request cannot be sent: {error}")))?;
         if line.len() as u64 > wire::MAX_REQUEST_BYTES {
-            return Err(Error::Refused(format!(
+            return Err(Error::BadArgument(format!(
                 "the request is over {} MB",
                 wire::MAX_REQUEST_BYTES >> 20
             )));
@@ -268,8 +270,8 @@ impl Client {
         match receive(&mut self.stream) {
             Ok(Reply::Ok(answer)) => Ok(Some(answer)),
             Ok(Reply::Again) => Ok(None),
-            Ok(Reply::Err(message)) => Err(Error::Remote(message)),
-            Err(error) => Err(Error::Remote(format!(
+            Ok(Reply::Err(error)) => Err(error),
+            Err(error) => Err(Error::Unavailable(format!(
                 "the process that holds the store ended before it answered ({error}): run the command again"
             ))),
         }

@@ -4,15 +4,10 @@
 //! Their number, their time and the memory for their requests are all bounded.
 
 use std::{
-    fs::{self, Permissions},
+    fs,
     io::{self, BufRead, BufReader, Read},
     net::Shutdown,
-    os::unix::{
-        fs::{MetadataExt, PermissionsExt},
-        net::{UnixListener, UnixStream},
-    },
     panic::{AssertUnwindSafe, catch_unwind},
-    path::Path,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::SeqCst},
@@ -26,8 +21,13 @@ use serde_json::value::RawValue;
 
 use super::wire::{self, Greeting, Reply};
 use crate::{
-    engine::{Archive, Request},
-    error::{AtPath, Result},
+    archive::Archive,
+    error::{AtPath, Error, Result},
+    platform::{
+        files::{self, Inode},
+        socket::{self, Listener, Stream},
+    },
+    request::{Ask, Request},
     store::SOCKET_FILE,
 };
 
@@ -47,7 +47,7 @@ pub struct Server {
     archive: Arc<Archive>,
     closing: Arc<AtomicBool>,
     acceptor: Option<JoinHandle<()>>,
-    socket: Option<u64>,
+    socket: Option<(u64, Inode)>,
 }
 
 impl Server {
@@ -55,15 +55,18 @@ impl Server {
     pub fn start(archive: Arc<Archive>, daemon: bool) -> Result<Self> {
         let path = archive.dir().join(SOCKET_FILE);
         // We hold the store's lock, so a socket that is there is a dead process's.
-        let _ = fs::remove_file(&path);
-        let listener = wire::at_socket(archive.dir(), |path| UnixListener::bind(path)).at(&path)?;
-        fs::set_permissions(&path, Permissions::from_mode(0o600)).at(&path)?;
+        let listener = socket::listen(&path).at(&path)?;
         let closing = Arc::new(AtomicBool::new(false));
         let acceptor = thread::Builder::new().spawn({
             let (archive, closing) = (archive.clone(), closing.clone());
             move || accept(listener, &archive, &closing, daemon)
         });
-        Ok(Self { archive, closing, acceptor: Some(acceptor.at(&path)?), socket: inode(&path) })
+        Ok(Self {
+            archive,
+            closing,
+            acceptor: Some(acceptor.at(&path)?),
+            socket: files::identity(&path),
+        })
     }
 }
 
@@ -72,16 +75,12 @@ impl Drop for Server {
         self.closing.store(true, SeqCst);
         let path = self.archive.dir().join(SOCKET_FILE);
         // Connecting wakes the acceptor. If the socket has been deleted or replaced, nothing can.
-        if inode(&path) == self.socket {
-            drop(wire::at_socket(self.archive.dir(), |path| UnixStream::connect(path)));
+        if files::identity(&path) == self.socket {
+            drop(socket::connect(&path));
             let _ = self.acceptor.take().map(JoinHandle::join);
             let _ = fs::remove_file(path);
         }
     }
-}
-
-fn inode(path: &Path) -> Option<u64> {
-    fs::symlink_metadata(path).ok().map(|file| file.ino())
 }
 
 #[derive(Clone, Copy)]
@@ -92,7 +91,7 @@ enum Stage {
 }
 
 struct Client {
-    stream: UnixStream,
+    stream: Stream,
     stage: Mutex<Stage>,
 }
 
@@ -138,16 +137,17 @@ impl Client {
         if !read(&mut line, SMALL_REQUEST_BYTES)? {
             _turn = Some(large.try_lock().ok_or(Reply::Again)?);
             if !read(&mut line, wire::MAX_REQUEST_BYTES - SMALL_REQUEST_BYTES)? {
-                return Err(Reply::Err("the request is too long".into()));
+                return Err(Reply::Err(Error::BadArgument("the request is too long".into())));
             }
         }
-        serde_json::from_slice(&line)
-            .map_err(|error| Reply::Err(format!("the request cannot be read: {error}")))
+        serde_json::from_slice(&line).map_err(|error| {
+            Reply::Err(Error::BadArgument(format!("the request cannot be read: {error}")))
+        })
     }
 }
 
 /// Reads until a deadline, which a trickle of bytes does not put off.
-struct Until<'a>(Instant, &'a UnixStream);
+struct Until<'a>(Instant, &'a Stream);
 
 impl Read for Until<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
@@ -157,7 +157,7 @@ impl Read for Until<'_> {
     }
 }
 
-fn accept(listener: UnixListener, archive: &Archive, closing: &AtomicBool, daemon: bool) {
+fn accept(listener: Listener, archive: &Archive, closing: &AtomicBool, daemon: bool) {
     let (clients, large) = (&Mutex::new(Vec::<Arc<Client>>::new()), &Mutex::new(()));
     let thin_out = |to: usize, reading, writing| {
         while clients.lock().len() > to {
@@ -201,7 +201,9 @@ fn accept(listener: UnixListener, archive: &Archive, closing: &AtomicBool, daemo
 fn answer(archive: &Archive, request: Request) -> Reply<Box<RawValue>> {
     match catch_unwind(AssertUnwindSafe(|| request.answer(archive))) {
         Ok(Ok(answer)) => Reply::Ok(answer),
-        Ok(Err(error)) => Reply::Err(error.to_string()),
-        Err(_) => Reply::Err("the request met a bug in granule, and changed nothing more".into()),
+        Ok(Err(error)) => Reply::Err(error),
+        Err(_) => Reply::Err(Error::Internal(
+            "the request met a bug in granule, and changed nothing more".into(),
+        )),
     }
 }

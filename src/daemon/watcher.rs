@@ -3,21 +3,25 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs, mem,
-    os::unix::fs::MetadataExt,
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
-    time::{Duration, Instant, SystemTime},
+    time::{Duration, Instant},
 };
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
+use itertools::Itertools;
 use notify::{Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use crate::{
-    engine::{self, Archive, Housekeeper, Removal, Scope, Tally},
+    admin::AutoCompactor,
+    archive::Archive,
+    cancel::Cancel,
     error::{AtPath, Error, Result},
+    mirror::{self, IGNORE_FILE, Removal, Scope, Tally},
+    platform::files::{self, Inode},
 };
 
 /// Hints that can wait in the channel. Past this, whole folders are scanned instead.
@@ -35,17 +39,18 @@ const TICK: Duration = Duration::from_millis(100);
 const SCAN_INTERVAL: Duration = Duration::from_secs(5);
 const SCAN_SPACING: u32 = 400;
 
-/// What tells one folder from another that took its name: device, inode and birth.
-type FolderIdentity = Option<(u64, u64, Option<SystemTime>)>;
-
 /// Keeps an archive up to date with folders.
 pub struct Watcher<'a> {
     archive: &'a Archive,
-    /// `None` if the system has no watcher to give, which leaves the scans.
-    events: Option<RecommendedWatcher>,
+    cancel: Cancel,
+    /// The system may have no watcher to give, which leaves the scans.
+    events: notify::Result<RecommendedWatcher>,
+    /// The folders that were named through a symbolic link, each with where that led.
+    links: Vec<(PathBuf, PathBuf)>,
+    keep: Option<bool>,
     hints: Receiver<PathBuf>,
     overflowed: Arc<AtomicBool>,
-    identities: BTreeMap<PathBuf, FolderIdentity>,
+    identities: BTreeMap<PathBuf, Option<(u64, Inode)>>,
     /// Paths that have gone or shrunk, with when the first and the latest of them were seen.
     leaving: BTreeSet<PathBuf>,
     leaving_since: Option<(Instant, Instant)>,
@@ -53,26 +58,38 @@ pub struct Watcher<'a> {
     fresh: BTreeSet<PathBuf>,
     next_scan: Instant,
     scan_time: Duration,
-    housekeeper: Housekeeper,
+    scan_interval: Duration,
+    compactor: AutoCompactor,
 }
 
 impl<'a> Watcher<'a> {
     /// Starts to listen. `keep` is as in [`Index`](crate::Index). A folder may be missing only if
     /// the store knows it, since then it is more likely unmounted than mistyped.
     pub fn new(archive: &'a Archive, folders: &[PathBuf], keep: Option<bool>) -> Result<Self> {
+        let cancel = archive.indexer.activity.cancel.renewed();
         let roots =
-            folders.iter().map(|folder| engine::resolve(folder)).collect::<Result<Vec<_>>>()?;
-        let known = archive.view(|view| view.snapshot.folders())?.roots;
+            folders.iter().map(|folder| mirror::resolve(folder)).collect::<Result<Vec<_>>>()?;
+        let named = folders.iter().filter_map(|folder| std::path::absolute(folder).ok());
+        let links = named.zip(roots.clone()).filter(|(named, root)| named != root).collect();
+        let known = archive.indexer.view(|view| view.snapshot.folders())?.roots;
         for root in roots.iter().filter(|root| !known.contains_key(root.as_os_str())) {
             fs::metadata(root).at(root)?;
         }
-        archive.write(|writer| writer.name_roots(&roots, keep))?;
-        *archive.activity.watched.lock() = roots;
+        archive.mirror.write(|session| mirror::name_roots(session, &roots, keep))?;
+        *archive.mirror.watched.lock() = roots;
 
         let (sender, hints) = bounded(HINTS);
         let overflowed = Arc::new(AtomicBool::new(false));
         let (store, flag) = (archive.dir().to_owned(), overflowed.clone());
+        let unwatched = archive.mirror.unwatched.clone();
         let pass_on = move |event: notify::Result<Event>| {
+            // The limit may be reached later too, at a new subfolder.
+            if let Err(
+                error @ notify::Error { kind: notify::ErrorKind::MaxFilesWatch, paths, .. },
+            ) = &event
+            {
+                unwatched.lock().extend(paths.first().map(|path| (path.clone(), no_events(error))));
+            }
             let event = event.ok().filter(|event| !event.need_rescan());
             let mut paths = event
                 .iter()
@@ -88,7 +105,10 @@ impl<'a> Watcher<'a> {
             .with_event_kinds(EventKindMask::CORE);
         Ok(Self {
             archive,
-            events: RecommendedWatcher::new(pass_on, config).ok(),
+            cancel,
+            events: RecommendedWatcher::new(pass_on, config),
+            links,
+            keep,
             hints,
             overflowed,
             identities: BTreeMap::new(),
@@ -97,7 +117,8 @@ impl<'a> Watcher<'a> {
             fresh: BTreeSet::new(),
             next_scan: Instant::now(),
             scan_time: Duration::ZERO,
-            housekeeper: Housekeeper::default(),
+            scan_interval: SCAN_INTERVAL,
+            compactor: AutoCompactor::default(),
         })
     }
 
@@ -106,7 +127,7 @@ impl<'a> Watcher<'a> {
         self.renew_watches();
         let tally = self.sync(None, Removal::Now)?;
         // Now, so that the first file to be dropped does not wait for it.
-        self.archive.write(|writer| writer.warm_up())?;
+        self.archive.indexer.write(|writer| writer.warm_up())?;
         self.schedule_scan();
         Ok(tally)
     }
@@ -138,8 +159,9 @@ impl<'a> Watcher<'a> {
     /// Waits up to a tick for something to do, and does it.
     fn step(&mut self) -> Result<Option<Tally>> {
         let mut paths = self.gather();
-        self.archive.activity.carry_on()?;
-        self.archive.healthy()?;
+        self.cancel.check()?;
+        self.archive.indexer.healthy()?;
+        self.follow_links()?;
         let now = Instant::now();
         let due = self.leaving_since.is_some_and(|(first, latest)| {
             now - latest >= REMOVAL_QUIET && paths.iter().all(|path| path.exists())
@@ -155,7 +177,7 @@ impl<'a> Watcher<'a> {
         // What is leaving is looked at too, in case the new files are those under other names.
         paths.extend(self.leaving.iter().cloned());
         if periodic {
-            self.next_scan = now + SCAN_INTERVAL;
+            self.next_scan = now + self.scan_interval;
         }
         let paths = (!whole && paths.len() < HINTS).then_some(&paths);
         let tally = self.sync(paths, if due { Removal::Now } else { Removal::Later })?;
@@ -163,13 +185,13 @@ impl<'a> Watcher<'a> {
             self.schedule_scan();
         }
         // After any pass, since other commands write too.
-        self.housekeeper.tidy(self.archive)?;
+        self.compactor.tidy(&self.archive.indexer, &self.cancel)?;
         Ok(Some(tally))
     }
 
     /// Call this after a full scan.
     fn schedule_scan(&mut self) {
-        self.next_scan = Instant::now() + SCAN_INTERVAL.max(self.scan_time * SCAN_SPACING);
+        self.next_scan = Instant::now() + self.scan_interval.max(self.scan_time * SCAN_SPACING);
     }
 
     /// The paths of one burst of events.
@@ -191,9 +213,15 @@ impl<'a> Watcher<'a> {
 
     /// Looks at some paths, or with `None` at everything.
     fn sync(&mut self, paths: Option<&BTreeSet<PathBuf>>, removal: Removal) -> Result<Tally> {
-        let pass = self.archive.write(|writer| {
-            let roots = writer.watched();
-            writer.sync(
+        let pass = self.archive.mirror.write_until(self.cancel.clone(), |session| {
+            // Read as the writer, since `forget` can take one off the list.
+            let roots = session.mirror.watched.lock().clone();
+            let seconds = session.writer.settings.scan_seconds;
+            self.scan_interval =
+                seconds.map_or(SCAN_INTERVAL, |seconds| Duration::from_secs(seconds.get().into()));
+            session.writer.use_small_batches();
+            mirror::sync(
+                session,
                 &paths.map_or_else(|| Scope::whole(&roots), |paths| scopes(&roots, paths)),
                 removal,
             )
@@ -212,19 +240,47 @@ impl<'a> Watcher<'a> {
         Ok(pass.tally)
     }
 
+    /// Goes on to the folder that a named link now leads to. The documents of the last one stay.
+    fn follow_links(&mut self) -> Result<()> {
+        for (link, root) in &mut self.links {
+            let Some(new) = link.canonicalize().ok().filter(|new| new != root) else { continue };
+            let (old, mirror) = (mem::replace(root, new.clone()), &self.archive.mirror);
+            mirror.write(|session| {
+                mirror::name_roots(session, std::slice::from_ref(&new), self.keep)
+            })?;
+            mirror
+                .watched
+                .lock()
+                .iter_mut()
+                .filter(|watched| **watched == old)
+                .for_each(|watched| watched.clone_from(&new));
+        }
+        Ok(())
+    }
+
     /// Watches again each folder that has been made anew or remounted, for the old watch is silent.
     /// Returns whether there was one.
     fn renew_watches(&mut self) -> bool {
-        let (roots, mut renewed) = (self.archive.activity.watched.lock().clone(), false);
+        let (roots, mut renewed) = (self.archive.mirror.watched.lock().clone(), false);
         for root in roots {
-            let identity = identity(&root);
+            let identity = files::identity(&root);
             if self.identities.insert(root.clone(), identity) != Some(identity) {
                 renewed = true;
-                if let Some(events) = &mut self.events {
-                    // At the system's limit of watches this fails, and the scans find the files.
-                    let _ = events.unwatch(&root);
-                    let _ = events.watch(&root, RecursiveMode::Recursive);
-                }
+                let failure = match &mut self.events {
+                    Ok(events) => {
+                        let _ = events.unwatch(&root);
+                        events
+                            .watch(&root, RecursiveMode::Recursive)
+                            .err()
+                            .map(|error| no_events(&error))
+                    }
+                    Err(error) => Some(no_events(error)),
+                };
+                let mut unwatched = self.archive.mirror.unwatched.lock();
+                unwatched.retain(|path, _| !path.starts_with(&root));
+                // A folder that is missing is reported as that.
+                unwatched
+                    .extend(failure.filter(|_| identity.is_some()).map(|reason| (root, reason)));
             }
         }
         renewed
@@ -235,13 +291,28 @@ fn changed(tally: &Tally) -> bool {
     tally.added + tally.updated + tally.removed > 0
 }
 
-fn identity(root: &Path) -> FolderIdentity {
-    fs::metadata(root).ok().map(|folder| (folder.dev(), folder.ino(), folder.created().ok()))
+fn no_events(error: &notify::Error) -> String {
+    let cause = match error.kind {
+        notify::ErrorKind::MaxFilesWatch => {
+            "the system's limit of watches is reached (fs.inotify.max_user_watches)".into()
+        }
+        _ => error.to_string(),
+    };
+    format!("{cause}, so changes are found only by scanning")
+}
+
+/// Widens to its folder a change that one path does not show: to the patterns of that folder, or to
+/// the letter case of a name, where the disk may still answer to the old one.
+fn widened(paths: &BTreeSet<PathBuf>) -> BTreeSet<PathBuf> {
+    let folded = |path: &PathBuf| path.to_string_lossy().to_lowercase();
+    let spellings = paths.iter().counts_by(folded);
+    let whole = |path: &PathBuf| path.ends_with(IGNORE_FILE) || spellings[&folded(path)] > 1;
+    paths.iter().map(|path| path.parent().filter(|_| whole(path)).unwrap_or(path).into()).collect()
 }
 
 /// Each path under each root that holds it, but for those inside another of the paths.
 fn scopes(roots: &[PathBuf], paths: &BTreeSet<PathBuf>) -> Vec<Scope> {
-    let mut scopes = Vec::<Scope>::new();
+    let (mut scopes, paths) = (Vec::<Scope>::new(), widened(paths));
     for root in roots {
         for path in paths.iter().filter(|path| path.starts_with(root)) {
             if !scopes.last().is_some_and(|last| last.root == *root && path.starts_with(&last.path))
@@ -251,4 +322,16 @@ fn scopes(roots: &[PathBuf], paths: &BTreeSet<PathBuf>) -> Vec<Scope> {
         }
     }
     scopes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rename_of_letter_case_alone_is_looked_for_in_the_folder_s_listing() {
+        let paths = ["/in/may/a.txt", "/in/may/A.txt", "/in/b.txt"].map(PathBuf::from).into();
+        let looked_at = scopes(&["/in".into()], &paths).into_iter().map(|scope| scope.path);
+        assert_eq!(looked_at.collect_vec(), ["/in/b.txt", "/in/may"].map(PathBuf::from));
+    }
 }

@@ -1,15 +1,10 @@
 //! The socket's protocol: a line of JSON each for the greeting, the request and the reply.
 
-use std::{
-    fs::File,
-    io::{self, Write},
-    os::{fd::AsRawFd, unix::fs::symlink},
-    path::{Path, PathBuf},
-};
+use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
-use crate::store::SOCKET_FILE;
+use crate::error::Error;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Room for every path that a shell can put on a command line.
@@ -27,7 +22,7 @@ pub struct Greeting {
 #[derive(Serialize, Deserialize)]
 pub enum Reply<T> {
     Ok(T),
-    Err(String),
+    Err(Error),
     /// The request was not read to its end, so nothing was done, and it may be sent again.
     Again,
 }
@@ -40,22 +35,4 @@ pub fn line(message: &impl Serialize) -> io::Result<Vec<u8>> {
 
 pub fn send(mut stream: impl Write, message: &impl Serialize) -> io::Result<()> {
     stream.write_all(&line(message)?)
-}
-
-/// Calls `open` with a path to a store's socket that fits a socket address, of about 100 bytes.
-pub fn at_socket<T>(dir: &Path, open: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
-    let direct = dir.join(SOCKET_FILE);
-    if direct.as_os_str().len() < 100 {
-        return open(&direct);
-    }
-    let folder = File::open(dir)?;
-    let by_number = PathBuf::from(format!("/proc/self/fd/{}", folder.as_raw_fd()));
-    if by_number.exists() {
-        return open(&by_number.join(SOCKET_FILE));
-    }
-    // Not the temporary folder of the environment, whose path may be long too.
-    let short = tempfile::tempdir_in("/tmp")?;
-    let link = short.path().join("store");
-    symlink(std::path::absolute(dir)?, &link)?;
-    open(&link.join(SOCKET_FILE))
 }

@@ -7,15 +7,15 @@ use std::{
     ffi::OsString,
     io::{self, BufRead, BufReader, Write},
     ops::ControlFlow,
-    os::unix::process::{CommandExt, ExitStatusExt},
     panic::{self, AssertUnwindSafe},
     path::Path,
     process::{self, Command, ExitCode, ExitStatus, Stdio},
     thread,
+    time::{Duration, Instant},
 };
 
 use crossbeam_channel::RecvTimeoutError;
-use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
+
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -24,6 +24,10 @@ use super::{
     read_here,
     source::Source,
 };
+use crate::platform::process as system;
+
+/// How soon a wait for the child notices that the work was cancelled.
+const POLL: Duration = Duration::from_millis(50);
 
 #[derive(Serialize, Deserialize)]
 enum Message {
@@ -32,16 +36,15 @@ enum Message {
 }
 
 pub fn read(program: &Path, path: &Path, options: &Options, sink: Sink) -> Result<(), Unreadable> {
-    let settings = serde_json::to_string(&(&options.columns, options.date_order));
-    let mut child = Command::new(program)
+    let settings = serde_json::to_string(&(&options.columns, options.date_order, &options.zone));
+    // Ctrl-C is for the parent. In the child it would look like the file's fault.
+    let mut child = system::shield_from_terminal(&mut Command::new(program))
         .arg("extract")
         .arg(settings.map_err(io::Error::from)?)
         .arg(path)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
-        // Ctrl-C is for the parent. Here it would look like the file's fault.
-        .process_group(0)
         .spawn()
         .map_err(|error| {
             io::Error::other(format!("cannot start {}: {error}", program.display()))
@@ -53,15 +56,21 @@ pub fn read(program: &Path, path: &Path, options: &Options, sink: Sink) -> Resul
         let mut messages = lines.map_while(|line| serde_json::from_str(&line).ok());
         messages.try_for_each(|message: Message| sender.send(message).ok())
     });
+    let mut heard = Instant::now();
     let outcome = loop {
-        match messages.recv_timeout(EXTRACTOR_TIME) {
+        match messages.recv_timeout(POLL) {
             Ok(Message::Item(item)) => {
                 if sink(item).is_break() {
                     break Some(Ok(()));
                 }
+                heard = Instant::now();
             }
             Ok(Message::End(outcome)) => break Some(outcome),
             Err(RecvTimeoutError::Disconnected) => break None,
+            Err(RecvTimeoutError::Timeout) if options.cancel.is_cancelled() => {
+                break Some(Err(interrupted()));
+            }
+            Err(RecvTimeoutError::Timeout) if heard.elapsed() < EXTRACTOR_TIME => {}
             Err(RecvTimeoutError::Timeout) => {
                 let seconds = EXTRACTOR_TIME.as_secs();
                 let reason = format!("reading it took longer than the limit of {seconds} seconds");
@@ -77,13 +86,15 @@ pub fn read(program: &Path, path: &Path, options: &Options, sink: Sink) -> Resul
     outcome.unwrap_or_else(|| Err(death(status)))
 }
 
+/// Not the file's fault, so it is tried again.
+fn interrupted() -> Unreadable {
+    Unreadable::Io(io::Error::new(io::ErrorKind::Interrupted, "its reader was stopped"))
+}
+
 fn death(status: ExitStatus) -> Unreadable {
-    let from_outside = [Signal::TERM, Signal::INT, Signal::HUP].map(Signal::as_raw);
-    match status.signal() {
-        Some(signal) if from_outside.contains(&signal) => {
-            Unreadable::Io(io::Error::new(io::ErrorKind::Interrupted, "its reader was stopped"))
-        }
-        _ => Unreadable::Extractor(format!(
+    match system::was_killed(status) {
+        true => interrupted(),
+        false => Unreadable::Extractor(format!(
             "its reader crashed, or needed more than the limit of {} MiB of memory ({status})",
             EXTRACTOR_MEMORY >> 20
         )),
@@ -100,14 +111,13 @@ pub fn catching(read: impl FnOnce() -> Result<(), Unreadable>) -> Result<(), Unr
 pub fn extract_main(args: impl Iterator<Item = OsString>) -> ExitCode {
     let args: Vec<_> = args.collect();
     let settings = |json: &OsString| serde_json::from_slice(json.as_encoded_bytes()).ok();
-    let Some(((columns, date_order), path)) =
+    let Some(((columns, date_order, zone), path)) =
         args.last_chunk().and_then(|[json, path]| Some((settings(json)?, Path::new(path))))
     else {
         eprintln!("extract is for granule's own use; `granule index FILE` reads a file");
         return ExitCode::from(2);
     };
-    lower(Resource::Data, EXTRACTOR_MEMORY);
-    lower(Resource::Core, 0);
+    system::limit_memory(EXTRACTOR_MEMORY);
     thread::spawn(|| {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
         process::exit(2);
@@ -117,18 +127,11 @@ pub fn extract_main(args: impl Iterator<Item = OsString>) -> ExitCode {
         line.push(b'\n');
         io::stdout().write_all(&line)
     };
-    let options = Options { columns, date_order, extractor: None };
+    let options = Options { columns, date_order, zone, ..Options::default() };
     let mut sink = |item| match send(Message::Item(item)) {
         Ok(()) => ControlFlow::Continue(()),
         Err(_) => ControlFlow::Break(()),
     };
     let outcome = catching(|| read_here(Source::new(path)?, &options, &mut sink));
     send(Message::End(outcome)).map_or(ExitCode::from(2), |()| ExitCode::SUCCESS)
-}
-
-fn lower(resource: Resource, most: u64) {
-    let limit = getrlimit(resource);
-    let current = Some(limit.current.map_or(most, |current| current.min(most)));
-    // Where the system refuses, the time limit still holds.
-    let _ = setrlimit(resource, Rlimit { current, ..limit });
 }

@@ -1,6 +1,6 @@
 //! Dates and times in the spellings that people use.
 
-use std::{borrow::Cow, ops::Range};
+use std::{borrow::Cow, ops::Range, str::FromStr};
 
 use jiff::{
     SignedDuration, Timestamp,
@@ -11,7 +11,10 @@ use regex::Captures;
 use serde::{Deserialize, Serialize};
 
 use super::{pattern, quoted};
-use crate::document::{DAY, Time};
+use crate::{
+    document::{DAY, Time},
+    period::Bound,
+};
 
 /// The order of the parts of a date such as 01/02/2024 or 01/02/03.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,18 +32,46 @@ impl DateOrder {
     pub(super) const ALL: [Self; 3] = [Self::DayFirst, Self::MonthFirst, Self::YearFirst];
 }
 
+/// A time that may yet need a zone.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Written {
+    Zoned(Time),
+    /// What a clock showed, somewhere.
+    Clock(DateTime),
+    /// Seconds since the Unix epoch.
+    Epoch(i64),
+}
+
+impl Written {
+    fn in_zone(self, zone: &TimeZone) -> Option<Time> {
+        match self {
+            Self::Zoned(time) => Some(time),
+            Self::Clock(clock) => Time::at(clock, zone),
+            Self::Epoch(seconds) => Some(Time::in_zone(seconds, zone)),
+        }
+    }
+
+    pub fn date(self) -> Option<Date> {
+        self.in_zone(&TimeZone::UTC).map(Time::date)
+    }
+}
+
 /// A time as a file states it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Stated {
-    Clear(Time),
+    Clear(Written),
     /// As written, with what it means in each order that makes a date of it.
-    Ordered(String, Vec<(DateOrder, Time)>),
+    Ordered(String, Vec<(DateOrder, Written)>),
     Unknown(String),
 }
 
 impl Stated {
     /// The time, given the orders that the file may be in; or else a message for the user.
-    pub fn resolve(&self, orders: &[DateOrder]) -> Result<Time, String> {
+    pub fn resolve(&self, orders: &[DateOrder], zone: &TimeZone) -> Result<Time, String> {
+        self.written(orders)?.in_zone(zone).ok_or_else(|| "the date is out of range".into())
+    }
+
+    fn written(&self, orders: &[DateOrder]) -> Result<Written, String> {
         match self {
             Self::Clear(time) => Ok(*time),
             Self::Ordered(text, readings) => {
@@ -68,7 +99,7 @@ impl Stated {
     pub fn known(self) -> Option<Self> {
         match self {
             Self::Unknown(_) => None,
-            Self::Clear(time) if time.date() == civil::date(1970, 1, 1) => None,
+            Self::Clear(time) if time.date() == Some(civil::date(1970, 1, 1)) => None,
             _ => Some(self),
         }
     }
@@ -79,7 +110,9 @@ pub fn parse(value: &str) -> Stated {
     let value = value.trim();
     // Databases write year 1 or 9999 for "none".
     let plausible = |time: &Time| (1000..3000).contains(&time.date().year());
-    if let Some(time) = value.parse().ok().filter(plausible).or_else(|| number(value)) {
+    if let Some(time) =
+        value.parse().ok().filter(plausible).map(Written::Zoned).or_else(|| number(value))
+    {
         return Stated::Clear(time);
     }
     let folded = fold(value);
@@ -90,21 +123,25 @@ pub fn parse(value: &str) -> Stated {
     found.map_or_else(|| Stated::Unknown(value.to_owned()), |(_, stated)| stated)
 }
 
-/// Reads a date that a user typed, and says whether it has a time of day.
-///
-/// # Errors
-///
-/// A message for the user, if it is no date or could be more than one.
-pub fn parse_time(text: &str) -> Result<(Time, bool), String> {
-    // A spreadsheet's count of days would here be a slip of the finger.
-    let time =
-        parse(text).resolve(&[]).ok().filter(|_| text.trim().len() > 5).ok_or_else(|| {
-            format!(
+impl FromStr for Bound {
+    type Err = String;
+
+    /// Reads a date or a time that a person typed. An unclear one, such as 01/02/2024, is refused.
+    fn from_str(text: &str) -> Result<Self, String> {
+        // A spreadsheet's count of days would here be a slip of the finger.
+        let written = parse(text).written(&[]).ok().filter(|_| text.trim().len() > 5);
+        let has_clock = pattern!("[:：时時点]|[0-9]{9}").is_match(text);
+        match written {
+            Some(Written::Clock(clock)) if has_clock => Ok(Self::Clock(clock)),
+            Some(Written::Clock(clock)) => Ok(Self::Day(clock.date())),
+            Some(Written::Zoned(time)) => Ok(Self::Instant(time)),
+            Some(Written::Epoch(seconds)) => Ok(Self::Instant(Time { seconds, offset: 0 })),
+            None => Err(format!(
                 "{} is not a clear date; write it like 2024-03-05 or 2024-03-05 09:07",
                 quoted(text)
-            )
-        })?;
-    Ok((time, pattern!("[:：时時点]|[0-9]{9}").is_match(text)))
+            )),
+        }
+    }
 }
 
 /// The dates with a full year in a text that has been through [`fold`], each with its place.
@@ -246,13 +283,15 @@ fn offset(clock: &Captures) -> Option<Offset> {
     Offset::from_hours(hours).ok()
 }
 
-fn placed(time: DateTime, offset: Option<Offset>) -> Option<Time> {
-    let zone = offset.map_or_else(TimeZone::system, TimeZone::fixed);
-    Some(Time::from(&time.to_zoned_datetime(zone).ok()?))
+fn placed(clock: DateTime, offset: Option<Offset>) -> Option<Written> {
+    match offset {
+        Some(offset) => Time::at(clock, &TimeZone::fixed(offset)).map(Written::Zoned),
+        None => Some(Written::Clock(clock)),
+    }
 }
 
 /// A time that is all digits: 20240305, 20240305090700, a spreadsheet's days, or an epoch's units.
-pub fn number(text: &str) -> Option<Time> {
+pub fn number(text: &str) -> Option<Written> {
     let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
     if !whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) {
         return None;
@@ -265,7 +304,7 @@ pub fn number(text: &str) -> Option<Time> {
     };
     let epoch = |per_second: i64| {
         let instant = Timestamp::from_second(whole.parse::<i64>().ok()? / per_second).ok()?;
-        Some(Time::local(instant.as_second()))
+        Some(Written::Epoch(instant.as_second()))
     };
     match whole.len() {
         5 => {

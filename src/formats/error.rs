@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind};
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 /// Why a file, or the rest of it, cannot be read. Only `Io` may pass without the file changing.
 #[derive(Debug, thiserror::Error, Serialize, Deserialize)]
@@ -13,11 +13,14 @@ pub enum Unreadable {
     Empty,
     /// The system failed to read it, or to run the extractor.
     #[error("{0}")]
-    #[serde(serialize_with = "io_to_text", deserialize_with = "io_from_text")]
+    #[serde(with = "crate::error::io_error")]
     Io(io::Error),
     /// It is of a kind that is not read.
     #[error("{0}")]
     Unsupported(String),
+    /// granule wrote it.
+    #[error("it is granule's own output")]
+    OwnOutput,
     /// It is a PDF of pictures.
     #[error("it is a scan, with no text layer; run OCR on it first")]
     Scan,
@@ -57,12 +60,4 @@ impl From<io::Error> for Unreadable {
             _ => Self::Io(error),
         })
     }
-}
-
-fn io_to_text<S: Serializer>(error: &io::Error, to: S) -> Result<S::Ok, S::Error> {
-    to.collect_str(error)
-}
-
-fn io_from_text<'de, D: Deserializer<'de>>(from: D) -> Result<io::Error, D::Error> {
-    String::deserialize(from).map(io::Error::other)
 }

@@ -17,6 +17,7 @@ mod json;
 mod limits;
 mod markdown;
 mod office;
+mod own_output;
 mod pdf;
 mod plain;
 mod records;
@@ -32,17 +33,14 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    child::extract_main,
-    columns::Columns,
-    dates::{DateOrder, parse_time},
-    encoding::decode,
-    error::Unreadable,
+    child::extract_main, columns::Columns, dates::DateOrder, encoding::decode, error::Unreadable,
+    own_output::is_own_output,
 };
 use self::{
     dates::Stated,
     source::{Format, Source},
 };
-use crate::document::Document;
+use crate::{cancel::Cancel, document::Document, zone::Zone};
 
 /// The most text that one document may have.
 pub const MAX_TEXT_BYTES: usize = limits::DOCUMENT.bytes as usize;
@@ -58,6 +56,10 @@ pub struct Options {
     /// Without one, pages, PDFs and Office files are read in this process, with no limit on time
     /// or memory.
     pub extractor: Option<PathBuf>,
+    /// The zone of the times that state none.
+    pub zone: Zone,
+    /// Cuts short a wait for the extractor.
+    pub cancel: Cancel,
 }
 
 /// What reading a file yields.
@@ -140,7 +142,7 @@ fn deliver(
     limits::DOCUMENT.check(text.len() as u64)?;
     let mut doubt = None;
     let mut resolve = |stated: Option<Stated>| {
-        let time = stated?.resolve(options.date_order.as_slice());
+        let time = stated?.resolve(options.date_order.as_slice(), &options.zone);
         time.map_err(|message| doubt.get_or_insert(message)).ok()
     };
     let time = resolve(time)

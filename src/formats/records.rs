@@ -2,6 +2,8 @@
 
 use std::{fmt, ops::ControlFlow};
 
+use jiff::tz::TimeZone;
+
 use super::{
     DateOrder, Item, Options, Sink, Unreadable,
     columns::{Names, Record},
@@ -66,6 +68,7 @@ pub fn read(scan: Scan, source: Source, options: &Options, sink: Sink) -> Result
     let names = Names::new(&options.columns);
     let mut reading = Reading {
         sink,
+        zone: &options.zone,
         orders: options.date_order.map(|order| vec![order]),
         find_orders: &|| date_orders(scan, source, &names),
         held: Some(Vec::new()),
@@ -98,6 +101,7 @@ fn date_orders(scan: Scan, source: Source, names: &Names) -> Vec<DateOrder> {
 
 struct Reading<'a> {
     sink: Sink<'a>,
+    zone: &'a TimeZone,
     orders: Option<Vec<DateOrder>>,
     find_orders: &'a dyn Fn() -> Vec<DateOrder>,
     /// Skips before the first document, which one error replaces if the text column is unclear.
@@ -150,7 +154,7 @@ impl Reading<'_> {
         if matches!(stated, Stated::Ordered(..)) && self.orders.is_none() {
             self.orders = Some((self.find_orders)());
         }
-        let time = stated.resolve(self.orders.as_deref().unwrap_or_default());
+        let time = stated.resolve(self.orders.as_deref().unwrap_or_default(), self.zone);
         match (&time, &mut self.undated) {
             (Ok(_), _) => {}
             (Err(_), Some((_, more))) => *more += 1,

@@ -10,7 +10,7 @@ use std::hash::Hash;
 use serde::{Deserialize, Serialize};
 
 pub use agreement::BCubed;
-pub use detection::{Detection, SMALLEST_EVENT};
+pub use detection::Detection;
 pub use separation::Separation;
 use table::Table;
 
@@ -29,7 +29,7 @@ pub struct Scores {
     pub b_cubed: BCubed,
     /// Mutual information, divided by the mean of the two entropies.
     pub nmi: f64,
-    /// The papers' measures. There are none if no label has [`SMALLEST_EVENT`] documents.
+    /// The papers' measures. There are none if no label has [`detection::SMALLEST_EVENT`] documents.
     pub detection: Option<Detection>,
 }
 

@@ -1,7 +1,7 @@
 //! The backup file: a line that names the format, and then checksummed records.
 //!
 //! A record is its length, its bytes, and a hash of those seeded with the hash before, so none can
-//! be lost, repeated or moved. The first holds the settings, the rest a [`Piece`] each, and an
+//! be lost, repeated or moved. The first holds the settings, the rest a [`DumpRecord`] each, and an
 //! empty one ends the file.
 
 use std::{
@@ -13,7 +13,7 @@ use std::{
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Piece, Snapshot, codec, head::FORMAT};
+use super::{DumpRecord, Emit, codec, head::FORMAT, upgrade::Format1};
 use crate::error::{AtPath, Error, Result};
 
 const MAGIC: &str = "granule backup format ";
@@ -26,19 +26,24 @@ pub struct SavedSettings {
     pub lists: Vec<(String, Vec<u8>)>,
 }
 
-impl Snapshot<'_> {
-    /// Writes a backup into `file`, whose path is for messages.
-    pub fn back_up(&self, settings: &SavedSettings, file: &File, path: &Path) -> Result<()> {
+impl BackupFile {
+    /// Writes a dump into `file`, whose path is for messages.
+    pub fn write(
+        settings: &SavedSettings,
+        file: &File,
+        path: &Path,
+        dump: impl FnOnce(Emit) -> Result<()>,
+    ) -> Result<()> {
         let (mut out, mut hash) = (BufWriter::with_capacity(1 << 20, file), 0);
         writeln!(out, "{MAGIC}{FORMAT}").at(path)?;
-        let mut record = |bytes: &[u8]| {
+        let mut write = |bytes: &[u8]| {
             hash = xxh3_64_with_seed(bytes, hash);
             let parts = [&(bytes.len() as u64).to_le_bytes(), bytes, &hash.to_le_bytes()];
             parts.iter().try_for_each(|part| out.write_all(part)).at(path)
         };
-        record(&codec::encode(settings))?;
-        self.dump(&mut |piece| record(&codec::encode(&piece)))?;
-        record(&[])?;
+        write(&codec::encode(settings))?;
+        dump(&mut |record| write(&codec::encode(&record.portable())))?;
+        write(&[])?;
         out.flush().at(path)
     }
 }
@@ -49,6 +54,7 @@ pub struct BackupFile {
     path: PathBuf,
     input: BufReader<File>,
     hash: u64,
+    format: u32,
 }
 
 impl BackupFile {
@@ -60,7 +66,7 @@ impl BackupFile {
     }
 
     pub fn open(path: &Path) -> Result<Self> {
-        let refuse = |fault: &str| Err(Error::Refused(format!("{} {fault}", path.display())));
+        let refuse = |fault: &str| Err(Error::BadArgument(format!("{} {fault}", path.display())));
         // It is read twice, which a pipe cannot be.
         if !fs::metadata(path).at(path)?.is_file() {
             return refuse("is not a file: name one that `granule backup` wrote");
@@ -68,18 +74,25 @@ impl BackupFile {
         let (mut input, mut line) = (BufReader::new(File::open(path).at(path)?), Vec::new());
         (&mut input).take(64).read_until(b'\n', &mut line).at(path)?;
         let line = String::from_utf8_lossy(&line);
-        match line.strip_prefix(MAGIC).and_then(|rest| rest.strip_suffix('\n')?.parse::<u32>().ok())
+        let format = match line
+            .strip_prefix(MAGIC)
+            .and_then(|rest| rest.strip_suffix('\n')?.parse::<u32>().ok())
         {
-            Some(FORMAT) => {}
+            Some(known @ 1..=FORMAT) => known,
             Some(found) if found > FORMAT => {
                 return refuse(&format!(
                     "has format {found}, and this granule reads format {FORMAT}: upgrade granule"
                 ));
             }
             _ => return refuse("is not a granule backup, or its start is damaged"),
-        }
-        let mut backup =
-            Self { settings: SavedSettings::default(), path: path.to_owned(), input, hash: 0 };
+        };
+        let mut backup = Self {
+            settings: SavedSettings::default(),
+            path: path.to_owned(),
+            input,
+            hash: 0,
+            format,
+        };
         backup.settings = backup.record()?.ok_or_else(|| backup.damaged("it is empty"))?;
         Ok(backup)
     }
@@ -87,16 +100,21 @@ impl BackupFile {
     /// Reads a whole backup against its checksums, and counts its documents.
     pub fn verify(path: &Path) -> Result<u64> {
         let mut documents = 0;
-        Self::open(path)?.pieces(&mut |piece| {
-            documents += u64::from(matches!(piece, Piece::Document(..)));
+        Self::open(path)?.records(&mut |record| {
+            documents += u64::from(matches!(record, DumpRecord::Document(..)));
             Ok(())
         })?;
         Ok(documents)
     }
 
-    pub fn pieces(mut self, emit: &mut dyn FnMut(Piece) -> Result<()>) -> Result<()> {
-        while let Some(piece) = self.record()? {
-            emit(piece)?;
+    /// Its records, in today's format.
+    pub fn records(mut self, emit: Emit) -> Result<()> {
+        let mut format_1 = Format1::default();
+        while let Some(record) = match self.format {
+            1 => self.record()?.map(|old| format_1.convert(old)),
+            _ => self.record()?,
+        } {
+            emit(record)?;
         }
         match self.input.fill_buf().at(&self.path)?.is_empty() {
             true => Ok(()),
@@ -130,9 +148,6 @@ impl BackupFile {
     }
 
     fn damaged(&self, fault: &str) -> Error {
-        Error::Refused(format!(
-            "the backup {} is damaged: {fault}. Nothing was changed; use another copy",
-            self.path.display()
-        ))
+        Error::DamagedBackup { path: self.path.clone(), fault: fault.into() }
     }
 }

@@ -1,23 +1,21 @@
-//! The committed shape of the store, held in memory: every granule and every document's card.
+//! The committed shape of the store, held in memory: every granule and every document's metadata.
 
 use std::collections::BTreeSet;
 
 use itertools::{Either, Itertools};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::records::{Card, Meta, Page};
+use super::records::{DocMeta, Meta, Page};
 use crate::{
     document::{DocId, GranuleId},
+    id_map::IdMap,
     tree::{Granule, Kind},
 };
 
 #[derive(Default)]
 pub struct Catalog {
     pub meta: Meta,
-    /// By document id.
-    cards: Vec<Option<Card>>,
-    /// The cards' commits again, or 0: every posting is checked against them, so they lie close together.
-    commits: Vec<u64>,
+    docs: IdMap<DocId, DocMeta>,
     granules: FxHashMap<GranuleId, Granule>,
     /// Pairs of parent and child.
     edges: BTreeSet<(GranuleId, GranuleId)>,
@@ -28,47 +26,45 @@ pub struct Catalog {
     /// How many granules there are of each kind, without the root.
     kinds: FxHashMap<Kind, usize>,
     words: u64,
+    undated: usize,
 }
 
 impl Catalog {
     pub(super) fn new(
         meta: Meta,
-        cards: Vec<Option<Card>>,
+        docs: IdMap<DocId, DocMeta>,
         granules: FxHashMap<GranuleId, Option<Granule>>,
     ) -> Self {
-        let commits = cards.iter().map(|card| card.map_or(0, |card| card.commit)).collect();
-        let mut catalog = Self { meta, cards, commits, ..Self::default() };
+        let mut catalog = Self { meta, docs, ..Self::default() };
         // Building a set at once is several times as fast as inserting.
-        catalog.held = catalog.cards().map(|(id, card)| (card.place.granule, id)).collect();
+        catalog.held = catalog.docs().map(|(id, doc)| (doc.place.granule, id)).collect();
         catalog.reprints =
-            catalog.cards().filter_map(|(id, card)| Some((card.place.duplicate_of?, id))).collect();
-        catalog.words = catalog.cards().map(|(_, card)| u64::from(card.length)).sum();
+            catalog.docs().filter_map(|(id, doc)| Some((doc.place.duplicate_of?, id))).collect();
+        catalog.words = catalog.docs().map(|(_, doc)| u64::from(doc.length)).sum();
+        catalog.undated = catalog.docs().filter(|(_, doc)| doc.time.is_none()).count();
         granules.into_iter().for_each(|(id, granule)| catalog.set_granule(id, granule));
         catalog
     }
 
     pub(super) fn apply(&mut self, page: Page) {
-        page.cards.into_iter().for_each(|(id, card)| self.set_card(id, card));
+        page.docs.into_iter().for_each(|(id, doc)| self.set_doc(id, doc));
         page.granules.into_iter().for_each(|(id, granule)| self.set_granule(id, granule));
     }
 
-    fn set_card(&mut self, id: DocId, card: Option<Card>) {
-        if self.cards.len() <= id.index() {
-            self.cards.resize(id.index() + 1, None);
-            self.commits.resize(id.index() + 1, 0);
-        }
-        self.commits[id.index()] = card.map_or(0, |card| card.commit);
-        if let Some(old) = std::mem::replace(&mut self.cards[id.index()], card) {
+    fn set_doc(&mut self, id: DocId, doc: Option<DocMeta>) {
+        if let Some(old) = self.docs.set(id, doc) {
             self.held.remove(&(old.place.granule, id));
             if let Some(original) = old.place.duplicate_of {
                 self.reprints.remove(&(original, id));
             }
             self.words -= u64::from(old.length);
+            self.undated -= usize::from(old.time.is_none());
         }
-        if let Some(new) = card {
+        if let Some(new) = doc {
             self.held.insert((new.place.granule, id));
             self.reprints.extend(new.place.duplicate_of.map(|original| (original, id)));
             self.words += u64::from(new.length);
+            self.undated += usize::from(new.time.is_none());
         }
     }
 
@@ -87,30 +83,27 @@ impl Catalog {
         }
     }
 
-    pub fn card(&self, id: DocId) -> Option<&Card> {
-        self.cards.get(id.index())?.as_ref()
+    pub fn doc(&self, id: DocId) -> Option<&DocMeta> {
+        self.docs.get(id)
     }
 
     /// The commit that wrote a document's text; 0, which is no commit, if it has none.
     pub(super) fn commit_of(&self, id: DocId) -> u64 {
-        self.commits.get(id.index()).copied().unwrap_or(0)
-    }
-
-    /// The length of a table by document id that has room for every document.
-    pub fn id_limit(&self) -> usize {
-        self.cards.len()
+        self.doc(id).map_or(0, |doc| doc.commit)
     }
 
     /// Every document, in order of id.
-    pub fn cards(&self) -> impl DoubleEndedIterator<Item = (DocId, &Card)> {
-        self.cards
-            .iter()
-            .enumerate()
-            .filter_map(|(id, card)| Some((DocId(id as u32), card.as_ref()?)))
+    pub fn docs(&self) -> impl DoubleEndedIterator<Item = (DocId, &DocMeta)> {
+        self.docs.iter()
     }
 
-    pub fn documents(&self) -> usize {
-        self.held.len()
+    pub fn document_count(&self) -> usize {
+        self.docs.len()
+    }
+
+    /// The number of documents with no publication time.
+    pub fn undated(&self) -> usize {
+        self.undated
     }
 
     /// In order of id.
@@ -119,7 +112,7 @@ impl Catalog {
     }
 
     pub fn mean_length(&self) -> f32 {
-        self.words.max(1) as f32 / self.documents().max(1) as f32
+        self.words.max(1) as f32 / self.document_count().max(1) as f32
     }
 
     /// A live granule. An empty store may have no record of its root.
@@ -128,16 +121,17 @@ impl Catalog {
     }
 
     /// The number of granules of some kinds, without the root.
-    pub fn granules(&self, wanted: impl Fn(Kind) -> bool) -> usize {
+    pub fn granule_count(&self, wanted: impl Fn(Kind) -> bool) -> usize {
         self.kinds.iter().filter(|(kind, _)| wanted(**kind)).map(|(_, count)| count).sum()
     }
 
-    /// A copy of every granule, the root included, in order of id.
+    /// Every granule, the root included, in order of id.
+    pub fn granule_ids(&self) -> impl Iterator<Item = GranuleId> {
+        self.granules.keys().copied().sorted_unstable()
+    }
+
     pub fn whole_tree(&self) -> Vec<(GranuleId, Granule)> {
-        let mut all: Vec<_> =
-            self.granules.iter().map(|(id, granule)| (*id, granule.clone())).collect();
-        all.sort_unstable_by_key(|(id, _)| *id);
-        all
+        self.granule_ids().map(|id| (id, self.granules[&id].clone())).collect()
     }
 
     pub fn children(&self, parent: GranuleId) -> impl Iterator<Item = (GranuleId, &Granule)> {
@@ -181,12 +175,12 @@ impl Catalog {
     }
 
     /// The documents at or below a granule, in order of id.
-    pub fn members(&self, top: GranuleId) -> impl DoubleEndedIterator<Item = (DocId, &Card)> {
+    pub fn members(&self, top: GranuleId) -> impl DoubleEndedIterator<Item = (DocId, &DocMeta)> {
         if top == GranuleId::ROOT {
-            return Either::Left(self.cards());
+            return Either::Left(self.docs());
         }
         let ids = self.descent(top).flat_map(|id| paired(&self.held, id)).sorted_unstable();
-        Either::Right(ids.filter_map(|id| Some((id, self.card(id)?))))
+        Either::Right(ids.filter_map(|id| Some((id, self.doc(id)?))))
     }
 }
 

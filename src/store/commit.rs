@@ -4,11 +4,12 @@ use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use super::{
     Store,
+    files::{FileId, FileRecord, Folders, Issues},
     head::Head,
     keys::*,
-    kv::Writes,
     postings,
-    records::{Card, FileId, FileRecord, Folders, Issues, LogEntry, Meta, PackedText, Page, Terms},
+    records::{Change, DocMeta, LogEntry, Meta, PackedText, Page, Terms, Tombstone},
+    sled::kv::Writes,
 };
 use crate::{
     document::{DocId, GranuleId},
@@ -22,14 +23,14 @@ const ENTRIES_A_PAGE: usize = 128;
 /// Everything that one commit changes. Only the store's one writer makes these.
 #[derive(Default)]
 pub struct Batch {
-    /// The counters as they will be, with `commit` already this batch's number. Those of the index,
-    /// the journal and the log are filled in by the commit.
+    /// The counters as they will be, with `commit` already this batch's number. Those of the index
+    /// and the journal are filled in by the commit.
     pub meta: Meta,
     pub(super) writes: Writes,
-    cards: BTreeMap<DocId, Option<Card>>,
+    docs: BTreeMap<DocId, Option<DocMeta>>,
     granules: Vec<(GranuleId, Option<Granule>)>,
     indexed: Vec<(DocId, Counts)>,
-    log: Vec<LogEntry>,
+    pub(super) log: Vec<LogEntry>,
 }
 
 impl Batch {
@@ -42,36 +43,33 @@ impl Batch {
         std::mem::replace(self, Self::after(&self.meta))
     }
 
-    /// The card as this batch leaves it, if the batch changes it.
-    pub fn card(&mut self, id: DocId) -> Option<&mut Option<Card>> {
-        self.cards.get_mut(&id)
+    /// The metadata as this batch leaves it, if the batch changes it.
+    pub fn doc(&self, id: DocId) -> Option<Option<DocMeta>> {
+        self.docs.get(&id).copied()
     }
 
-    pub fn put_card(&mut self, id: DocId, card: Card) {
-        self.cards.insert(id, Some(card));
+    pub fn put_doc(&mut self, id: DocId, doc: DocMeta) {
+        self.docs.insert(id, Some(doc));
     }
 
-    /// Writes a document's text and terms, and indexes it. Its card must bear this batch's number.
-    pub fn put_document(&mut self, id: DocId, text: &PackedText, terms: &Terms, counts: Counts) {
+    pub fn put_text(&mut self, id: DocId, text: &PackedText, terms: &Terms) {
         self.writes.put(TEXTS, id.0, text);
         self.writes.put(TERMS, id.0, terms);
+    }
+
+    /// Adds a document to the inverted index. Its metadata must bear this batch's number.
+    pub fn index(&mut self, id: DocId, counts: Counts) {
         self.indexed.push((id, counts));
     }
 
     pub fn delete_document(&mut self, id: DocId) {
-        self.cards.insert(id, None);
+        self.docs.insert(id, None);
         self.writes.delete(TEXTS, id.0);
         self.writes.delete(TERMS, id.0);
     }
 
-    /// The counts of the documents that this batch writes.
-    pub fn counts(&self) -> &[(DocId, Counts)] {
-        &self.indexed
-    }
-
-    /// The parent of a granule that this batch writes.
-    pub fn parent(&self, id: GranuleId) -> Option<GranuleId> {
-        Some(self.granules.iter().rfind(|(other, _)| *other == id)?.1.as_ref()?.parent)
+    pub fn put_tombstone(&mut self, id: DocId, tombstone: Option<&Tombstone>) {
+        self.writes.set(TOMBSTONES, id.0, tombstone);
     }
 
     pub fn put_granule(&mut self, id: GranuleId, granule: Granule) {
@@ -96,17 +94,11 @@ impl Batch {
     }
 
     pub fn put_file(&mut self, id: FileId, record: Option<&FileRecord>) {
-        match record {
-            Some(record) => self.writes.put(FILES, id, record),
-            None => self.writes.delete(FILES, id),
-        }
+        self.writes.set(FILES, id, record);
     }
 
     pub fn put_issues(&mut self, id: FileId, issues: Option<&Issues>) {
-        match issues {
-            Some(issues) => self.writes.put(ISSUES, id, issues),
-            None => self.writes.delete(ISSUES, id),
-        }
+        self.writes.set(ISSUES, id, issues);
     }
 
     pub fn put_folders(&mut self, folders: &Folders) {
@@ -118,12 +110,18 @@ impl Batch {
         self.writes.put(BLOBS, named(name), &bytes.into());
     }
 
-    pub fn log(&mut self, entry: LogEntry) {
-        self.log.push(entry);
+    pub fn log(&mut self, time: i64, change: Change) {
+        self.meta.last_entry += 1;
+        self.log.push(LogEntry { seq: self.meta.last_entry, time, change });
+    }
+
+    /// Roughly, its size in bytes.
+    pub fn bytes(&self) -> usize {
+        self.writes.bytes() + self.log.len() * size_of::<LogEntry>()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.writes.is_empty() && self.cards.len() + self.granules.len() + self.log.len() == 0
+        self.writes.is_empty() && self.docs.len() + self.granules.len() + self.log.len() == 0
     }
 }
 
@@ -134,9 +132,10 @@ impl Store {
 
     /// Returns once the batch is on the disk. Queries see all of it or none.
     pub fn commit(&self, batch: Batch) -> Result<()> {
-        let Batch { meta, mut writes, cards, granules, mut indexed, log } = batch;
-        let Meta { commit, last_document, shape, tree, .. } = meta;
-        let mut meta = Meta { commit, last_document, shape, tree, ..self.read()?.meta.clone() };
+        let Batch { meta, mut writes, docs, granules, mut indexed, log } = batch;
+        let Meta { segments, unused_segments, last_segment, journal, .. } =
+            self.read()?.meta.clone();
+        let mut meta = Meta { segments, unused_segments, last_segment, journal, ..meta };
         if !indexed.is_empty() {
             indexed.sort_unstable_by_key(|(id, _)| *id);
             meta.last_segment += 1;
@@ -148,14 +147,13 @@ impl Store {
             ));
         }
         for page in log.chunks(ENTRIES_A_PAGE) {
-            meta.last_entry += page.len() as u64;
-            writes.put(LOG, meta.last_entry, &page.to_vec());
+            writes.put(LOG, page[page.len() - 1].seq, &page.to_vec());
         }
-        let page = Page { cards: cards.into_iter().collect(), granules };
+        let page = Page { docs: docs.into_iter().collect(), granules };
         meta.journal.append(&page, &mut writes);
         writes.put(META, 0u64, &meta);
 
-        let head = Head { generation: self.generation, commit: meta.commit };
+        let head = Head::current(self.generation, meta.commit);
         self.exclusively(&writes, |catalog| {
             catalog.meta = meta;
             catalog.apply(page);
@@ -172,7 +170,7 @@ impl Store {
     /// Keeps the index and the journal quick to read. The writer calls it after each commit.
     pub fn tidy(&self) -> Result<()> {
         self.merge_segments()?;
-        self.shorten_journal()
+        self.checkpoint_journal()
     }
 
     /// Deletes records that nothing needs any more, a step at a time and in order.

@@ -5,19 +5,19 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Batch, Snapshot,
-    keys::*,
-    records::{Card, FileId, FileRecord, Folders, Issues, LogEntry, Meta, PackedText},
-};
+use super::{Batch, Snapshot, files::*, keys::*, records::*};
 use crate::{
     document::{DocId, GranuleId},
     error::{Error, Result},
-    tree::Granule,
+    tree::{Granule, Kind},
 };
 
+/// Compacting keeps this many log entries and retired ids, or so many for each document if that is more.
+const LEAST_HISTORY: u64 = 20_000;
+const HISTORY_A_DOCUMENT: u64 = 4;
+
 #[derive(Serialize, Deserialize)]
-pub enum Piece {
+pub enum DumpRecord {
     Meta(Meta),
     Folders(Folders),
     File(FileId, FileRecord),
@@ -26,45 +26,86 @@ pub enum Piece {
     Retired(GranuleId, Vec<GranuleId>),
     Log(Vec<LogEntry>),
     Blob(u64, serde_bytes::ByteBuf),
-    Document(DocId, Card, PackedText),
+    Tombstone(DocId, Tombstone),
+    Document(DocId, DocMeta, PackedText),
+}
+
+/// Takes the records of a dump.
+pub type Emit<'a> = &'a mut dyn FnMut(DumpRecord) -> Result<()>;
+
+impl DumpRecord {
+    /// Without what belongs to this machine's file system. Files are then read once more.
+    pub(super) fn portable(mut self) -> Self {
+        match &mut self {
+            Self::Folders(folders) => folders.make_portable(),
+            Self::File(_, file) => file.stat = None,
+            _ => {}
+        }
+        self
+    }
 }
 
 impl Snapshot<'_> {
-    pub fn dump(&self, emit: &mut dyn FnMut(Piece) -> Result<()>) -> Result<()> {
-        emit(Piece::Meta(self.meta.clone()))?;
-        emit(Piece::Folders(self.folders()?))?;
-        self.kv.for_each(FILES, |id, file| emit(Piece::File(id as u32, file)))?;
-        self.kv.for_each(ISSUES, |id, issues| emit(Piece::Issues(id as u32, issues)))?;
-        self.kv.for_each(RETIRED, |id, successors| {
-            emit(Piece::Retired(GranuleId(id as u32), successors))
+    pub fn dump(&self, emit: Emit) -> Result<()> {
+        emit(DumpRecord::Meta(self.meta.clone()))?;
+        emit(DumpRecord::Folders(self.folders()?))?;
+        self.kv.for_each(FILES, |id, file| emit(DumpRecord::File(id as u32, file)))?;
+        self.kv.for_each(ISSUES, |id, issues| emit(DumpRecord::Issues(id as u32, issues)))?;
+        self.kv.for_each(RETIRED, |id, heirs| {
+            emit(DumpRecord::Retired(GranuleId(id as u32), heirs))
         })?;
-        self.whole_tree().into_iter().try_for_each(|(id, node)| emit(Piece::Granule(id, node)))?;
-        self.kv.for_each(LOG, |_, page| emit(Piece::Log(page)))?;
-        self.kv.for_each(BLOBS, |name, bytes| emit(Piece::Blob(name, bytes)))?;
-        self.for_each_text(|id, text| match self.card(id) {
-            Some(card) => emit(Piece::Document(id, *card, text)),
-            None => Err(Error::Damaged(format!("{id} has a text but no card"))),
+        self.whole_tree()
+            .into_iter()
+            .try_for_each(|(id, node)| emit(DumpRecord::Granule(id, node)))?;
+        self.kv.for_each(LOG, |_, page| emit(DumpRecord::Log(page)))?;
+        self.kv.for_each(BLOBS, |name, bytes| emit(DumpRecord::Blob(name, bytes)))?;
+        self.kv
+            .for_each(TOMBSTONES, |id, gone| emit(DumpRecord::Tombstone(DocId(id as u32), gone)))?;
+        self.for_each_text(|id, text| match self.doc(id) {
+            Some(doc) => emit(DumpRecord::Document(id, *doc, text)),
+            None => Err(Error::Damaged(format!("{id} has a text but no metadata"))),
+        })
+    }
+
+    /// The same without old history. Corrections stay, as do retired ids that lead to a live story.
+    pub fn dump_recent(&self, emit: Emit) -> Result<()> {
+        let history = LEAST_HISTORY.max(HISTORY_A_DOCUMENT * self.document_count() as u64);
+        let log_floor = self.meta.log_floor.max(self.meta.last_entry.saturating_sub(history));
+        let is_story =
+            |id: &GranuleId| self.granule(*id).is_some_and(|live| live.kind != Kind::Theme);
+        self.dump(&mut |mut record| {
+            match &mut record {
+                DumpRecord::Meta(meta) => meta.log_floor = log_floor,
+                DumpRecord::Log(page) => {
+                    page.retain(|entry| entry.seq > log_floor || entry.change.is_by_a_person())
+                }
+                DumpRecord::Retired(id, _)
+                    if u64::from(id.0) + history < self.meta.tree.last_id.into()
+                        && !self.heirs(*id)?.iter().any(is_story) =>
+                {
+                    return Ok(());
+                }
+                _ => {}
+            }
+            emit(record)
         })
     }
 }
 
 impl Batch {
-    /// Writes a piece into a new store. A document needs analysing, and goes by [`Self::put_document`].
-    pub fn load(&mut self, piece: Piece) {
-        match piece {
-            Piece::Meta(meta) => {
-                self.meta.last_document = meta.last_document;
-                self.meta.shape = meta.shape;
-                self.meta.tree = meta.tree;
-            }
-            Piece::Folders(folders) => self.put_folders(&folders),
-            Piece::File(id, file) => self.put_file(id, Some(&file)),
-            Piece::Issues(id, issues) => self.put_issues(id, Some(&issues)),
-            Piece::Granule(id, granule) => self.put_granule(id, granule),
-            Piece::Retired(id, successors) => self.retire_granule(id, successors),
-            Piece::Log(page) => page.into_iter().for_each(|entry| self.log(entry)),
-            Piece::Blob(name, bytes) => self.writes.put(BLOBS, name, &bytes),
-            Piece::Document(id, ..) => unreachable!("{id} was not analysed"),
+    /// Writes a record into a new store. A document needs analysing, and is the writer's to store.
+    pub fn load(&mut self, record: DumpRecord) {
+        match record {
+            DumpRecord::Meta(meta) => self.meta = Meta { commit: self.meta.commit, ..meta },
+            DumpRecord::Folders(folders) => self.put_folders(&folders),
+            DumpRecord::File(id, file) => self.put_file(id, Some(&file)),
+            DumpRecord::Issues(id, issues) => self.put_issues(id, Some(&issues)),
+            DumpRecord::Granule(id, granule) => self.put_granule(id, granule),
+            DumpRecord::Retired(id, heirs) => self.writes.put(RETIRED, id.0, &heirs),
+            DumpRecord::Log(page) => self.log.extend(page),
+            DumpRecord::Blob(name, bytes) => self.writes.put(BLOBS, name, &bytes),
+            DumpRecord::Tombstone(id, gone) => self.put_tombstone(id, Some(&gone)),
+            DumpRecord::Document(id, ..) => unreachable!("{id} was not analysed"),
         }
     }
 }

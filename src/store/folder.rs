@@ -4,19 +4,24 @@
 //! beside it, as a draft, and `HEAD` says which one counts.
 
 use std::{
-    fs::{self, DirBuilder, File, Permissions, TryLockError},
+    fs::{self, File, TryLockError},
     io::{self, Write},
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt},
     path::{Path, PathBuf},
 };
 
 use super::{
     Store,
-    database::{self, DATA_FILE, write_failed},
-    head::{HEAD_FILE, Head},
-    scratch, seal,
+    head::{FORMAT, HEAD_FILE, Head},
+    scratch,
+    sled::{
+        database::{self, DATA_FILE},
+        seal,
+    },
 };
-use crate::error::{AtPath, Error, Result};
+use crate::{
+    error::{AtPath, Error, Result},
+    platform::files::{self, create_private_dir, private_file, sync},
+};
 
 pub const SETTINGS_FILE: &str = "granule.toml";
 pub const SOCKET_FILE: &str = "socket";
@@ -35,7 +40,7 @@ impl StoreFolder {
     /// Whether the folder holds a store, sound or not.
     pub fn exists(dir: &Path) -> bool {
         match Head::read(dir) {
-            Ok(head) => head != Head::RESTORING,
+            Ok(head) => !head.is_restoring(),
             // Other programs have a file called HEAD too.
             Err(Error::Damaged(_)) => {
                 generations(dir).next().is_some()
@@ -78,7 +83,7 @@ impl StoreFolder {
             prepare(dir)?;
         }
         let dir = dir.canonicalize().at(dir)?;
-        let lock = private().append(true).open(dir.join(LOCK_FILE)).at(&dir)?;
+        let lock = private_file().append(true).open(dir.join(LOCK_FILE)).at(&dir)?;
         match lock.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => return Err(Error::Busy(dir)),
@@ -86,10 +91,11 @@ impl StoreFolder {
         }
         let folder = Self { dir, lock };
         if let Some(first) = first.filter(|_| !Self::exists(&folder.dir)) {
-            let ignore = private().write(true).truncate(true).open(folder.dir.join(".gitignore"));
-            ignore.and_then(|mut file| file.write_all(b"*\n")).map_err(write_failed)?;
+            let ignore =
+                private_file().write(true).truncate(true).open(folder.dir.join(".gitignore"));
+            ignore.and_then(|mut file| file.write_all(b"*\n")).map_err(Error::writing)?;
             first.replace(&folder.dir)?;
-            sync(&folder.dir).map_err(write_failed)?;
+            sync(&folder.dir).map_err(Error::writing)?;
             // The parent may be one that can be entered but not read.
             let _ = folder.dir.parent().map(sync);
         }
@@ -100,26 +106,54 @@ impl StoreFolder {
         &self.dir
     }
 
+    /// Fails if the folder has been renamed or deleted since it was locked.
+    pub fn check_in_place(&self) -> Result<()> {
+        match files::is_at(&self.lock, &self.dir.join(LOCK_FILE)) {
+            true => Ok(()),
+            false => Err(Error::Moved(self.dir.clone())),
+        }
+    }
+
+    /// Reads `HEAD`, and mends it where that is certain. Only a published generation is sealed, so
+    /// a lone sealed one is the one that it named.
+    pub(super) fn head(&self) -> Result<Head> {
+        Head::read(&self.dir).or_else(|error| {
+            let (Error::Damaged(_), &[generation]) =
+                (&error, &Vec::from_iter(generations(&self.dir))[..])
+            else {
+                return Err(error);
+            };
+            let sealed =
+                (1..=FORMAT).rfind(|format| seal::matches(&self.data(generation), *format));
+            let head = Head { format: sealed.ok_or(error)?, generation, commit: 0 };
+            head.replace(&self.dir).map(|()| head)
+        })
+    }
+
+    /// Finishes an interrupted restore, and says whether an earlier release wrote the store, which
+    /// must then be upgraded. Call it before [`Self::open`].
+    pub fn prepare_to_open(&self) -> Result<bool> {
+        let head = self.head()?;
+        if head.generation > 0 {
+            let data_file = self.data(head.generation).join(DATA_FILE);
+            if !data_file.try_exists().at(&data_file)? {
+                return Err(Error::Damaged("its data file is missing".into()));
+            }
+            self.install_settings(head.generation).map_err(Error::writing)?;
+        }
+        Ok(head.generation > 0 && head.format < FORMAT)
+    }
+
     /// Opens the current generation, and clears away what an interrupted run left.
     pub fn open(&self) -> Result<Store> {
-        let head = match Head::read(&self.dir) {
-            Err(damage @ Error::Damaged(_)) => {
-                return self.open_without_head().unwrap_or(Err(damage));
-            }
-            other => other?,
-        };
+        let head = self.head()?;
         if head.generation == 0 {
             self.discard_drafts();
             let store = self.draft()?;
             self.publish(&store)?;
             return Ok(store);
         }
-        let data_file = self.data(head.generation).join(DATA_FILE);
-        if !data_file.try_exists().at(&data_file)? {
-            return Err(Error::Damaged("its data file is missing".into()));
-        }
-        self.install_settings(head.generation).map_err(write_failed)?;
-        if !seal::matches(&self.data(head.generation)) {
+        if !seal::matches(&self.data(head.generation), FORMAT) {
             return self.recover(head);
         }
         let store = self.open_data(head.generation, head.commit)?;
@@ -128,25 +162,11 @@ impl StoreFolder {
         Ok(store)
     }
 
-    /// Only a published generation is sealed, so a lone sealed one is the one that `HEAD` named.
-    fn open_without_head(&self) -> Option<Result<Store>> {
-        let [only] = Vec::from_iter(generations(&self.dir))[..] else { return None };
-        seal::matches(&self.data(only)).then(|| {
-            let store = self.open_data(only, 0)?;
-            self.publish(&store).map(|()| store)
-        })
-    }
-
     /// Opens a generation that has reached `commit`.
     pub(super) fn open_data(&self, generation: u64, commit: u64) -> Result<Store> {
         let store = Store::open(&self.dir, &self.data(generation), generation)?;
         let found = store.read()?.meta.commit;
-        match found < commit {
-            true => Err(Error::Damaged(format!(
-                "its data ends at commit {found}, but commit {commit} was made"
-            ))),
-            false => Ok(store),
-        }
+        check_reached(found, commit).map(|()| store)
     }
 
     /// An empty generation, which counts for nothing until it is published.
@@ -156,15 +176,10 @@ impl StoreFolder {
 
     /// Makes the folder of a draft.
     pub(super) fn next_generation(&self) -> Result<u64> {
-        if !database::is_at(&self.lock, &self.dir.join(LOCK_FILE)) {
-            return Err(Error::Refused(format!(
-                "the store at {} was moved or deleted while it was open",
-                self.dir.display()
-            )));
-        }
+        self.check_in_place()?;
         let named = Self::revision(&self.dir).map(|(generation, _)| generation);
         let next = numbered(&self.dir).chain(named).max().unwrap_or(0).saturating_add(1);
-        DirBuilder::new().mode(0o700).create(self.data(next)).map_err(write_failed)?;
+        create_private_dir(&self.data(next)).map_err(Error::writing)?;
         Ok(next)
     }
 
@@ -172,15 +187,15 @@ impl StoreFolder {
     pub fn stage_settings(&self, draft: &Store, files: &[(String, Vec<u8>)]) -> Result<PathBuf> {
         let staged = self.data(draft.generation).join(STAGED);
         let stage = || {
-            DirBuilder::new().mode(0o700).create(&staged)?;
+            create_private_dir(&staged)?;
             for (name, bytes) in files {
-                let mut file = private().append(true).open(staged.join(name))?;
+                let mut file = private_file().append(true).open(staged.join(name))?;
                 file.write_all(bytes)?;
                 file.sync_all()?;
             }
             sync(&staged)
         };
-        stage().map_err(write_failed)?;
+        stage().map_err(Error::writing)?;
         Ok(staged)
     }
 
@@ -210,21 +225,21 @@ impl StoreFolder {
         [&data.join("conf"), &data, &self.dir]
             .into_iter()
             .try_for_each(|path| sync(path))
-            .map_err(write_failed)?;
-        let head = Head { generation: draft.generation, commit: draft.read()?.meta.commit };
+            .map_err(Error::writing)?;
+        let head = Head::current(draft.generation, draft.read()?.meta.commit);
         head.replace(&self.dir)?;
         draft.make_current();
         match sync(&self.dir).and_then(|()| self.install_settings(draft.generation)) {
             Ok(()) => self.sweep(draft.generation),
             // A power cut could bring back either, so both stay and neither is written to.
-            Err(error) => draft.kv.database.fail(write_failed(error)),
+            Err(error) => draft.kv.database.fail(Error::writing(error)),
         }
         Ok(())
     }
 
     /// Deletes drafts that will not be published. They may be all there is, if `HEAD` names nothing.
     pub fn discard_drafts(&self) {
-        if database::is_at(&self.lock, &self.dir.join(LOCK_FILE))
+        if self.check_in_place().is_ok()
             && let Ok(Head { generation, .. }) = Head::read(&self.dir)
             && (generation == 0 || self.data(generation).exists())
         {
@@ -248,8 +263,7 @@ impl StoreFolder {
     }
 
     pub fn has_room(&self, bytes: u64) -> bool {
-        rustix::fs::statvfs(&self.dir)
-            .is_ok_and(|disk| disk.f_bavail.saturating_mul(disk.f_frsize) >= bytes)
+        files::free_space(&self.dir).is_ok_and(|free| free >= bytes)
     }
 
     fn sweep(&self, current: u64) {
@@ -272,6 +286,16 @@ impl Drop for StoreFolder {
     }
 }
 
+/// Notices that sled has rolled back a commit that `HEAD` records.
+pub(super) fn check_reached(found: u64, commit: u64) -> Result<()> {
+    match found < commit {
+        true => Err(Error::Damaged(format!(
+            "its data ends at commit {found}, but commit {commit} was made"
+        ))),
+        false => Ok(()),
+    }
+}
+
 /// Makes the folder, for its owner alone. A folder that holds other things is not taken over.
 fn prepare(dir: &Path) -> Result<()> {
     let visible: Vec<_> =
@@ -279,14 +303,12 @@ fn prepare(dir: &Path) -> Result<()> {
     // Beside the settings there may be the word lists that they name.
     let ours = visible.iter().any(|name| name == SETTINGS_FILE || name == LOCK_FILE);
     if !visible.is_empty() && !ours {
-        return Err(Error::Refused(format!(
+        return Err(Error::BadArgument(format!(
             "{} holds other files: give --db a new or empty folder",
             dir.display()
         )));
     }
-    fs::create_dir_all(dir)
-        .and_then(|()| fs::set_permissions(dir, Permissions::from_mode(0o700)))
-        .at(dir)
+    fs::create_dir_all(dir).and_then(|()| files::make_private(dir)).at(dir)
 }
 
 fn not_a_store(dir: &Path) -> Error {
@@ -324,15 +346,4 @@ fn generations(dir: &Path) -> impl Iterator<Item = u64> {
 
 fn data(dir: &Path, generation: u64) -> PathBuf {
     dir.join(format!("{DATA_PREFIX}{generation}"))
-}
-
-/// Options that make a file, if need be, for its owner alone.
-fn private() -> fs::OpenOptions {
-    let mut options = File::options();
-    options.create(true).mode(0o600);
-    options
-}
-
-fn sync(path: &Path) -> io::Result<()> {
-    File::open(path)?.sync_all()
 }

@@ -5,36 +5,44 @@
 use std::{
     fs::{self, File},
     io::{self, Write},
-    os::unix::fs::FileExt,
     path::Path,
 };
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{database::write_failed, scratch};
+use super::scratch;
 use crate::error::{AtPath, Error, Result};
 
 /// The version of everything in a store or a backup.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 pub const HEAD_FILE: &str = "HEAD";
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Head {
+    pub format: u32,
     pub generation: u64,
     pub commit: u64,
 }
 
 impl Head {
     /// A store that is being made, and that any command may finish making.
-    pub const NEW: Self = Self { generation: 0, commit: 0 };
+    pub const NEW: Self = Self { format: FORMAT, generation: 0, commit: 0 };
     /// A backup is being restored where there was no store. It must not pass for an empty one.
-    pub const RESTORING: Self = Self { generation: 0, commit: 1 };
+    pub const RESTORING: Self = Self { commit: 1, ..Self::NEW };
+
+    pub fn current(generation: u64, commit: u64) -> Self {
+        Self { format: FORMAT, generation, commit }
+    }
+
+    pub fn is_restoring(self) -> bool {
+        Self { format: FORMAT, ..self } == Self::RESTORING
+    }
 
     /// Always of one length and within a sector, so that it can be overwritten in place.
     fn text(self) -> String {
-        let Self { generation, commit } = self;
+        let Self { format, generation, commit } = self;
         let body =
-            format!("granule format {FORMAT} generation {generation:020} commit {commit:020}");
+            format!("granule format {format} generation {generation:020} commit {commit:020}");
         format!("{body} {:016x}\n", xxh3_64(body.as_bytes()))
     }
 
@@ -47,10 +55,11 @@ impl Head {
         let text = String::from_utf8_lossy(&bytes);
         let number =
             |nth| text.split(' ').nth(nth).and_then(|word| word.parse::<u64>().ok()).unwrap_or(0);
-        let head = Self { generation: number(4), commit: number(6) };
-        match u32::try_from(number(2)) {
+        let format = u32::try_from(number(2)).unwrap_or(0);
+        let head = Self { format, generation: number(4), commit: number(6) };
+        match format {
             // A later format may lay out the rest of the line otherwise, the checksum included.
-            Ok(found) if found > FORMAT => Err(Error::NewerFormat { found, known: FORMAT }),
+            found if found > FORMAT => Err(Error::NewerFormat { found, known: FORMAT }),
             _ if head.text() == text => Ok(head),
             _ => Err(Error::Damaged("its HEAD file is missing or fails its checksum".into())),
         }
@@ -59,7 +68,7 @@ impl Head {
     /// Records a commit that is already durable. There is no sync: a counter that lags is harmless.
     pub fn advance(self, dir: &Path) -> Result<()> {
         let file = File::options().write(true).open(dir.join(HEAD_FILE));
-        file.and_then(|file| file.write_all_at(self.text().as_bytes(), 0)).map_err(write_failed)
+        file.and_then(|mut file| file.write_all(self.text().as_bytes())).map_err(Error::writing)
     }
 
     /// Replaces the file at one stroke, which is durable once the folder is synced.
@@ -71,6 +80,6 @@ impl Head {
             file.persist(dir.join(HEAD_FILE))?;
             Ok(())
         };
-        write().map_err(write_failed)
+        write().map_err(Error::writing)
     }
 }

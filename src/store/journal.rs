@@ -1,4 +1,4 @@
-//! The catalog on disk: a page for each commit, with the cards and granules that it changed.
+//! The catalog on disk: a page for each commit, with the documents' metadata and granules that it changed.
 //!
 //! Regrouping the top themes changes most of the catalog. As a record each, that would be a
 //! transaction of a second or more, which every query would wait for.
@@ -8,15 +8,12 @@ use rustc_hash::FxHashMap;
 use super::{
     Catalog, Store,
     keys::{JOURNAL, META},
-    kv::{Kv, Writes},
     records::{Journal, Page},
+    sled::kv::{Kv, Writes},
 };
-use crate::{
-    document::{DocId, GranuleId},
-    error::Result,
-};
+use crate::{error::Result, id_map::IdMap};
 
-/// A granule takes about as many bytes as this many cards.
+/// A granule takes about as many bytes as this many documents' metadata.
 const GRANULE_WEIGHT: usize = 5;
 /// A journal this light is quick to read, however much of it is out of date.
 const SLACK: usize = 4096;
@@ -25,7 +22,7 @@ const PAGE: usize = 32_768;
 
 impl Journal {
     pub(super) fn append(&mut self, page: &Page, writes: &mut Writes) {
-        let weight = page.cards.len() + GRANULE_WEIGHT * page.granules.len();
+        let weight = page.docs.len() + GRANULE_WEIGHT * page.granules.len();
         if weight > 0 {
             self.last_page += 1;
             writes.put(JOURNAL, self.last_page, page);
@@ -36,31 +33,27 @@ impl Journal {
 
 impl Catalog {
     pub(super) fn load(kv: &Kv) -> Result<Self> {
-        let (mut cards, mut granules) = (Vec::new(), FxHashMap::default());
+        let (mut docs, mut granules) = (IdMap::default(), FxHashMap::default());
         kv.for_each(JOURNAL, |_, page| {
-            for (id, card) in page.cards {
-                cards.resize(cards.len().max(id.index() + 1), None);
-                cards[id.index()] = card;
+            for (id, doc) in page.docs {
+                docs.set(id, doc);
             }
             granules.extend(page.granules);
             Ok(())
         })?;
-        Ok(Self::new(kv.get(META, 0u64)?.unwrap_or_default(), cards, granules))
+        Ok(Self::new(kv.get(META, 0u64)?.unwrap_or_default(), docs, granules))
     }
 
     fn weight(&self) -> usize {
-        self.documents() + GRANULE_WEIGHT * self.granules(|_| true)
+        self.document_count() + GRANULE_WEIGHT * self.granule_count(|_| true)
     }
 }
 
 impl Store {
     /// Once most of the journal is out of date, appends the whole catalog and deletes what came
     /// before, oldest first. After any step the journal still says the same.
-    pub(super) fn shorten_journal(&self) -> Result<()> {
-        let (old, live, last_document, last_granule) = self.read().map(|snapshot| {
-            let meta = &snapshot.meta;
-            (meta.journal, snapshot.weight(), meta.last_document, meta.tree.last_id)
-        })?;
+    pub(super) fn checkpoint_journal(&self) -> Result<()> {
+        let (old, live) = self.read().map(|snapshot| (snapshot.meta.journal, snapshot.weight()))?;
         if old.weight <= (2 * live + SLACK) as u64 {
             return Ok(());
         }
@@ -70,25 +63,23 @@ impl Store {
             journal.append(&page, &mut writes);
             self.amend(writes, |meta| meta.journal = journal)
         };
-        for ids in runs(last_document, PAGE) {
-            let cards = self.read().map(|snapshot| {
-                ids.map(DocId).filter_map(|id| Some((id, Some(*snapshot.card(id)?)))).collect()
-            })?;
-            append(Page { cards, ..Page::default() })?;
+        // Only the writer changes the catalog, so the ids stay live between the steps.
+        let (docs, granules): (Vec<_>, Vec<_>) = self.read().map(|snapshot| {
+            (snapshot.docs().map(|(id, _)| id).collect(), snapshot.granule_ids().collect())
+        })?;
+        for ids in docs.chunks(PAGE) {
+            let docs = self
+                .read()
+                .map(|now| ids.iter().map(|id| (*id, now.doc(*id).copied())).collect())?;
+            append(Page { docs, ..Page::default() })?;
         }
-        for ids in runs(last_granule, PAGE / GRANULE_WEIGHT) {
-            let granules = self.read().map(|snapshot| {
-                let live = |id| Some((id, Some(snapshot.granule(id)?.clone())));
-                ids.map(GranuleId).filter_map(live).collect()
-            })?;
+        for ids in granules.chunks(PAGE / GRANULE_WEIGHT) {
+            let granules = self
+                .read()
+                .map(|now| ids.iter().map(|id| (*id, now.granule(*id).cloned())).collect())?;
             append(Page { granules, ..Page::default() })?;
         }
         self.discard(JOURNAL, 0..=old.last_page)?;
         self.amend(Writes::default(), |meta| meta.journal.weight -= old.weight)
     }
-}
-
-/// The numbers from 0 to `last`, so many at a time.
-fn runs(last: u32, length: usize) -> impl Iterator<Item = impl Iterator<Item = u32>> {
-    (0..=last).step_by(length).map(move |first| (first..=last).take(length))
 }

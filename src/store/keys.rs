@@ -2,7 +2,10 @@
 
 use std::{marker::PhantomData, ops::RangeInclusive};
 
-use super::records::{FileRecord, Folders, Issues, LogEntry, Meta, PackedText, Page, Terms};
+use super::{
+    files::{FileRecord, Folders, Issues},
+    records::{LogEntry, Meta, PackedText, Page, Terms, Tombstone},
+};
 use crate::{document::GranuleId, vector::Word};
 
 /// A family of records of type `V`, each under a number.
@@ -12,9 +15,15 @@ pub struct Table<V> {
     value: PhantomData<fn() -> V>,
 }
 
+impl<V> Table<V> {
+    pub const fn new(tag: u8, name: &'static str) -> Self {
+        Self { tag, name, value: PhantomData }
+    }
+}
+
 macro_rules! tables {
     ($($(#[$doc:meta])* $tag:literal $table:ident: $value:ty = $name:literal;)*) => {
-        $($(#[$doc])* pub const $table: &Table<$value> = &Table { tag: $tag, name: $name, value: PhantomData };)*
+        $($(#[$doc])* pub const $table: &Table<$value> = &Table::new($tag, $name);)*
         /// The tag and name of each table.
         pub const TABLES: &[(u8, &str)] = &[$(($tag, $name)),*];
     };
@@ -45,12 +54,14 @@ tables! {
     11 POSTINGS: serde_bytes::ByteBuf = "index";
     /// Trained models and other named values, by [`named`].
     12 BLOBS: serde_bytes::ByteBuf = "models";
+    /// By document id.
+    13 TOMBSTONES: Tombstone = "removed documents";
 }
 
 pub const WORDS_A_PAGE: u32 = 256;
 
 /// Where the tables' checksums are kept.
-pub const DIGESTS: &[u8] = &[0];
+pub const CHECKSUMS: &[u8] = &[0];
 
 /// The sled key of one part of a record: tag, number and part, big-endian so that they sort.
 pub fn part(tag: u8, number: u64, part: u32) -> [u8; 13] {

@@ -1,20 +1,19 @@
 //! What the store holds. A change to any of these is a change of format.
 
-use std::{
-    cell::RefCell,
-    collections::{BTreeMap, BTreeSet},
-    ffi::OsString,
-};
+use std::cell::RefCell;
 
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::codec;
+use super::{FileId, codec};
 use crate::{
     document::{DocId, Document, GranuleId, Time},
     error::{Error, Result},
+    label,
     text::Fingerprint,
-    tree::{Granule, Operation, Place, State},
+    tree::{Former, Granule, Operation, Place, State},
     vector::Counts,
+    zone::Zone,
 };
 
 /// The counters of the whole store.
@@ -26,8 +25,13 @@ pub struct Meta {
     pub last_document: u32,
     /// The sequence number of the latest log entry.
     pub last_entry: u64,
-    /// A hash of the settings by which the texts were analysed and the tree was grown.
-    pub shape: u64,
+    /// Of the entries up to this one, only corrections are kept.
+    pub log_floor: u64,
+    /// The most documents that it has ever held.
+    pub most_documents: u32,
+    pub built: BuiltWith,
+    /// The zone of the times that state none; empty before the first commit.
+    pub timezone: String,
     pub tree: State,
     /// The index's segments, oldest first.
     pub segments: Vec<Segment>,
@@ -37,18 +41,46 @@ pub struct Meta {
     pub journal: Journal,
 }
 
+impl Meta {
+    /// The store's zone, or this machine's where it has none that is known here.
+    pub fn zone(&self) -> Zone {
+        Zone::try_from(self.timezone.clone()).unwrap_or_default()
+    }
+}
+
+/// What made the store's terms and tree.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct BuiltWith {
+    pub analyzer: u32,
+    /// The version that last clustered everything.
+    pub algorithm: u32,
+    pub settings: BuiltSettings,
+}
+
+/// The settings that a person chose. Defaults are left out, so that a release may change them.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub enum BuiltSettings {
+    /// The store is new.
+    #[default]
+    Unset,
+    /// A hash of the word lists, and the other settings that shape the tree, as TOML.
+    Chosen { words: u64, tuning: String },
+    /// All that format 1 recorded: see [`format_1_settings_hash`](super::format_1_settings_hash).
+    Hashed(u64),
+}
+
 /// The state of the pages that hold the catalog.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Journal {
     pub last_page: u64,
-    /// What the pages hold, counted in cards.
+    /// What the pages hold, counted in documents' metadata.
     pub weight: u64,
 }
 
 /// Changes to the catalog, in order. `None` removes.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Page {
-    pub cards: Vec<(DocId, Option<Card>)>,
+    pub docs: Vec<(DocId, Option<DocMeta>)>,
     pub granules: Vec<(GranuleId, Option<Granule>)>,
 }
 
@@ -61,25 +93,26 @@ pub struct Segment {
     pub postings: u64,
 }
 
-/// A file's id, which survives renaming.
-pub type FileId = u32;
-
-/// The facts about a document that queries sort and filter by. All cards are held in memory.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Card {
+/// The facts about a document that queries sort and filter by. They are all held in memory.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct DocMeta {
     pub place: Place,
     /// `None` for a document that a program added.
     pub file: Option<FileId>,
     pub time: Option<Time>,
     /// When it was first filed, in Unix seconds.
     pub arrived: i64,
+    /// Its text is boilerplate that others share, so it is filed by its headline.
+    pub boilerplate: bool,
+    /// A folder once kept it, so it outlives any file that it is found in.
+    pub kept: bool,
     /// Its number of words.
     pub length: u32,
     /// The commit that wrote its text. Postings from any other are stale.
     pub commit: u64,
 }
 
-impl Card {
+impl DocMeta {
     /// The publication time in Unix seconds.
     pub fn seconds(&self) -> Option<i64> {
         self.time.map(|time| time.seconds)
@@ -90,22 +123,40 @@ impl Card {
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Identity {
     pub key: Option<u64>,
-    /// Of the title and text.
+    /// Of the title and text, byte for byte.
     pub content: u64,
+    /// The same without white space, or a title that the text repeats.
+    pub text: u64,
 }
 
 impl Identity {
     pub fn of(document: &Document) -> Self {
-        use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
         let hash = |text: &Option<String>| text.as_ref().map(|text| xxh3_64(text.as_bytes()));
+        let title = document.title.as_deref().unwrap_or_default();
+        let mut bare = [title, label::body(&document.text, title)].concat().into_bytes();
+        bare.retain(|byte| !byte.is_ascii_whitespace());
         Self {
             key: hash(&document.key),
             content: xxh3_64_with_seed(
                 document.text.as_bytes(),
                 hash(&document.title).unwrap_or(0),
             ),
+            text: xxh3_64(&bare),
         }
     }
+}
+
+/// What is kept of a removed document, so that it is the same one if it returns. It holds no text.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Tombstone {
+    /// When it was removed, and when it had first been filed, in Unix seconds.
+    pub removed: i64,
+    pub arrived: i64,
+    pub identity: Identity,
+    pub fingerprint: Fingerprint,
+    /// A hash for its file, and one for each folder above.
+    pub origin: Vec<u32>,
+    pub former: Former,
 }
 
 /// The outcome of analysing a document, so that it is never segmented twice.
@@ -130,8 +181,8 @@ pub struct PackedText {
     pub key: Option<String>,
     pub title: Option<String>,
     #[serde(with = "serde_bytes")]
-    text: Vec<u8>,
-    length: u32,
+    pub(super) text: Vec<u8>,
+    pub(super) length: u32,
 }
 
 thread_local! {
@@ -141,11 +192,16 @@ thread_local! {
 }
 
 impl PackedText {
-    pub fn new(document: Document) -> Self {
+    pub fn new(document: &Document) -> Self {
         let text = PACKER.with_borrow_mut(|packer| packer.compress(document.text.as_bytes()));
         let mut text = text.expect("the buffer has room for any input");
         text.shrink_to_fit();
-        Self { key: document.key, title: document.title, text, length: document.text.len() as u32 }
+        Self {
+            key: document.key.clone(),
+            title: document.title.clone(),
+            text,
+            length: document.text.len() as u32,
+        }
     }
 
     pub fn text(&self) -> Result<String> {
@@ -165,77 +221,10 @@ impl PackedText {
     }
 }
 
-/// What was last seen of a file.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct FileRecord {
-    pub path: OsString,
-    pub stamp: Stamp,
-    /// The file as stamped was read to its end, and its documents mirror it.
-    pub complete: bool,
-    pub presence: Presence,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub enum Presence {
-    Present,
-    /// It vanished with many others, and its documents wait for its return or a confirmation.
-    Missing,
-    /// It was deleted from a folder that keeps documents. Its name is free for another file.
-    Kept,
-}
-
-/// While this stays the same, a file is not read again. Times are in Unix nanoseconds.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Stamp {
-    pub size: u64,
-    pub modified: i64,
-    /// The inode's change time, which a program cannot set back.
-    pub changed: i64,
-    pub born: Option<i64>,
-    pub inode: u64,
-    /// The device of its folder, which changes when that is unmounted.
-    pub device: u64,
-    /// A hash of the settings by which it was read.
-    pub reading: u64,
-}
-
-impl Stamp {
-    /// Whether both are of one file, under any name. An inode alone is reused after a deletion.
-    pub fn same_file(&self, other: &Self) -> bool {
-        self.inode == other.inode
-            && match (self.born, other.born) {
-                (Some(ours), Some(theirs)) => ours == theirs,
-                _ => (self.size, self.modified) == (other.size, other.modified),
-            }
-    }
-}
-
-/// What could not be read in one file.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Issues {
-    /// The reasons for the first skips.
-    pub skipped: Vec<String>,
-    /// How many further skips there were.
-    pub unlisted: u32,
-    /// Remarks on documents that were filed.
-    pub notes: Vec<String>,
-}
-
-/// The paths that the user has named, and their state.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Folders {
-    /// Each path given to `index` or `watch`, and whether it keeps the documents of deleted files.
-    pub roots: BTreeMap<OsString, bool>,
-    /// Forgotten paths, which scans pass over.
-    pub excluded: BTreeSet<OsString>,
-    /// Folders that could not be listed, and why.
-    pub unreadable: BTreeMap<OsString, String>,
-    /// How many documents of each root belong to files that are [`Presence::Missing`].
-    pub missing: BTreeMap<OsString, usize>,
-}
-
 #[derive(Clone, Serialize, Deserialize)]
 pub struct LogEntry {
+    /// Counts up from 1.
+    pub seq: u64,
     /// Unix seconds.
     pub time: i64,
     pub change: Change,
@@ -249,7 +238,14 @@ pub enum Change {
     Tree(Operation),
 }
 
+impl Change {
+    /// Whether a person did it. Such entries are kept for good.
+    pub fn is_by_a_person(&self) -> bool {
+        matches!(self, Self::Tree(done) if done.op.is_correction() || done.op == crate::tree::Op::Undo)
+    }
+}
+
 /// A hash of any settings, for noticing that they changed.
-pub fn digest(settings: &impl Serialize) -> u64 {
-    xxhash_rust::xxh3::xxh3_64(&codec::encode(settings))
+pub fn hash_of(settings: &impl Serialize) -> u64 {
+    xxh3_64(&codec::encode(settings))
 }

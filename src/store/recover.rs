@@ -7,10 +7,8 @@ use std::fs;
 
 use super::{
     Store, StoreFolder,
-    database::{DATA_FILE, write_failed},
     head::Head,
-    kv::Writes,
-    seal,
+    sled::{database::DATA_FILE, kv::Writes, seal},
 };
 use crate::error::{Error, Result};
 
@@ -18,15 +16,15 @@ impl StoreFolder {
     pub(super) fn recover(&self, head: Head) -> Result<Store> {
         self.discard_drafts();
         let verified = |store: Store| {
-            store.read()?.verify()?;
+            store.verify_once()?;
             // A log that ends at a segment's edge cannot be sealed until something follows.
             store.kv.write(&Writes::default())?;
             self.publish(&store).map(|()| store)
         };
         // With as much again to spare, so that recovering never fills the disk.
         if self.has_room(2 * self.size()) {
-            match self.on_a_copy(head, verified) {
-                Err(Error::WriteFailed(_)) => {}
+            match self.on_a_copy(head, |copy| verified(self.open_data(copy, head.commit)?)) {
+                Err(error) if error.is_failed_write() => {}
                 outcome => return outcome,
             }
         }
@@ -36,22 +34,26 @@ impl StoreFolder {
     /// Gives `read` a copy of a store that will not open. Only whole tables are checked as they are
     /// read, so it must read nothing less.
     pub fn salvage<T>(&self, read: impl Fn(Store) -> Result<T>) -> Result<T> {
-        self.on_a_copy(Head::read(self.path())?, read)
+        let head = self.head()?;
+        self.on_a_copy(head, |copy| read(self.open_data(copy, head.commit)?))
     }
 
-    /// The snapshot only saves replaying the whole log, so a second try does without it.
-    fn on_a_copy<T>(&self, head: Head, work: impl Fn(Store) -> Result<T>) -> Result<T> {
+    /// Gives `work` the generation of a copy. sled's snapshot only saves replaying the whole log, so
+    /// a second try does without it.
+    pub(super) fn on_a_copy<T>(
+        &self,
+        head: Head,
+        mut work: impl FnMut(u64) -> Result<T>,
+    ) -> Result<T> {
         let original = self.data(head.generation);
-        let attempt = |snapshot: Option<&std::path::Path>| {
+        let mut attempt = |snapshot: Option<&std::path::Path>| {
             let generation = self.next_generation()?;
             let copy = self.data(generation);
             let data = original.join(DATA_FILE);
             let copied = snapshot.into_iter().chain([&*data]).try_for_each(|file| {
                 fs::copy(file, copy.join(file.file_name().unwrap_or_default())).map(drop)
             });
-            let outcome = copied
-                .map_err(write_failed)
-                .and_then(|()| work(self.open_data(generation, head.commit)?));
+            let outcome = copied.map_err(Error::writing).and_then(|()| work(generation));
             if Self::revision(self.path()).is_some_and(|(current, _)| current != generation) {
                 let _ = fs::remove_dir_all(copy);
             }

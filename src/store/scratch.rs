@@ -30,8 +30,13 @@ pub fn create(dir: &Path) -> io::Result<NamedTempFile> {
 pub fn open_for_answer(path: &Path) -> Result<File> {
     match is_scratch(path) && fs::symlink_metadata(path).at(path)?.is_file() {
         true => File::options().append(true).open(path).at(path),
-        false => Err(Error::Refused(format!("{} is not a scratch file", path.display()))),
+        false => Err(Error::BadArgument(format!("{} is not a scratch file", path.display()))),
     }
+}
+
+/// Reads the scratch file in which a client has put its request.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    open_for_answer(path).and_then(|_| fs::read(path).at(path))
 }
 
 /// Deletes the scratch files that no process is using.

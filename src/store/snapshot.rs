@@ -1,14 +1,16 @@
 //! Reading the store as it stands between two commits.
 
-use std::ops::Deref;
+use std::{collections::BTreeSet, ops::Deref};
 
+use itertools::Itertools;
 use parking_lot::RwLockReadGuard;
 
 use super::{
     Catalog,
+    files::{FileId, FileRecord, Folders, Issues},
     keys::*,
-    kv::Kv,
-    records::{FileId, FileRecord, Folders, Issues, LogEntry, PackedText, Terms},
+    records::{LogEntry, PackedText, Terms, Tombstone},
+    sled::kv::Kv,
 };
 use crate::{
     document::{DocId, GranuleId},
@@ -65,9 +67,19 @@ impl Snapshot<'_> {
         Ok(vocabulary)
     }
 
-    /// What took a retired granule's place; `None` if it never was one.
-    pub fn successors(&self, id: GranuleId) -> Result<Option<Vec<GranuleId>>> {
-        self.kv.get(RETIRED, id.0)
+    /// The live granules that a granule has become, the largest part first: itself, if it lives.
+    pub fn heirs(&self, id: GranuleId) -> Result<Vec<GranuleId>> {
+        let (mut live, mut seen, mut open) = (Vec::new(), BTreeSet::new(), vec![id]);
+        while let Some(next) = open.pop() {
+            if !seen.insert(next) {
+                continue;
+            }
+            match next == GranuleId::ROOT || self.granule(next).is_some() {
+                true => live.push(next),
+                false => open.extend(self.kv.get(RETIRED, next.0)?.into_iter().flatten().rev()),
+            }
+        }
+        Ok(live)
     }
 
     pub fn file(&self, id: FileId) -> Result<FileRecord> {
@@ -90,24 +102,23 @@ impl Snapshot<'_> {
         Ok(self.kv.get(BLOBS, named(name))?.map(serde_bytes::ByteBuf::into_vec))
     }
 
-    /// The log's entries after a sequence number, each with its own.
-    pub fn log_after(&self, after: u64) -> impl Iterator<Item = Result<(u64, LogEntry)>> {
-        self.kv.range(LOG, after.saturating_add(1)..=u64::MAX).flat_map(move |page| match page {
-            Ok(page) => numbered(page).filter(|(seq, _)| *seq > after).map(Ok).collect(),
-            Err(error) => vec![Err(error)],
-        })
+    pub fn tombstones(&self) -> Result<Vec<(u32, Tombstone)>> {
+        self.all(TOMBSTONES)
+    }
+
+    /// The log's entries after a sequence number.
+    pub fn log_after(&self, after: u64) -> impl Iterator<Item = Result<LogEntry>> {
+        let pages = self.kv.range(LOG, after.saturating_add(1)..=u64::MAX);
+        pages.map_ok(|(_, page)| page).flatten_ok().filter_ok(move |entry| entry.seq > after)
     }
 
     /// Visits the log from its latest entry back, until `visit` returns false.
-    pub fn log_backwards(&self, mut visit: impl FnMut(u64, LogEntry) -> bool) -> Result<()> {
-        let mut last = self.meta.last_entry;
-        while last > 0 {
-            let page = self.kv.need(LOG, last)?;
-            let before = last.saturating_sub(page.len().max(1) as u64);
-            if !numbered((last, page)).rev().all(|(seq, entry)| visit(seq, entry)) {
-                break;
-            }
-            last = before;
+    pub fn log_backwards(&self, mut visit: impl FnMut(LogEntry) -> bool) -> Result<()> {
+        let mut most = u64::MAX;
+        while let Some(last) = self.kv.last_number(LOG, most)?
+            && self.kv.need(LOG, last)?.into_iter().rev().all(&mut visit)
+        {
+            most = last.saturating_sub(1);
         }
         Ok(())
     }
@@ -138,11 +149,4 @@ impl Snapshot<'_> {
         })?;
         Ok(records)
     }
-}
-
-fn numbered(
-    (last, page): (u64, Vec<LogEntry>),
-) -> impl DoubleEndedIterator<Item = (u64, LogEntry)> {
-    let first = (last + 1).saturating_sub(page.len() as u64);
-    page.into_iter().enumerate().map(move |(nth, entry)| (first + nth as u64, entry))
 }

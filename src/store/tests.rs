@@ -21,7 +21,7 @@ const TERMS: u32 = 1500;
 
 #[derive(Default)]
 struct Model {
-    documents: BTreeMap<DocId, (Card, Counts)>,
+    documents: BTreeMap<DocId, (DocMeta, Counts)>,
     parents: BTreeMap<GranuleId, GranuleId>,
 }
 
@@ -61,9 +61,9 @@ impl Model {
                     self.documents.remove(&id);
                     batch.delete_document(id);
                 }
-                (Some((card, _)), 1 | 2) => {
-                    card.place = place;
-                    batch.put_card(id, *card);
+                (Some((doc, _)), 1 | 2) => {
+                    doc.place = place;
+                    batch.put_doc(id, *doc);
                 }
                 _ => self.write(id, place, counts(random), batch),
             }
@@ -73,26 +73,27 @@ impl Model {
     fn write(&mut self, id: DocId, place: Place, counts: Counts, batch: &mut Batch) {
         let (document, commit) =
             (Document { text: "text".into(), ..Document::default() }, batch.meta.commit);
-        let card = Card { place, file: None, time: None, arrived: 0, length: 1, commit };
+        let doc = DocMeta { place, length: 1, commit, ..DocMeta::default() };
         let terms = Terms {
             identity: Identity::of(&document),
             fingerprint: Default::default(),
             counts: counts.to_bytes(),
         };
-        batch.put_card(id, card);
-        batch.put_document(id, &PackedText::new(document), &terms, counts.clone());
-        self.documents.insert(id, (card, counts));
+        batch.put_doc(id, doc);
+        batch.put_text(id, &PackedText::new(&document), &terms);
+        batch.index(id, counts.clone());
+        self.documents.insert(id, (doc, counts));
     }
 
     fn having(&self, wanted: impl Fn(Place) -> bool) -> Vec<DocId> {
-        let found = self.documents.iter().filter(|(_, (card, _))| wanted(card.place));
+        let found = self.documents.iter().filter(|(_, (doc, _))| wanted(doc.place));
         found.map(|(id, _)| *id).collect()
     }
 
     fn assert_catalog(&self, catalog: &Catalog) {
-        assert!(catalog.cards().eq(self.documents.iter().map(|(id, (card, _))| (*id, card))));
-        assert_eq!(catalog.documents(), self.documents.len());
-        assert_eq!(catalog.granules(Kind::is_topic), GRANULES as usize - 4);
+        assert!(catalog.docs().eq(self.documents.iter().map(|(id, (doc, _))| (*id, doc))));
+        assert_eq!(catalog.document_count(), self.documents.len());
+        assert_eq!(catalog.granule_count(Kind::is_topic), GRANULES as usize - 4);
         for top in (1..GRANULES).map(GranuleId) {
             let below = |place: Place| {
                 place.granule == top || self.parents.get(&place.granule) == Some(&top)

@@ -39,7 +39,7 @@ pub struct Analysis {
 }
 
 /// A word as it stands, and how often it does in the text and in the title.
-type Found<'a> = (&'a str, WordHash, [u32; 2]);
+type WordCount<'a> = (&'a str, WordHash, [u32; 2]);
 
 #[derive(Clone, Copy)]
 struct Tally {
@@ -114,7 +114,7 @@ impl Analyzer {
         let parts = [self.prepare(text), self.prepare(title.unwrap_or_default())];
         let expected = (text.len() / 8).min(4096);
         let mut slots = FxHashMap::with_capacity_and_hasher(expected, FxBuildHasher);
-        let mut words: Vec<Found> = Vec::with_capacity(expected);
+        let mut words: Vec<WordCount> = Vec::with_capacity(expected);
         let (mut tokens, mut sequence) = (Vec::with_capacity(2 * expected), Vec::new());
         for (part, text) in parts.iter().enumerate() {
             // Hashing first keeps its mispredicted branches out of the loop that counts.
@@ -147,7 +147,7 @@ impl Analyzer {
     }
 
     /// Drops function words, and adds up the words that share a stem.
-    fn tally(&self, words: &[Found], into: &mut Analysis) {
+    fn tally(&self, words: &[WordCount], into: &mut Analysis) {
         let Analysis { buffer, tallies, .. } = into;
         let mut stems = FxHashMap::default();
         for &(word, hash, [body, title]) in words.iter().filter(|w| self.is_content(w.0, w.1)) {

@@ -8,8 +8,10 @@ mod function_words;
 mod hash;
 mod normalise;
 mod segment;
+mod units;
+mod wording;
 
-pub use analysis::{Analysis, Analyzer, Term};
+pub use analysis::{Analysis, Analyzer};
 pub use class::{Class, Rank};
 pub use dictionary::{BadLine, Words};
 pub use fingerprint::Fingerprint;
@@ -17,6 +19,10 @@ pub use function_words::is_function_word;
 pub(crate) use hash::WordHash;
 pub use normalise::{is_han, normalise};
 pub use segment::stem;
+pub use wording::{Relation, Wording};
+
+/// Raise this when the same text is analysed differently. Stores then index their texts again.
+pub const VERSION: u32 = 1;
 
 #[cfg(test)]
 mod tests;

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Granule, Operation, Place, State, Tree, granule::Times};
+use super::{Granule, Operation, Place, Scratch, State, Tree, granule::Times};
 use crate::{
     document::{DocId, GranuleId},
     vector::Vocabulary,
@@ -36,11 +36,15 @@ pub(super) struct Pending {
 impl Tree {
     /// Takes the changes since the last call. Once they are stored, the stored tree passes
     /// [`check`](super::check()).
-    pub fn take_changes(&mut self, vocabulary: &Vocabulary) -> Changes {
-        for (leader, granule) in std::mem::take(&mut self.vacated) {
-            self.release_followers(leader, granule);
+    pub fn take_changes(&mut self, scratch: &mut Scratch, vocabulary: &Vocabulary) -> Changes {
+        for (pinned, granule) in std::mem::take(&mut self.vacated) {
+            if !self.pinned_docs.contains(&pinned) {
+                self.release_followers(pinned, granule);
+            }
         }
         self.prune();
+        self.drop_stale_postings();
+        scratch.profiles.retain(|id, _| self.nodes.get(*id).is_some());
         if self.pending.removed {
             self.outdate_lost_words(vocabulary);
         }
@@ -50,7 +54,7 @@ impl Tree {
         touched.sort_unstable();
         touched.dedup();
         self.date(&touched);
-        self.describe(&touched, vocabulary);
+        self.describe(scratch, &touched, vocabulary);
         touched.iter().for_each(|&id| self.nodes[id].touched = false);
 
         moved.sort_unstable();

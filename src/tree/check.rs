@@ -1,6 +1,6 @@
 //! Verifies a stored tree against itself, without the code that maintains it.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Granule, Kind, Place, ROOT, granule::Times};
 use crate::document::{DocId, GranuleId};
@@ -41,9 +41,10 @@ pub fn check(
             times.add(time);
         }
     }
+    let parents: FxHashSet<GranuleId> = records.values().map(|record| record.parent).collect();
     for (id, record) in granules {
         let (size, distinct, times) = tallies.get(id).copied().unwrap_or_default();
-        if size == 0 && *id != ROOT {
+        if size == 0 && *id != ROOT && !record.is_wanted() && !parents.contains(id) {
             faults.push(format!("{id} is empty"));
         }
         if (size, distinct) != (record.size, record.distinct) {

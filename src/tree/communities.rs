@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use smallvec::{SmallVec, smallvec};
 
 use super::{
-    Kind, ROOT, Reason, Tree,
+    Kind, ROOT, Reason, Scratch, Tree,
     modularity::{COLUMNS, Graph, Unit},
     similarity::{SAMPLE, spread},
     structure::Group,
@@ -100,16 +100,21 @@ impl Tree {
         }
     }
 
-    /// Labels the root's items, letting each weakly attached document choose for itself, since a topic
+    /// Gives the root's items their communities, letting each weakly attached document choose for itself, since a topic
     /// would drag it into the wrong theme. Those that choose otherwise than their topic become items.
-    pub(super) fn label_with_dissent(&mut self, items: &mut Vec<Item>, warm: bool) -> Reason {
+    pub(super) fn assign_top_communities(
+        &self,
+        scratch: &mut Scratch,
+        items: &mut Vec<Item>,
+        warm: bool,
+    ) -> Reason {
         draw_sample(items, TOP_SAMPLE);
         let (mut voters, mut ends) = (Vec::new(), Vec::new());
         for item in items.iter() {
-            self.enfranchise(item, &mut voters);
+            self.release_weak_members(scratch, item, &mut voters);
             ends.push(voters.len());
         }
-        let reason = self.label(ROOT, &mut voters, warm);
+        let reason = self.assign_communities(scratch, ROOT, &mut voters, warm);
         for (at, &end) in ends.iter().enumerate() {
             let voters = &voters[at.checked_sub(1).map_or(0, |before| ends[before])..end];
             let mut votes = [0; COLUMNS];
@@ -134,7 +139,7 @@ impl Tree {
 
     /// Adds an item as its weakly attached documents, one by one, and the core that remains. Only a
     /// topic that is wholly in the sample is taken apart: otherwise its own links would not be counted.
-    fn enfranchise(&mut self, item: &Item, voters: &mut Vec<Item>) {
+    fn release_weak_members(&self, scratch: &mut Scratch, item: &Item, voters: &mut Vec<Item>) {
         let topic = match item.group {
             Group::Granule(topic)
                 if !item.fixed
@@ -147,10 +152,11 @@ impl Tree {
             _ => return voters.push(item.clone()),
         };
         let members = &self.nodes[topic].documents;
-        self.probe.aim(members.iter().map(|&doc| &self.docs[doc]));
+        scratch.query.set(members.iter().map(|&doc| &self.docs[doc]));
         let others = (members.len() - 1) as f32;
-        let fit =
-            |doc: DocId| (self.probe.dot(&self.docs[doc].vector) * (others + 1.0) - 1.0) / others;
+        let fit = |doc: DocId| {
+            (scratch.query.dot(&self.docs[doc].vector) * (others + 1.0) - 1.0) / others
+        };
         let is_weak = |&doc: &DocId| {
             fit(doc).max(0.0) < self.params.firm(members.len() - 1)
                 && self.is_free(doc)
@@ -169,7 +175,13 @@ impl Tree {
     }
 
     /// Gives each item its community, starting from the present sub-themes if `warm`.
-    pub(super) fn label(&mut self, theme: GranuleId, items: &mut [Item], warm: bool) -> Reason {
+    pub(super) fn assign_communities(
+        &self,
+        scratch: &mut Scratch,
+        theme: GranuleId,
+        items: &mut [Item],
+        warm: bool,
+    ) -> Reason {
         let mut homes = self.subthemes(theme);
         homes.sort_by_key(|&id| Reverse(self.nodes[id].record.distinct));
         homes.truncate(COLUMNS);
@@ -178,18 +190,18 @@ impl Tree {
         }
         let sample: Vec<usize> = (0..items.len()).filter(|&at| items[at].weight > 0.0).collect();
         let documents: f32 = items.iter().map(|item| item.weight).sum();
-        let unit = |tree: &mut Self, item: &Item| Unit {
+        let unit = |scratch: &mut Scratch, item: &Item| Unit {
             share: item.weight / documents,
             home: homes
                 .iter()
                 .position(|&id| Some(id) == item.branch)
                 .filter(|_| warm || item.fixed),
             fixed: item.fixed,
-            ..tree.unit(item)
+            ..self.unit(scratch, item)
         };
-        let mut units: Vec<Unit> = sample.iter().map(|&at| unit(self, &items[at])).collect();
-        let terms = self.number_shared_terms(&units);
-        units.iter_mut().for_each(|unit| self.renumber(unit));
+        let mut units: Vec<Unit> = sample.iter().map(|&at| unit(scratch, &items[at])).collect();
+        let terms = Self::number_shared_terms(scratch, &units);
+        units.iter_mut().for_each(|unit| Self::renumber(scratch, unit));
         let mut graph = Graph::new(units, terms);
         let partition = graph.communities(theme == ROOT);
         let groups = partition.communities() as u32;
@@ -197,8 +209,8 @@ impl Tree {
             item.community = match sample.binary_search(&at) {
                 Ok(at) => partition.labels[at],
                 Err(_) => {
-                    let mut unit = Unit { inner: 0.0, ..unit(self, item) };
-                    self.renumber(&mut unit);
+                    let mut unit = Unit { inner: 0.0, ..unit(scratch, item) };
+                    Self::renumber(scratch, &mut unit);
                     let links = partition.links(&unit);
                     unit.degree = links.iter().sum();
                     if item.fixed {
@@ -212,25 +224,25 @@ impl Tree {
         Reason::Modularity { groups, modularity: graph.modularity(&partition) }
     }
 
-    fn unit(&mut self, item: &Item) -> Unit {
+    fn unit(&self, scratch: &mut Scratch, item: &Item) -> Unit {
         if let [doc] = item.sample[..] {
             return Unit { terms: self.docs[doc].vector.iter().collect(), ..Unit::default() };
         }
-        self.aim(&item.sample);
+        self.set_query(scratch, &item.sample);
         let size = item.weight.max(1.0);
         Unit {
-            terms: self.probe.entries().map(|(term, weight)| (term, weight * size)).collect(),
-            inner: self.probe.cohesion() * size * (size - 1.0),
+            terms: scratch.query.entries().map(|(term, weight)| (term, weight * size)).collect(),
+            inner: scratch.query.cohesion() * size * (size - 1.0),
             ..Unit::default()
         }
     }
 
     /// A term that only one unit has links nothing. The others are numbered from 2 in the slots.
-    fn number_shared_terms(&mut self, units: &[Unit]) -> usize {
-        self.slots.clear();
+    fn number_shared_terms(scratch: &mut Scratch, units: &[Unit]) -> usize {
+        scratch.slots.clear();
         let mut shared = 0;
         for &(term, _) in units.iter().flat_map(|unit| &unit.terms) {
-            let slot = self.slots.slot(term);
+            let slot = scratch.slots.slot(term);
             if *slot == 1 {
                 (*slot, shared) = (shared + 2, shared + 1);
             }
@@ -239,11 +251,11 @@ impl Tree {
         shared as usize
     }
 
-    fn renumber(&self, unit: &mut Unit) {
+    fn renumber(scratch: &Scratch, unit: &mut Unit) {
         let mut kept = 0;
         for at in 0..unit.terms.len() {
             let (term, weight) = unit.terms[at];
-            let slot = self.slots.get(term);
+            let slot = scratch.slots.get(term);
             unit.terms[kept] = (slot.wrapping_sub(2), weight);
             kept += usize::from(slot >= 2);
         }

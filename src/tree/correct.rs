@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Granule, Kind, Op, Operation, ROOT, Reason, Tree};
+use super::{Granule, Kind, Op, Operation, ROOT, Reason, Scratch, Tree};
 use crate::document::{DocId, GranuleId};
 
 /// A change that a person asks for.
@@ -58,7 +58,7 @@ impl Tree {
 
     /// Takes back the latest correction that has not been undone. What cannot go back, because its
     /// old granule has ended, is filed afresh.
-    pub fn undo(&mut self, operation: &Operation) -> Result<(), String> {
+    pub fn undo(&mut self, scratch: &mut Scratch, operation: &Operation) -> Result<(), String> {
         let Operation { op, granule, ref others, ref documents, ref reason } = *operation;
         // A granule or document that has gone leaves nothing to restore, and must not block earlier undos.
         match (reason, others.first(), documents.first()) {
@@ -70,7 +70,7 @@ impl Tree {
             }
             (&Reason::MovedDocument { from, was_pinned }, _, Some(&doc)) => {
                 if let Ok(doc) = self.original(doc) {
-                    self.return_document(doc, from, was_pinned);
+                    self.return_document(scratch, doc, from, was_pinned);
                 }
             }
             (&Reason::MovedGranule { from, was_pinned }, Some(&id), _) => {
@@ -90,13 +90,21 @@ impl Tree {
                         pinned: *pinned,
                         ..Granule::default()
                     };
-                    self.unmerge(id, record, operation);
+                    self.unmerge(scratch, id, record, operation);
                 }
             }
+            // The caller folds it again, which takes its text.
+            (Reason::Unfolded { .. }, ..) => {}
             _ => return Err(format!("a {op} is not a correction, and cannot be undone")),
         }
         self.log(Op::Undo, granule, others.get(..1).unwrap_or_default(), Reason::Undone(op));
         Ok(())
+    }
+
+    /// Logs that a reprint has been filed apart from its original.
+    pub fn log_unfold(&mut self, doc: DocId, original: DocId) {
+        let granule = self.docs[doc].place.granule;
+        self.log(Op::Unfold, granule, &[], Reason::Unfolded { original }).documents.push(doc);
     }
 
     fn live(&self, id: GranuleId) -> Result<&Granule, String> {
@@ -174,7 +182,13 @@ impl Tree {
         Ok(())
     }
 
-    fn unmerge(&mut self, id: GranuleId, mut record: Granule, merge: &Operation) {
+    fn unmerge(
+        &mut self,
+        scratch: &mut Scratch,
+        id: GranuleId,
+        mut record: Granule,
+        merge: &Operation,
+    ) {
         let survivor = merge.granule;
         if self.nodes[survivor].record.name == record.name {
             self.nodes[survivor].record.name = None;
@@ -199,11 +213,17 @@ impl Tree {
         }
         self.outdate(survivor);
         if self.kind(survivor).is_topic() {
-            self.refine(survivor);
+            self.refine(scratch, survivor);
         }
     }
 
-    fn return_document(&mut self, doc: DocId, from: GranuleId, was_pinned: bool) {
+    fn return_document(
+        &mut self,
+        scratch: &mut Scratch,
+        doc: DocId,
+        from: GranuleId,
+        was_pinned: bool,
+    ) {
         let followers = self.release_followers(doc, self.docs[doc].place.granule);
         let stands = self.live(from).is_ok();
         self.set_pinned(doc, was_pinned && stands);
@@ -213,9 +233,9 @@ impl Tree {
             } else {
                 self.move_document(doc, ROOT);
                 self.detach(doc);
-                self.file(doc);
+                self.file(scratch, doc);
             }
-            self.house_reprints(doc);
+            self.group_reprints(doc);
         }
     }
 
@@ -223,19 +243,19 @@ impl Tree {
         let place = &mut self.docs[doc].place;
         (place.pinned, place.follows) = (pinned, None);
         if pinned {
-            self.leaders.insert(doc)
+            self.pinned_docs.insert(doc)
         } else {
-            self.leaders.remove(&doc)
+            self.pinned_docs.remove(&doc)
         };
         self.shrunk.insert(place.granule);
         self.pending.moved.push(doc);
     }
 
     /// Frees the documents that followed one into a granule, and returns them.
-    pub(super) fn release_followers(&mut self, leader: DocId, granule: GranuleId) -> Vec<DocId> {
+    pub(super) fn release_followers(&mut self, pinned: DocId, granule: GranuleId) -> Vec<DocId> {
         let members = self.nodes.get(granule).into_iter().flat_map(|node| &node.documents);
         let followers: Vec<DocId> =
-            members.copied().filter(|&doc| self.docs[doc].place.follows == Some(leader)).collect();
+            members.copied().filter(|&doc| self.docs[doc].place.follows == Some(pinned)).collect();
         followers.iter().for_each(|&doc| self.set_pinned(doc, false));
         followers
     }

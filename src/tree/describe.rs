@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::{
-    Kind, ROOT, Tree,
-    similarity::{Probe, heaviest, ranked, spread},
+    Kind, ROOT, Scratch, Tree,
+    similarity::{Centroid, heaviest, ranked, spread},
 };
 use crate::{
     document::{DocId, GranuleId},
@@ -17,6 +17,12 @@ const EXEMPLARS: usize = 12;
 /// The documents from which a theme is described. A topic, being more uniform, needs a quarter.
 const SAMPLE: usize = 256;
 const PROFILE_TERMS: usize = 192;
+/// A profile is made again, or a description, when one part in this many of its granule has changed.
+const STALE_PROFILE: u32 = 3;
+const STALE_DESCRIPTION: u32 = 5;
+/// The share of its parent's weight that a keyword must exceed. With all of it, a child that is most
+/// of its parent would be left with noise.
+const PARENT_SHARE: f32 = 0.8;
 
 /// The heaviest terms of a granule's mean vector.
 #[derive(Clone)]
@@ -29,14 +35,14 @@ pub(super) struct Profile {
 }
 
 impl Profile {
-    /// The cosine with a probe, but for the probe's own length.
-    pub fn cosine(&self, probe: &Probe) -> f32 {
+    /// The cosine with a query, but for the query's own length.
+    pub fn cosine(&self, query: &Centroid) -> f32 {
         let mut lanes = [0.0; 4];
         for four in self.terms.chunks(4) {
             lanes
                 .iter_mut()
                 .zip(four)
-                .for_each(|(lane, &(term, weight))| *lane += weight * probe.weight(term));
+                .for_each(|(lane, &(term, weight))| *lane += weight * query.weight(term));
         }
         lanes.iter().sum::<f32>() / self.length
     }
@@ -87,21 +93,21 @@ impl Tree {
         }
     }
 
-    /// Leaves the mean of a sample of a branch in `sketch`, and returns the sample.
-    fn sketch(&mut self, id: GranuleId) -> Vec<DocId> {
+    /// Leaves the mean of a sample of a branch in `scratch.other`, and returns the sample.
+    fn sample_mean(&self, scratch: &mut Scratch, id: GranuleId) -> Vec<DocId> {
         let mut sample = Vec::new();
         self.sample(
             id,
             if self.kind(id) == Kind::Theme { SAMPLE } else { SAMPLE / 4 },
             &mut sample,
         );
-        self.sketch.aim(sample.iter().map(|&doc| &self.docs[doc]));
+        scratch.other.set(sample.iter().map(|&doc| &self.docs[doc]));
         sample
     }
 
-    fn profile(&mut self, id: GranuleId) -> Profile {
-        self.sketch(id);
-        let mut terms = heaviest(self.sketch.entries(), PROFILE_TERMS);
+    fn profile(&self, scratch: &mut Scratch, id: GranuleId) -> Profile {
+        self.sample_mean(scratch, id);
+        let mut terms = heaviest(scratch.other.entries(), PROFILE_TERMS);
         terms.sort_unstable_by_key(|entry| entry.0);
         let length = terms.iter().map(|entry| entry.1 * entry.1).sum::<f32>().sqrt();
         Profile {
@@ -111,49 +117,59 @@ impl Tree {
         }
     }
 
-    pub(super) fn ensure_profile(&mut self, theme: GranuleId) {
-        let node = &self.nodes[theme];
+    pub(super) fn ensure_profile(&self, scratch: &mut Scratch, theme: GranuleId) {
+        let distinct = self.nodes[theme].record.distinct;
         let fresh = |profile: &Profile| {
-            profile.distinct.abs_diff(node.record.distinct) * 3 <= profile.distinct
+            profile.distinct.abs_diff(distinct) * STALE_PROFILE <= profile.distinct
         };
-        if !node.profile.as_ref().is_some_and(fresh) {
-            self.nodes[theme].profile = Some(self.profile(theme));
+        if !scratch.profiles.get(&theme).is_some_and(fresh) {
+            let profile = self.profile(scratch, theme);
+            scratch.profiles.insert(theme, profile);
         }
     }
 
     /// Describes those of these granules that have changed by a fifth, or have lost an exemplar.
-    pub(super) fn describe(&mut self, ids: &[GranuleId], vocabulary: &Vocabulary) {
+    pub(super) fn describe(
+        &mut self,
+        scratch: &mut Scratch,
+        ids: &[GranuleId],
+        vocabulary: &Vocabulary,
+    ) {
         let mut parents: FxHashMap<GranuleId, Profile> = FxHashMap::default();
         for &id in ids {
             let record = &self.nodes[id].record;
             let inside = |&doc: &DocId| {
                 self.docs.get(doc).is_some_and(|doc| self.is_within(doc.place.granule, id))
             };
-            if record.undescribed.saturating_mul(5) < record.distinct
+            if record.undescribed.saturating_mul(STALE_DESCRIPTION) < record.distinct
                 && record.exemplars.iter().all(inside)
             {
                 continue;
             }
             let parent = record.parent;
             if self.kind(parent) == Kind::Theme {
-                self.ensure_profile(parent);
+                self.ensure_profile(scratch, parent);
             } else {
-                parents.entry(parent).or_insert_with(|| self.profile(parent));
+                parents.entry(parent).or_insert_with(|| self.profile(scratch, parent));
             }
-            let sample = self.sketch(id);
+            let sample = self.sample_mean(scratch, id);
             let above =
-                parents.get(&parent).or(self.nodes[parent].profile.as_ref()).filter(|_| id != ROOT);
-            let keywords = self.keywords(above, vocabulary);
-            let exemplars = self.exemplars(id, &sample);
+                parents.get(&parent).or(scratch.profiles.get(&parent)).filter(|_| id != ROOT);
+            let keywords = self.keywords(scratch, above, vocabulary);
+            let exemplars = self.exemplars(scratch, id, &sample);
             let record = &mut self.nodes[id].record;
             (record.keywords, record.exemplars, record.undescribed) = (keywords, exemplars, 0);
         }
     }
 
-    fn keywords(&self, parent: Option<&Profile>, vocabulary: &Vocabulary) -> Vec<String> {
-        // Less than all of the parent's weight, or a child that is most of its parent would be left with noise.
+    fn keywords(
+        &self,
+        scratch: &Scratch,
+        parent: Option<&Profile>,
+        vocabulary: &Vocabulary,
+    ) -> Vec<String> {
         let excess = |(term, weight): (TermId, f32)| {
-            (term, weight - 0.8 * parent.map_or(0.0, |parent| parent.weight(term)))
+            (term, weight - PARENT_SHARE * parent.map_or(0.0, |parent| parent.weight(term)))
         };
         let telling = |&(term, excess): &(TermId, f32)| {
             excess > 0.0
@@ -161,7 +177,7 @@ impl Tree {
                 && !matches!(vocabulary.class(term), Class::Character | Class::Number)
         };
         let candidates =
-            heaviest(self.sketch.entries(), 4 * KEYWORDS).into_iter().map(excess).filter(telling);
+            heaviest(scratch.other.entries(), 4 * KEYWORDS).into_iter().map(excess).filter(telling);
         ranked(candidates, KEYWORDS)
             .into_iter()
             .map(|(term, _)| vocabulary.word(term).to_owned())
@@ -169,8 +185,9 @@ impl Tree {
     }
 
     /// The most central documents; for a theme, the children take turns.
-    fn exemplars(&self, id: GranuleId, sample: &[DocId]) -> Vec<DocId> {
-        let centrality = sample.iter().map(|&doc| (doc.0, self.sketch.dot(&self.docs[doc].vector)));
+    fn exemplars(&self, scratch: &Scratch, id: GranuleId, sample: &[DocId]) -> Vec<DocId> {
+        let centrality =
+            sample.iter().map(|&doc| (doc.0, scratch.other.dot(&self.docs[doc].vector)));
         let mut turns: FxHashMap<GranuleId, u32> = FxHashMap::default();
         let mut central: Vec<DocId> =
             ranked(centrality, SAMPLE / 2).into_iter().map(|(doc, _)| DocId(doc)).collect();

@@ -1,11 +1,11 @@
 //! Refines a topic into its events.
 
-use super::{Kind, Op, Reason, Tree, correspond::correspond};
+use super::{Kind, Op, Reason, Scratch, Tree, correspond::correspond};
 use crate::document::{DocId, GranuleId};
 
 impl Tree {
     /// Clusters a topic's documents afresh. Events that a person has touched are left as they are.
-    pub(super) fn refine(&mut self, topic: GranuleId) {
+    pub(super) fn refine(&mut self, scratch: &mut Scratch, topic: GranuleId) {
         let (kept, old): (Vec<GranuleId>, Vec<_>) =
             self.nodes[topic].children.iter().partition(|&&event| self.is_kept(event));
         let documents = self.nodes[topic].documents.iter().copied();
@@ -15,7 +15,7 @@ impl Tree {
         };
         let documents: Vec<DocId> = documents.filter(free).collect();
         let level = self.params.events();
-        let mut events = self.cluster(&documents, level);
+        let mut events = self.cluster(scratch, &documents, level);
         if events.len() <= 1 && kept.is_empty() {
             for event in old {
                 self.retire(event, topic);

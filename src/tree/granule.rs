@@ -96,10 +96,19 @@ pub struct Granule {
     pub name: Option<String>,
     /// Whether a person has fixed it: it stays under its parent, and loses nothing.
     pub pinned: bool,
+    /// The documents that a person moved here, and that have gone but may return.
+    pub awaited: u32,
     /// The distinct texts that came or went since it was last examined.
     pub unexamined: u32,
     /// The same, since its keywords and exemplars were chosen.
     pub undescribed: u32,
+}
+
+impl Granule {
+    /// Whether a person's decision keeps it, even when it is empty.
+    pub fn is_wanted(&self) -> bool {
+        self.pinned || self.name.is_some() || self.awaited > 0
+    }
 }
 
 /// Where a document is.
@@ -113,6 +122,8 @@ pub struct Place {
     pub pinned: bool,
     /// The document placed by a person that it followed there.
     pub follows: Option<DocId>,
+    /// Whether a person has said that it is no reprint.
+    pub unfolded: bool,
 }
 
 impl Place {

@@ -1,7 +1,7 @@
-//! Documents arriving and leaving.
+//! Finding the place for a document.
 
 use super::{
-    Kind, Op, Place, ROOT, Reason, Tree,
+    Kind, Op, ROOT, Reason, Scratch, Tree,
     structure::{Doc, Group},
 };
 use crate::{
@@ -9,164 +9,152 @@ use crate::{
     vector::Vector,
 };
 
-/// With more reprints than this, the newest succeeds a removed original rather than the oldest.
-/// Removing them all in order would otherwise re-point the rest each time.
-const FEW_REPRINTS: usize = 64;
+/// What the query's one document is to join.
+enum Choice {
+    /// A document that a person placed.
+    Follow(DocId),
+    /// With the similarity.
+    Story((Group, f32)),
+    Theme(GranuleId),
+}
 
 impl Tree {
-    /// Files a distinct text. One with an empty vector is held by the root.
-    pub fn insert(&mut self, id: DocId, time: Option<i64>, vector: Vector) {
-        self.admit(id, time, vector, Place::default());
-        match self.vacated.remove(&id).filter(|&granule| self.nodes.get(granule).is_some()) {
-            Some(granule) => {
-                self.attach(id, granule);
-                self.set_pinned(id, true);
+    /// Where a document would be filed: the granule, and whether a new one would be made below that.
+    pub fn locate(
+        &self,
+        scratch: &mut Scratch,
+        time: Option<i64>,
+        vector: Vector,
+    ) -> (GranuleId, bool) {
+        if vector.is_empty() {
+            return (ROOT, false);
+        }
+        scratch
+            .query
+            .set([&Doc { vector, time, place: Default::default(), topic: ROOT }].into_iter());
+        let near = self.neighbours(scratch, ROOT);
+        let group = match self.choose(scratch, &near) {
+            Choice::Follow(pinned) => Group::Granule(self.docs[pinned].place.granule),
+            Choice::Theme(theme) => Group::Granule(theme),
+            Choice::Story((story @ Group::Granule(topic), _)) => {
+                self.best_event(scratch, topic, &near).map_or(story, |(event, _)| event)
             }
-            None => self.file(id),
-        }
-        self.postings.add(id, &self.docs[id].vector);
-        self.count_arrival();
-    }
-
-    /// Files a near-copy, which goes wherever its original goes and counts only in sizes.
-    pub fn insert_reprint(&mut self, id: DocId, time: Option<i64>, original: DocId) {
-        let Some(found) = self.docs.get(original).filter(|_| original != id) else {
-            return self.insert(id, time, Vector::default());
+            Choice::Story((lone, _)) => lone,
         };
-        let original = found.place.duplicate_of.unwrap_or(original);
-        let place = Place { duplicate_of: Some(original), ..Place::default() };
-        self.admit(id, time, Vector::default(), place);
-        self.reprints.entry(original).or_default().insert(id);
-        self.transfer(None, Some(self.docs[original].place.granule), 1, 0);
-        if let Some(granule) =
-            self.vacated.remove(&id).filter(|&granule| self.nodes.get(granule).is_some())
-        {
-            self.move_document(original, granule);
-            self.set_pinned(original, true);
+        match group {
+            Group::Granule(id) => (id, false),
+            Group::Lone(doc) => (self.docs[doc].place.granule, true),
         }
-        self.house_reprints(original);
     }
 
-    fn admit(&mut self, id: DocId, time: Option<i64>, vector: Vector, place: Place) {
-        self.remove(id);
-        self.docs.insert(id, Doc { vector, time, place, topic: ROOT });
-        self.pending.moved.push(id);
+    /// The same for a reprint.
+    pub fn locate_reprint(&self, original: DocId) -> (GranuleId, bool) {
+        (self.docs[original].place.granule, self.lacks_event(original))
     }
 
-    /// Removes a document. If it had reprints, returns the one that takes over its vector and place.
-    pub fn remove(&mut self, id: DocId) -> Option<DocId> {
-        let place = self.docs.get(id)?.place;
-        if let Some(original) = place.duplicate_of {
-            self.take_reprint(original, id);
-            self.docs.remove(id);
-            self.transfer(Some(self.docs[original].place.granule), None, 1, 0);
-            return None;
-        }
-        self.detach(id);
-        self.pending.removed = true;
-        for above in self.lineage(place.granule).collect::<Vec<_>>() {
-            self.outdate(above);
-        }
-        let removed = self.docs.remove(id)?;
-        if self.leaders.remove(&id) {
-            self.vacated.insert(id, place.granule);
-        }
-        let mut rest = self.reprints.remove(&id)?;
-        let heir = if rest.len() <= FEW_REPRINTS { rest.pop_first() } else { rest.pop_last() }?;
-        rest.iter().for_each(|&reprint| self.docs[reprint].place.duplicate_of = Some(heir));
-        if !rest.is_empty() {
-            self.reprints.insert(heir, rest);
-        }
-        self.postings.add(heir, &removed.vector);
-        self.docs[heir] = Doc { time: self.docs[heir].time, ..removed };
-        self.attach(heir, place.granule);
-        self.pending.moved.push(heir);
-        if place.pinned {
-            self.leaders.insert(heir);
-        }
-        Some(heir)
-    }
-
-    fn take_reprint(&mut self, original: DocId, reprint: DocId) {
-        let rest = self.reprints.entry(original).or_default();
-        rest.remove(&reprint);
-        if rest.is_empty() {
-            self.reprints.remove(&original);
+    fn choose(&self, scratch: &mut Scratch, near: &[DocId]) -> Choice {
+        let best = self.best_story(scratch, near, 0.0);
+        match (self.followed(scratch, best.map_or(0.0, |(_, similarity)| similarity)), best) {
+            (Some(pinned), _) => Choice::Follow(pinned),
+            (None, Some(story)) => Choice::Story(story),
+            (None, None) => Choice::Theme(self.route(scratch, ROOT)),
         }
     }
 
     /// Finds a place for a document that has none: beside one that a person placed, in a topic, or
     /// loose in a theme.
-    pub(super) fn file(&mut self, doc: DocId) {
+    pub(super) fn file(&mut self, scratch: &mut Scratch, doc: DocId) {
         if self.docs[doc].vector.is_empty() {
             return self.attach(doc, ROOT);
         }
-        self.aim(&[doc]);
-        let near = self.near(doc);
-        let best = self.best_story(&near, 0.0);
-        if let Some(leader) = self.leader(best.map_or(0.0, |(_, similarity)| similarity)) {
-            self.docs[doc].place.follows = Some(leader);
-            return self.attach(doc, self.docs[leader].place.granule);
-        }
-        let granule = match best {
-            Some(best) => self.open(best, &near),
-            None => self.route(ROOT),
+        self.set_query(scratch, &[doc]);
+        let near = self.near(scratch, doc);
+        let granule = match self.choose(scratch, &near) {
+            Choice::Follow(pinned) => {
+                self.docs[doc].place.follows = Some(pinned);
+                self.docs[pinned].place.granule
+            }
+            Choice::Story(story) => self.join(scratch, story, &near),
+            Choice::Theme(theme) => theme,
         };
         self.attach(doc, granule);
     }
 
-    /// The neighbours of the probe's document, from outside its topic.
-    pub(super) fn near(&mut self, doc: DocId) -> Vec<DocId> {
-        let mut near = self.neighbours(self.docs[doc].topic);
+    /// The neighbours of the query's document, from outside its topic.
+    pub(super) fn near(&self, scratch: &mut Scratch, doc: DocId) -> Vec<DocId> {
+        let mut near = self.neighbours(scratch, self.docs[doc].topic);
         near.retain(|&other| other != doc);
         near
     }
 
-    pub(super) fn best_story(&self, near: &[DocId], least: f32) -> Option<(Group, f32)> {
+    pub(super) fn best_story(
+        &self,
+        scratch: &Scratch,
+        near: &[DocId],
+        least: f32,
+    ) -> Option<(Group, f32)> {
         let stories = near.iter().filter_map(|&doc| self.story_of(doc));
-        self.best(stories, self.params.topics(), least)
+        self.best(scratch, stories, self.params.topics(), least)
     }
 
-    /// The document placed by a person that the probe is most like, if it beats the best topic.
-    fn leader(&self, rival: f32) -> Option<DocId> {
+    /// The document placed by a person that the query is most like, if it beats the best topic.
+    fn followed(&self, scratch: &Scratch, rival: f32) -> Option<DocId> {
         let least = rival.max(self.params.events().pair);
-        let scored = self.leaders.iter().map(|&doc| (doc, self.probe.dot(&self.docs[doc].vector)));
+        let scored =
+            self.pinned_docs.iter().map(|&doc| (doc, scratch.query.dot(&self.docs[doc].vector)));
         let passing = scored.filter(|&(_, similarity)| similarity >= least);
         passing.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(doc, _)| doc)
     }
 
-    /// The granule by which the probe's document joins a story, made if need be.
-    pub(super) fn open(&mut self, (story, similarity): (Group, f32), near: &[DocId]) -> GranuleId {
+    /// The granule by which the query's document joins a story, made if need be.
+    pub(super) fn join(
+        &mut self,
+        scratch: &Scratch,
+        (story, similarity): (Group, f32),
+        near: &[DocId],
+    ) -> GranuleId {
         let topic = match story {
             Group::Granule(topic) => topic,
             Group::Lone(other) => {
                 let threshold = self.params.topics().pair;
-                self.found(other, Reason::Alike { similarity, threshold })
+                self.create_event(other, Reason::Alike { similarity, threshold })
             }
         };
         let level = self.params.events();
         if self.kind(topic) == Kind::TopicEvent {
-            if self.passing(&[&self.nodes[topic].documents], level, level.pair).is_empty() {
-                self.hasten(topic);
+            if self.passing(scratch, &[&self.nodes[topic].documents], level, level.pair).is_empty()
+            {
+                self.mark_dirty(topic);
             }
             return topic;
         }
-        let inside = near.iter().filter(|&&doc| self.docs[doc].topic == topic);
-        let events = inside.filter_map(|&doc| match self.docs[doc].place.granule {
-            event if event != topic => Some(Group::Granule(event)),
-            _ => (!self.docs[doc].place.is_held()).then_some(Group::Lone(doc)),
-        });
-        match self.best(events, level, 0.0) {
+        match self.best_event(scratch, topic, near) {
             Some((Group::Granule(event), _)) => event,
             Some((Group::Lone(other), similarity)) => {
-                self.found(other, Reason::Alike { similarity, threshold: level.pair })
+                self.create_event(other, Reason::Alike { similarity, threshold: level.pair })
             }
             None => topic,
         }
     }
 
+    fn best_event(
+        &self,
+        scratch: &Scratch,
+        topic: GranuleId,
+        near: &[DocId],
+    ) -> Option<(Group, f32)> {
+        let inside = near
+            .iter()
+            .filter(|&&doc| self.docs[doc].topic == topic && self.kind(topic) == Kind::Topic);
+        let events = inside.filter_map(|&doc| match self.docs[doc].place.granule {
+            event if event != topic => Some(Group::Granule(event)),
+            _ => (!self.docs[doc].place.is_held()).then_some(Group::Lone(doc)),
+        });
+        self.best(scratch, events, self.params.events(), 0.0)
+    }
+
     /// Starts an event around a document that lies loose in a theme or a topic.
-    fn found(&mut self, doc: DocId, reason: Reason) -> GranuleId {
+    fn create_event(&mut self, doc: DocId, reason: Reason) -> GranuleId {
         let parent = self.docs[doc].place.granule;
         let kind = if self.kind(parent) == Kind::Theme { Kind::TopicEvent } else { Kind::Event };
         let id = self.create(parent, kind);
@@ -176,11 +164,14 @@ impl Tree {
     }
 
     /// A text and its reprints are an event, even with no other report.
-    pub(super) fn house_reprints(&mut self, doc: DocId) {
-        let Doc { place, ref vector, .. } = self.docs[doc];
-        let loose = !self.kind(place.granule).is_event() && !place.is_held();
-        if loose && !vector.is_empty() && self.copies(doc) > 1 {
-            self.found(doc, Reason::Reprinted);
+    pub(super) fn group_reprints(&mut self, doc: DocId) {
+        if self.lacks_event(doc) && self.copies(doc) > 1 {
+            self.create_event(doc, Reason::Reprinted);
         }
+    }
+
+    fn lacks_event(&self, doc: DocId) -> bool {
+        let Doc { place, vector, .. } = &self.docs[doc];
+        !self.kind(place.granule).is_event() && !place.is_held() && !vector.is_empty()
     }
 }

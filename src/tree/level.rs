@@ -21,7 +21,7 @@ pub(super) struct Level {
 
 /// The mean similarity among a group's documents, and their number.
 #[derive(Clone, Copy)]
-pub(super) struct Tightness {
+pub(super) struct Cohesion {
     pub cohesion: f32,
     pub size: usize,
 }
@@ -78,8 +78,8 @@ impl Level {
 
     /// The similarity at which two groups join. Two tight stories that share a subject stay apart,
     /// while the strands of a sprawling one come together.
-    pub fn required(self, a: Tightness, b: Tightness) -> f32 {
-        let trusted = |group: Tightness| {
+    pub fn required(self, a: Cohesion, b: Cohesion) -> f32 {
+        let trusted = |group: Cohesion| {
             let others = group.size.saturating_sub(1) as f32;
             group.cohesion * others / (others + self.doubt)
         };

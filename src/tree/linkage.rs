@@ -1,8 +1,8 @@
 //! Average-linkage clustering of one topic's documents.
 
 use super::{
-    Tree,
-    level::{Level, Tightness},
+    Scratch, Tree,
+    level::{Cohesion, Level},
 };
 use crate::{document::DocId, vector::Vector};
 
@@ -37,18 +37,25 @@ impl Pairs {
 impl Tree {
     /// Groups documents so that no two groups are alike enough to join.
     /// The largest group comes first, and each is in order of id.
-    pub(super) fn cluster(&mut self, documents: &[DocId], level: Level) -> Vec<Vec<DocId>> {
+    pub(super) fn cluster(
+        &self,
+        scratch: &mut Scratch,
+        documents: &[DocId],
+        level: Level,
+    ) -> Vec<Vec<DocId>> {
         let mut documents = documents.to_vec();
         documents.sort_by_key(|&doc| self.docs[doc].time);
         let stretch = documents.len().div_ceil(documents.len().div_ceil(STRETCH).max(1));
         let mut clusters: Vec<Vec<DocId>> = Vec::new();
         let mut open: Vec<usize> = Vec::new();
         for stretch in documents.chunks(stretch.max(1)) {
-            let matrix = self.pairs(stretch).damped(level);
+            let matrix = self.pairs(scratch, stretch).damped(level);
             let mut reached = Vec::new();
             for part in agglomerate(matrix, stretch.len(), level) {
                 let part: Vec<DocId> = part.into_iter().map(|i| stretch[i]).collect();
-                let at = self.continued(&part, &open, &clusters, level).unwrap_or(clusters.len());
+                let at = self
+                    .continued(scratch, &part, &open, &clusters, level)
+                    .unwrap_or(clusters.len());
                 clusters.resize_with(clusters.len().max(at + 1), Vec::new);
                 clusters[at].extend(part);
                 reached.push(at);
@@ -66,35 +73,36 @@ impl Tree {
     }
 
     fn continued(
-        &mut self,
+        &self,
+        scratch: &mut Scratch,
         part: &[DocId],
         open: &[usize],
         clusters: &[Vec<DocId>],
         level: Level,
     ) -> Option<usize> {
         open.first()?;
-        self.aim(part);
-        let own = self.probe.tightness(part.len(), level);
+        self.set_query(scratch, part);
+        let own = scratch.query.cohesion_at(part.len(), level);
         let groups: Vec<&[DocId]> = open.iter().map(|&at| &clusters[at][..]).collect();
-        let passing = self.passing(&groups, level, level.threshold);
+        let passing = self.passing(scratch, &groups, level, level.threshold);
         let joins = |&(at, similarity): &(usize, f32)| {
-            similarity >= level.required(own, self.tightness(groups[at], level))
+            similarity >= level.required(own, self.cohesion_of(scratch, groups[at], level))
         };
         passing.into_iter().find(joins).map(|(at, _)| open[at])
     }
 
     /// Goes by shared terms, which are far fewer than all the terms of all the pairs.
-    fn pairs(&mut self, documents: &[DocId]) -> Pairs {
+    fn pairs(&self, scratch: &mut Scratch, documents: &[DocId]) -> Pairs {
         let n = documents.len();
         let mut products = vec![0u32; n * (n - 1) / 2];
         // Each term's holders as a chain: (document, weight, the entry before). Entry 0 ends it.
         let mut chain: Vec<(u16, u16, u32)> = Vec::with_capacity(64 * n + 1);
         chain.push((0, 0, 0));
-        self.slots.clear();
+        scratch.slots.clear();
         for (i, &doc) in documents.iter().enumerate() {
             let row = &mut products[i * i.saturating_sub(1) / 2..];
             for (term, units) in self.docs[doc].vector.units() {
-                let mut at = std::mem::replace(self.slots.slot(term), chain.len() as u32);
+                let mut at = std::mem::replace(scratch.slots.slot(term), chain.len() as u32);
                 chain.push((i as u16, units as u16, at));
                 while at != 0 {
                     let (j, theirs, before) = chain[at as usize];
@@ -111,7 +119,7 @@ impl Tree {
     }
 }
 
-/// Merges mutual nearest neighbours along a chain, which takes quadratic time in all.
+/// The nearest-neighbour chain algorithm, which takes quadratic time in all.
 fn agglomerate(mut matrix: Vec<f32>, n: usize, level: Level) -> Vec<Vec<usize>> {
     // The sum of the similarities within each cluster.
     let mut inner = vec![0.0f32; n];
@@ -133,11 +141,11 @@ fn agglomerate(mut matrix: Vec<f32>, n: usize, level: Level) -> Vec<Vec<usize>> 
             active.retain(|&other| other != a);
         } else if chain.last() == Some(&b) {
             chain.pop();
-            let tightness = |at: usize| {
+            let cohesion_at = |at: usize| {
                 let size = clusters[at].len();
-                Tightness { cohesion: inner[at] / (size * (size - 1) / 2).max(1) as f32, size }
+                Cohesion { cohesion: inner[at] / (size * (size - 1) / 2).max(1) as f32, size }
             };
-            if best < level.required(tightness(a), tightness(b)) {
+            if best < level.required(cohesion_at(a), cohesion_at(b)) {
                 (matrix[a * n + b], matrix[b * n + a]) = (0.0, 0.0);
                 continue;
             }

@@ -1,6 +1,6 @@
 //! The tree of themes, topics and events, and the operations that keep it in shape.
 //!
-//! It is pure and deterministic: it takes vectors and returns [`Changes`] for the caller to store.
+//! It is pure and deterministic: it takes vectors and returns its changes for the caller to store.
 //! `docs/algorithm.md` explains the rules.
 
 mod changes;
@@ -14,6 +14,7 @@ mod granule;
 mod insert;
 mod level;
 mod linkage;
+mod membership;
 mod modularity;
 mod neighbours;
 mod operation;
@@ -22,6 +23,7 @@ mod partition;
 mod prune;
 mod rebuild;
 mod restore;
+mod scratch;
 mod settle;
 mod similarity;
 mod structure;
@@ -31,20 +33,27 @@ mod topics;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-pub use changes::Changes;
 pub use check::check;
 pub use correct::Correction;
 pub use granule::{Granule, Kind, Place, Span, State};
+pub use membership::Former;
 pub use operation::{Op, Operation, Reason};
 pub use params::Params;
 pub use restore::Member;
+pub use scratch::Scratch;
 
-use crate::document::{DocId, GranuleId};
-use structure::{Doc, Node, Table};
+use crate::{
+    document::{DocId, GranuleId},
+    id_map::IdMap,
+};
+use structure::{Doc, Node};
+
+/// Raise this when the same documents are clustered differently. `status` then suggests `rebuild`.
+pub const VERSION: u32 = 1;
 
 const ROOT: GranuleId = GranuleId::ROOT;
 
@@ -52,23 +61,21 @@ const ROOT: GranuleId = GranuleId::ROOT;
 pub struct Tree {
     params: Params,
     state: State,
-    nodes: Table<GranuleId, Box<Node>>,
-    docs: Table<DocId, Doc>,
+    nodes: IdMap<GranuleId, Box<Node>>,
+    docs: IdMap<DocId, Doc>,
     /// The reprints of each original that has any.
     reprints: FxHashMap<DocId, BTreeSet<DocId>>,
     /// The documents that a person placed.
-    leaders: BTreeSet<DocId>,
-    /// Where a person had placed documents that were just removed, in case that was half of an edit.
-    vacated: FxHashMap<DocId, GranuleId>,
+    pinned_docs: BTreeSet<DocId>,
+    /// Pinned documents that have just been removed, with their granules. Their followers are
+    /// released unless they are back by the next commit.
+    vacated: BTreeMap<DocId, GranuleId>,
     /// Granules that have changed since they were examined.
     unsettled: BTreeSet<GranuleId>,
     /// Granules that have lost something, and may no longer be worth keeping.
     shrunk: BTreeSet<GranuleId>,
     postings: neighbours::Postings,
-    probe: similarity::Probe,
-    /// A second probe, for describing a granule while the first is in use.
-    sketch: similarity::Probe,
-    slots: similarity::Slots,
+
     pending: changes::Pending,
 }
 
@@ -78,17 +85,15 @@ impl Tree {
         let mut tree = Self {
             params,
             state: State::default(),
-            nodes: Table::default(),
-            docs: Table::default(),
+            nodes: IdMap::default(),
+            docs: IdMap::default(),
             reprints: FxHashMap::default(),
-            leaders: BTreeSet::new(),
-            vacated: FxHashMap::default(),
+            pinned_docs: BTreeSet::new(),
+            vacated: BTreeMap::new(),
             unsettled: BTreeSet::new(),
             shrunk: BTreeSet::new(),
             postings: Default::default(),
-            probe: Default::default(),
-            sketch: Default::default(),
-            slots: Default::default(),
+
             pending: Default::default(),
         };
         tree.nodes.insert(ROOT, Node::new(Granule::default()));

@@ -1,4 +1,5 @@
-//! Finds communities: groups of units that are more alike than chance would make them.
+//! Community detection by modularity: Louvain-style local moves and merges, with bisection to escape
+//! local optima.
 
 use super::partition::Partition;
 
@@ -7,8 +8,8 @@ pub(super) const COLUMNS: usize = 24;
 const SWEEPS: usize = 8;
 const ROUNDS: usize = 8;
 /// The range of the resolution.
-const BLUNTEST: f32 = 1.1;
-const SHARPEST: f32 = 1.5;
+const MIN_RESOLUTION: f32 = 1.1;
+const MAX_RESOLUTION: f32 = 1.5;
 /// The least rise in modularity for which themes are split and merged.
 const MARGIN: f32 = 0.001;
 /// Halves whose links exceed chance by this share of all links are not worth trying apart.
@@ -75,7 +76,8 @@ impl Graph {
         let mut random = fastrand::Rng::with_seed(self.units.len() as u64);
         let mut attempts = if top { 3 } else { 1 };
         for _ in 0..ROUNDS {
-            let least = if !top && partition.communities() < 2 { SHARPEST } else { BLUNTEST };
+            let least =
+                if !top && partition.communities() < 2 { MAX_RESOLUTION } else { MIN_RESOLUTION };
             // Halving everything and merging again escapes what no single move or split would.
             let mut trial = partition.clone();
             let mut columns: Vec<usize> =
@@ -113,9 +115,9 @@ impl Graph {
         let (inside, outside) = (found / chance, (1.0 - found) / (1.0 - chance));
         let mean = (inside - outside) / (inside.ln() - outside.ln());
         if mean.is_finite() && partition.communities() > 1 {
-            (0.8 * mean).clamp(BLUNTEST, SHARPEST)
+            (0.8 * mean).clamp(MIN_RESOLUTION, MAX_RESOLUTION)
         } else {
-            BLUNTEST
+            MIN_RESOLUTION
         }
     }
 

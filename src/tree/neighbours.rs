@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{
-    ROOT, Tree,
+    ROOT, Scratch, Tree,
     level::Level,
     similarity::{heaviest, ranked},
     structure::Group,
@@ -13,7 +13,7 @@ use crate::{
     vector::{TermId, Vector},
 };
 
-/// The heaviest terms of a document under which it is posted, and of a probe by which it searches.
+/// The heaviest terms of a document under which it is posted, and of a query by which it searches.
 const TERMS: usize = 24;
 /// A term's postings are halved, keeping the newest, when they reach this many.
 const POSTINGS: usize = 64;
@@ -21,19 +21,23 @@ const NEIGHBOURS: usize = 24;
 /// The groups that are compared exactly.
 const CANDIDATES: usize = 6;
 
-/// The latest documents of each term. Entries may be stale: they are only hints.
+/// Below this many documents, a document's heaviest terms are often its own alone, so all are used.
+const SMALL: usize = 500;
+/// Votes are whole numbers: a squared weight in millionths.
+const VOTE_SCALE: f32 = 1e6;
+
+/// An inverted index of each term's latest documents. Entries may be stale: they are only hints.
 #[derive(Default)]
 pub(super) struct Postings {
-    lists: Vec<SmallVec<[DocId; 4]>>,
-    documents: usize,
-    /// By document. All are zero between polls.
-    votes: Vec<u32>,
+    /// By term, positions in `posted`. Unlike ids, those stay dense however many documents come and go.
+    lists: Vec<SmallVec<[u32; 4]>>,
+    posted: Vec<DocId>,
 }
 
 impl Postings {
     pub fn add(&mut self, doc: DocId, vector: &Vector) {
-        self.documents += 1;
-        self.votes.resize(self.votes.len().max(doc.index() + 1), 0);
+        let position = self.posted.len() as u32;
+        self.posted.push(doc);
         for (term, _) in heaviest(vector.iter(), self.breadth()) {
             if self.lists.len() <= term as usize {
                 self.lists.resize(term as usize + 1, SmallVec::new());
@@ -42,61 +46,74 @@ impl Postings {
             if list.len() == POSTINGS {
                 list.drain(..POSTINGS / 2);
             }
-            list.push(doc);
+            list.push(position);
         }
     }
 
-    /// The documents under the heaviest of these terms, each with the sum of their votes. The work is
-    /// in short loops with no branch to mispredict, so that their waits for memory overlap.
-    fn poll(&mut self, terms: impl Iterator<Item = (TermId, f32)>) -> Vec<(u32, f32)> {
+    /// Term-at-a-time scoring: the positions under the query's heaviest terms, each with the sum of
+    /// their votes. The loops are short and branch-free, so that their cache misses overlap.
+    fn vote(&self, Scratch { query, votes, .. }: &mut Scratch) -> Vec<(u32, f32)> {
         let list = |(term, weight): (TermId, f32)| {
-            Some((&self.lists.get(term as usize)?[..], 1 + (weight * weight * 1e6) as u32))
+            Some((&self.lists.get(term as usize)?[..], 1 + (weight * weight * VOTE_SCALE) as u32))
         };
-        let lists: Vec<_> = heaviest(terms, self.breadth()).into_iter().filter_map(list).collect();
+        let lists: Vec<_> =
+            heaviest(query.entries(), self.breadth()).into_iter().filter_map(list).collect();
+        // A software prefetch of each list.
         let ends = lists.iter().flat_map(|(list, _)| list.first().zip(list.last()));
-        std::hint::black_box(ends.fold(0, |all, (first, last)| all | first.0 | last.0));
+        std::hint::black_box(ends.fold(0, |all, (first, last)| all | first | last));
         let mut ballots = Vec::with_capacity(lists.iter().map(|(list, _)| list.len()).sum());
         for (list, vote) in lists {
-            ballots.extend(list.iter().map(|doc| (doc.0, vote)));
+            ballots.extend(list.iter().map(|position| (*position, vote)));
         }
-        let votes = &mut self.votes[..];
-        ballots.iter().for_each(|&(doc, vote)| votes[doc as usize] += vote);
-        ballots
-            .iter_mut()
-            .for_each(|(doc, vote)| *vote = std::mem::take(&mut votes[*doc as usize]));
+        votes.resize(self.posted.len(), 0);
+        let votes = &mut votes[..];
+        ballots.iter().for_each(|&(position, vote)| votes[position as usize] += vote);
+        for (position, vote) in &mut ballots {
+            *vote = std::mem::take(&mut votes[*position as usize]);
+        }
         let mut kept = 0;
         for at in 0..ballots.len() {
             let ballot = ballots[at];
             ballots[kept] = ballot;
             kept += usize::from(ballot.1 > 0);
         }
-        ballots[..kept].iter().map(|&(doc, votes)| (doc, votes as f32)).collect()
+        ballots[..kept].iter().map(|&(position, votes)| (position, votes as f32)).collect()
     }
 
-    /// In a small collection a document's heaviest terms are often its own alone, so all are used.
     fn breadth(&self) -> usize {
-        if self.documents < 500 { usize::MAX } else { TERMS }
-    }
-
-    pub fn clear(&mut self) {
-        self.documents = 0;
-        self.lists.iter_mut().for_each(SmallVec::clear);
+        if self.posted.len() < SMALL { usize::MAX } else { TERMS }
     }
 }
 
 impl Tree {
-    /// The documents that share most of the probe's heaviest terms, the nearest first, from outside
+    /// Indexes every document afresh.
+    pub(super) fn repost(&mut self) {
+        self.postings.posted.clear();
+        self.postings.lists.iter_mut().for_each(SmallVec::clear);
+        self.docs.iter().for_each(|(id, doc)| self.postings.add(id, &doc.vector));
+    }
+
+    pub(super) fn drop_stale_postings(&mut self) {
+        if self.postings.posted.len() > 2 * self.docs.len() + SMALL {
+            self.repost();
+        }
+    }
+
+    /// The documents that share most of the query's heaviest terms, the nearest first, from outside
     /// a topic. The root, which is no topic, leaves none out.
-    pub(super) fn neighbours(&mut self, outside: GranuleId) -> Vec<DocId> {
-        let mut votes = self.postings.poll(self.probe.entries());
+    pub(super) fn neighbours(&self, scratch: &mut Scratch, outside: GranuleId) -> Vec<DocId> {
+        let (mut votes, posted) = (self.postings.vote(scratch), &self.postings.posted);
         if outside != ROOT {
-            for (doc, votes) in &mut votes {
-                let eligible = self.docs.get(DocId(*doc)).is_some_and(|doc| doc.topic != outside);
+            for (position, votes) in &mut votes {
+                let eligible = self
+                    .docs
+                    .get(posted[*position as usize])
+                    .is_some_and(|doc| doc.topic != outside);
                 *votes *= f32::from(eligible);
             }
         }
         let nearest = ranked(votes.into_iter(), NEIGHBOURS).into_iter().filter(|vote| vote.1 > 0.0);
-        let nearest = nearest.map(|(doc, _)| DocId(doc));
+        let nearest = nearest.map(|(position, _)| posted[position as usize]);
         nearest.filter(|&id| self.docs.get(id).is_some_and(|doc| !doc.vector.is_empty())).collect()
     }
 
@@ -104,14 +121,15 @@ impl Tree {
     pub(super) fn story_of(&self, doc: DocId) -> Option<Group> {
         let entry = &self.docs[doc];
         match entry.topic {
-            ROOT => self.is_free(doc).then_some(Group::Lone(doc)),
+            ROOT => (!entry.place.is_held()).then_some(Group::Lone(doc)),
             topic => Some(Group::Granule(topic)),
         }
     }
 
-    /// Those of the first few distinct groups that pass `least` against the probe, the best first.
+    /// Those of the first few distinct groups that pass `least` against the query, the best first.
     pub(super) fn matches(
         &self,
+        scratch: &Scratch,
         groups: impl Iterator<Item = Group>,
         level: Level,
         least: f32,
@@ -123,13 +141,14 @@ impl Tree {
             }
         }
         let members: Vec<&[DocId]> = distinct.iter().map(|group| self.members(group)).collect();
-        let passing = self.passing(&members, level, least.max(level.threshold));
+        let passing = self.passing(scratch, &members, level, least.max(level.threshold));
         passing.into_iter().map(|(at, similarity)| (distinct[at], similarity)).collect()
     }
 
-    /// The group that the probe's one document would join.
+    /// The group that the query's one document would join.
     pub(super) fn best(
         &self,
+        scratch: &Scratch,
         groups: impl Iterator<Item = Group>,
         level: Level,
         least: f32,
@@ -137,6 +156,6 @@ impl Tree {
         let joins = |(group, similarity): &(Group, f32)| {
             self.members(group).len() > 1 || *similarity >= level.pair
         };
-        self.matches(groups, level, least).into_iter().find(joins)
+        self.matches(scratch, groups, level, least).into_iter().find(joins)
     }
 }

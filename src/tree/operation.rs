@@ -52,12 +52,14 @@ pub enum Op {
     Pin,
     /// A person took back a correction.
     Undo,
+    /// A person said that a document is no reprint.
+    Unfold,
 }
 
 impl Op {
     /// Whether a person did it, so that it can be undone.
     pub fn is_correction(self) -> bool {
-        matches!(self, Self::Rename | Self::Move | Self::Merge | Self::Pin)
+        matches!(self, Self::Rename | Self::Move | Self::Merge | Self::Pin | Self::Unfold)
     }
 }
 
@@ -70,7 +72,7 @@ impl fmt::Display for Op {
 /// Why an operation was done. It prints as a sentence, which explains its figures.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[allow(missing_docs)]
+
 pub enum Reason {
     Alike {
         similarity: f32,
@@ -128,6 +130,9 @@ pub enum Reason {
         to: bool,
     },
     Undone(Op),
+    Unfolded {
+        original: DocId,
+    },
 }
 
 impl fmt::Display for Reason {
@@ -169,7 +174,11 @@ impl fmt::Display for Reason {
             Self::Merged { .. } => write!(f, "a person merged them"),
             Self::Pinned { to: true, .. } => write!(f, "a person pinned it"),
             Self::Pinned { to: false, .. } => write!(f, "a person unpinned it"),
+            Self::Undone(Op::Unfold) => write!(f, "a person undid an unfold"),
             Self::Undone(op) => write!(f, "a person undid a {op}"),
+            Self::Unfolded { original } => {
+                write!(f, "a person said that it is no reprint of {original}")
+            }
         }
     }
 }

@@ -15,13 +15,15 @@ impl Tree {
     fn prune_one(&mut self, id: GranuleId) {
         let node = &self.nodes[id];
         let (size, parent) = (node.record.size, node.record.parent);
-        let only_child =
-            node.children.first().copied().filter(|&child| self.nodes[child].record.size == size);
-        if size == 0 || size == 1 && !self.is_kept(id) && only_child.is_none() {
-            // Children go first, since the parent may not be of a kind to hold them.
+        let whole = |child: &GranuleId| size > 0 && self.nodes[*child].record.size == size;
+        let only_child = node.children.iter().copied().find(whole);
+        if size <= 1 && !self.is_kept(id) && only_child.is_none() {
+            // Children go first. One that a person wants keeps its parent too.
             node.children.clone().into_iter().for_each(|child| self.prune_one(child));
-            self.retire(id, parent);
-            self.log(Op::Prune, id, &[parent], Reason::TooSmall { size });
+            if self.nodes[id].children.is_empty() {
+                self.retire(id, parent);
+                self.log(Op::Prune, id, &[parent], Reason::TooSmall { size });
+            }
         } else if let Some(child) = only_child {
             let is_theme = self.kind(id) == Kind::Theme;
             let (pruned, heir) = if is_theme && self.kind(child) != Kind::Theme {
@@ -39,10 +41,14 @@ impl Tree {
     /// Whether a person has named it, pinned it, or put something in it, so that it must not be retired.
     pub(super) fn is_kept(&self, id: GranuleId) -> bool {
         let node = &self.nodes[id];
-        node.record.pinned
-            || node.record.name.is_some()
+        node.record.is_wanted()
             || node.children.iter().any(|&child| self.nodes[child].record.pinned)
-            || self.leaders.iter().any(|&doc| self.docs[doc].place.granule == id)
+            || self.pinned_docs.iter().any(|&doc| self.docs[doc].place.granule == id)
+    }
+
+    /// Whether it or a granule above it is pinned.
+    pub(super) fn is_fixed(&self, id: GranuleId) -> bool {
+        self.lineage(id).any(|above| self.nodes[above].record.pinned)
     }
 
     /// Whether the automatic operations may take a document out of its topic, or put it in one.
@@ -53,12 +59,13 @@ impl Tree {
         }
         let holder = &self.nodes[entry.place.granule].record;
         let named_event = holder.kind == Kind::Event && holder.name.is_some();
-        let pinned = self.lineage(entry.place.granule).any(|above| self.nodes[above].record.pinned);
-        !named_event && !pinned && !self.would_empty_a_name(entry.place.granule, 1)
+        !named_event
+            && !self.is_fixed(entry.place.granule)
+            && !self.would_empty_named(entry.place.granule, 1)
     }
 
     /// Whether taking so many texts from a granule would leave nothing in a named one.
-    pub(super) fn would_empty_a_name(&self, id: GranuleId, distinct: u32) -> bool {
+    pub(super) fn would_empty_named(&self, id: GranuleId, distinct: u32) -> bool {
         let mut records = self.lineage(id).map(|above| &self.nodes[above].record);
         records.any(|record| record.name.is_some() && record.distinct == distinct)
     }

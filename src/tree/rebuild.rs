@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::{Kind, Op, ROOT, Reason, Tree, correspond::correspond};
+use super::{Kind, Op, ROOT, Reason, Scratch, Tree, correspond::correspond};
 use crate::document::{DocId, GranuleId};
 
 impl Tree {
     /// Finds topics, events and themes afresh from the vectors in hand. Granules keep their ids where
     /// they correspond, and people's decisions stand.
-    pub fn rebuild(&mut self) {
+    pub fn rebuild(&mut self, scratch: &mut Scratch) {
         self.prune();
         let stories = self.fresh_stories();
         let items = stories
@@ -19,15 +19,15 @@ impl Tree {
         let found = correspond(stories.len(), items.filter(|item| item.0 != ROOT));
         let mut homes = Vec::new();
         for (story, id) in stories.iter().zip(found.ids) {
-            self.aim(story);
+            self.set_query(scratch, story);
             let home = match id {
                 Some(topic) => topic,
                 None if story.len() == 1 && self.docs[story[0]].topic == ROOT => {
                     self.docs[story[0]].place.granule
                 }
-                None if story.len() == 1 && self.copies(story[0]) == 1 => self.route(ROOT),
+                None if story.len() == 1 && self.copies(story[0]) == 1 => self.route(scratch, ROOT),
                 None => {
-                    let theme = self.route(ROOT);
+                    let theme = self.route(scratch, ROOT);
                     self.create(theme, Kind::TopicEvent)
                 }
             };
@@ -41,19 +41,19 @@ impl Tree {
             }
         }
         for (ended, at) in found.ended {
-            if self.nodes[ended].record.size == 0 {
+            if self.nodes[ended].record.size == 0 && !self.is_kept(ended) {
                 self.retire_branch(ended, homes[at]);
             }
         }
         self.prune();
         for id in self.nodes.ids() {
             if self.nodes.get(id).is_some_and(|node| node.record.kind.is_topic()) {
-                self.refine(id);
+                self.refine(scratch, id);
                 self.mark_examined(id);
             }
         }
         self.prune();
-        self.regroup_afresh(ROOT);
+        self.regroup_afresh(scratch, ROOT);
         self.describe_all();
         self.log(Op::Rebuild, ROOT, &[], Reason::Rebuilt);
     }
@@ -67,11 +67,11 @@ impl Tree {
         let mut documents = self.docs.ids();
         documents.retain(|&doc| self.is_free(doc) && !self.is_kept_topic(self.docs[doc].topic));
         documents.sort_by_key(|&doc| self.docs[doc].time);
-        let mut fresh = Self::new(self.params);
+        let (mut fresh, scratch) = (Self::new(self.params), &mut Scratch::default());
         for &doc in &documents {
-            fresh.insert(doc, self.docs[doc].time, self.docs[doc].vector.clone());
+            fresh.insert(scratch, doc, self.docs[doc].time, self.docs[doc].vector.clone());
         }
-        fresh.settle();
+        fresh.settle(scratch);
         documents.sort_unstable();
         let mut stories: BTreeMap<(GranuleId, Option<DocId>), Vec<DocId>> = BTreeMap::new();
         for doc in documents {
@@ -81,8 +81,8 @@ impl Tree {
         stories.into_values().collect()
     }
 
-    fn regroup_afresh(&mut self, theme: GranuleId) {
-        self.examine_theme(theme, false);
-        self.subthemes(theme).into_iter().for_each(|child| self.regroup_afresh(child));
+    fn regroup_afresh(&mut self, scratch: &mut Scratch, theme: GranuleId) {
+        self.examine_theme(scratch, theme, false);
+        self.subthemes(theme).into_iter().for_each(|child| self.regroup_afresh(scratch, child));
     }
 }

@@ -44,7 +44,7 @@ impl Tree {
         if granules.is_empty() {
             return Ok(tree);
         }
-        granules.into_iter().for_each(|(id, record)| tree.nodes.insert(id, Node::new(record)));
+        granules.into_iter().for_each(|(id, record)| _ = tree.nodes.insert(id, Node::new(record)));
         let ids = tree.nodes.ids();
         for &id in &ids {
             let Granule { parent, kind, unexamined, .. } = tree.nodes[id].record;
@@ -63,7 +63,7 @@ impl Tree {
                 None => tree.list(id, place.granule),
             }
             if place.pinned {
-                tree.leaders.insert(id);
+                tree.pinned_docs.insert(id);
             }
         }
         tree.date(&ids);

@@ -1,7 +1,7 @@
 //! When granules are examined. Each waits until a fixed share of it has changed, so the work per
 //! document is constant.
 
-use super::{Kind, Op, ROOT, Reason, Tree};
+use super::{Kind, Op, ROOT, Reason, Scratch, Tree};
 use crate::{
     document::{DocId, GranuleId},
     vector::Vector,
@@ -28,29 +28,28 @@ const AT_REST: Patience = Patience { topic: 8, theme: 16 };
 
 impl Tree {
     /// Repairs the granules that have changed. Call it at the end of a run or a burst.
-    pub fn settle(&mut self) {
-        self.settle_with(AT_REST);
+    pub fn settle(&mut self, scratch: &mut Scratch) {
+        self.settle_with(scratch, AT_REST);
     }
 
-    pub(super) fn count_arrival(&mut self) {
+    pub(super) fn count_arrival(&mut self, scratch: &mut Scratch) {
         self.state.arrivals += 1;
-        // Halfway through an edit, settling could prune the granule that the document returns to.
-        if self.state.arrivals >= INTERVAL && self.vacated.is_empty() {
-            self.settle_with(IN_A_RUN);
+        if self.state.arrivals >= INTERVAL {
+            self.settle_with(scratch, IN_A_RUN);
         }
     }
 
-    fn settle_with(&mut self, patience: Patience) {
+    fn settle_with(&mut self, scratch: &mut Scratch, patience: Patience) {
         self.state.arrivals = 0;
         self.prune();
-        self.settle_topics(patience.topic);
+        self.settle_topics(scratch, patience.topic);
         if self.is_due(ROOT, patience.theme) {
-            self.examine_theme(ROOT, true);
+            self.examine_theme(scratch, ROOT, true);
             // The topics that it took documents from, or brought together, settle before the lower themes.
             self.prune();
-            self.settle_topics(patience.topic);
+            self.settle_topics(scratch, patience.topic);
         }
-        self.settle_themes(ROOT, patience.theme);
+        self.settle_themes(scratch, ROOT, patience.theme);
         self.prune();
         self.unsettled.retain(|&id| {
             self.nodes
@@ -59,13 +58,13 @@ impl Tree {
         });
     }
 
-    fn settle_topics(&mut self, patience: u32) {
+    fn settle_topics(&mut self, scratch: &mut Scratch, patience: u32) {
         for _ in 0..ROUNDS {
             for id in self.unsettled.clone() {
                 if self.nodes.get(id).is_some_and(|node| node.record.kind.is_topic())
                     && self.is_due(id, patience)
                 {
-                    self.examine_topic(id);
+                    self.examine_topic(scratch, id);
                 }
             }
             self.prune();
@@ -73,13 +72,13 @@ impl Tree {
     }
 
     /// From the top down, since regrouping a theme changes those below it.
-    fn settle_themes(&mut self, theme: GranuleId, patience: u32) {
+    fn settle_themes(&mut self, scratch: &mut Scratch, theme: GranuleId, patience: u32) {
         if self.is_due(theme, patience) || self.is_crowded(theme) {
-            self.examine_theme(theme, true);
+            self.examine_theme(scratch, theme, true);
         }
         for child in self.subthemes(theme) {
             if self.unsettled.contains(&child) {
-                self.settle_themes(child, patience);
+                self.settle_themes(scratch, child, patience);
             }
         }
     }
@@ -90,7 +89,7 @@ impl Tree {
     }
 
     /// Has a granule examined at the next settling.
-    pub(super) fn hasten(&mut self, id: GranuleId) {
+    pub(super) fn mark_dirty(&mut self, id: GranuleId) {
         let record = &mut self.nodes[id].record;
         record.unexamined = record.unexamined.max(record.distinct);
         self.unsettled.insert(id);
@@ -113,28 +112,30 @@ impl Tree {
 
     /// Takes new vectors for the originals. Unless a large collection has merely grown, every
     /// granule is examined at the next settling.
-    pub fn reweigh(&mut self, vectors: impl Iterator<Item = (DocId, Vector)>) {
+    pub fn reweigh(
+        &mut self,
+        scratch: &mut Scratch,
+        vectors: impl Iterator<Item = (DocId, Vector)>,
+    ) {
         for (id, vector) in vectors {
             if self.docs.get(id).is_some_and(|doc| doc.place.duplicate_of.is_none()) {
                 self.docs[id].vector = vector;
             }
         }
-        self.postings.clear();
-        let documents = self.docs.ids();
-        documents.iter().for_each(|&id| self.postings.add(id, &self.docs[id].vector));
+        self.repost();
         let to = self.nodes[ROOT].record.distinct;
         let from = std::mem::replace(&mut self.state.weighed_at, to);
         self.log(Op::Reweigh, ROOT, &[], Reason::Resized { from, to });
         if from >= LARGE && to > from {
             return;
         }
+        scratch.profiles.clear();
         for id in self.nodes.ids() {
-            self.nodes[id].profile = None;
-            self.hasten(id);
+            self.mark_dirty(id);
         }
-        for doc in documents {
+        for doc in self.docs.ids() {
             if self.params.refile && self.docs[doc].topic == ROOT && self.is_free(doc) {
-                self.refile(doc, 0.0);
+                self.refile(scratch, doc, 0.0);
             }
         }
     }

@@ -1,8 +1,8 @@
 //! How alike documents and groups are: their mean cosine, damped by the time between them.
 
 use super::{
-    Tree,
-    level::{Level, Tightness},
+    Scratch, Tree,
+    level::{Cohesion, Level},
     structure::Doc,
 };
 use crate::{
@@ -12,8 +12,10 @@ use crate::{
 
 /// The members that stand for a larger group when it is compared.
 pub(super) const SAMPLE: usize = 32;
+/// The members that give a first estimate, and how near the best that must be to earn a full sample.
 const GLANCE: usize = 6;
-/// The times that stand for those of a probe's documents.
+const PROMISING: f32 = 0.5;
+/// The times that stand for those of a query's documents.
 const TIMES: usize = 8;
 
 impl Doc {
@@ -33,17 +35,17 @@ pub(super) fn spread<T: Copy>(
 
 /// The mean vector of some documents, laid out by term so that a dot product is a run of look-ups.
 #[derive(Default)]
-pub(super) struct Probe {
+pub(super) struct Centroid {
     weights: Vec<f32>,
     terms: Vec<TermId>,
     days: Vec<f32>,
     documents: usize,
 }
 
-impl Probe {
+impl Centroid {
     /// Becomes the mean of these documents.
-    pub fn aim<'a>(&mut self, documents: impl ExactSizeIterator<Item = &'a Doc> + Clone) {
-        documents.clone().for_each(|doc| doc.vector.preload());
+    pub fn set<'a>(&mut self, documents: impl ExactSizeIterator<Item = &'a Doc> + Clone) {
+        documents.clone().for_each(|doc| doc.vector.prefetch());
         self.terms.drain(..).for_each(|term| self.weights[term as usize] = 0.0);
         self.days.clear();
         self.documents = documents.len();
@@ -77,7 +79,7 @@ impl Probe {
     }
 
     /// Its cohesion at a level, as that of a group of this size.
-    pub fn tightness(&self, size: usize, level: Level) -> Tightness {
+    pub fn cohesion_at(&self, size: usize, level: Level) -> Cohesion {
         let pairs = self
             .days
             .iter()
@@ -85,7 +87,7 @@ impl Probe {
             .flat_map(|(at, &a)| self.days[..at].iter().map(move |&b| level.damping(a, b)));
         let (damping, count) =
             pairs.fold((0.0, 0), |(sum, count), damping| (sum + damping, count + 1));
-        Tightness { cohesion: self.cohesion() * damping / count.max(1) as f32, size }
+        Cohesion { cohesion: self.cohesion() * damping / count.max(1) as f32, size }
     }
 
     pub fn weight(&self, term: TermId) -> f32 {
@@ -120,85 +122,66 @@ pub(super) fn ranked(entries: impl Iterator<Item = (u32, f32)>, count: usize) ->
     best
 }
 
-/// A number for each id, zero unless set, which is cleared in the time that it took to fill.
-#[derive(Default)]
-pub(super) struct Slots {
-    values: Vec<u32>,
-    used: Vec<u32>,
-}
-
-impl Slots {
-    pub fn clear(&mut self) {
-        self.used.drain(..).for_each(|id| self.values[id as usize] = 0);
-    }
-
-    pub fn get(&self, id: u32) -> u32 {
-        self.values.get(id as usize).copied().unwrap_or(0)
-    }
-
-    pub fn slot(&mut self, id: u32) -> &mut u32 {
-        if self.values.len() <= id as usize {
-            self.values.resize(id as usize + 1, 0);
-        }
-        let value = &mut self.values[id as usize];
-        if *value == 0 {
-            self.used.push(id);
-        }
-        value
-    }
-}
-
 impl Tree {
-    /// Points the probe at these documents, or at a sample of them.
-    pub(super) fn aim(&mut self, documents: &[DocId]) {
-        self.probe.aim(spread(documents, SAMPLE).map(|doc| &self.docs[doc]));
+    /// Makes the query the mean of these documents, or of a sample of them.
+    pub(super) fn set_query(&self, scratch: &mut Scratch, documents: &[DocId]) {
+        scratch.query.set(spread(documents, SAMPLE).map(|doc| &self.docs[doc]));
     }
 
-    pub(super) fn aim_at(&mut self, granule: GranuleId) {
-        self.probe.aim(spread(&self.nodes[granule].documents, SAMPLE).map(|doc| &self.docs[doc]));
+    pub(super) fn set_query_to(&self, scratch: &mut Scratch, granule: GranuleId) {
+        scratch
+            .query
+            .set(spread(&self.nodes[granule].documents, SAMPLE).map(|doc| &self.docs[doc]));
     }
 
-    /// Leaves the probe as it is.
-    pub(super) fn tightness(&mut self, documents: &[DocId], level: Level) -> Tightness {
-        self.sketch.aim(spread(documents, SAMPLE).map(|doc| &self.docs[doc]));
-        self.sketch.tightness(documents.len(), level)
+    /// Leaves the query as it is.
+    pub(super) fn cohesion_of(
+        &self,
+        scratch: &mut Scratch,
+        documents: &[DocId],
+        level: Level,
+    ) -> Cohesion {
+        scratch.other.set(spread(documents, SAMPLE).map(|doc| &self.docs[doc]));
+        scratch.other.cohesion_at(documents.len(), level)
     }
 
-    /// The mean similarity of the probe's documents to these.
+    /// The mean similarity of the query's documents to these.
     pub(super) fn similarity(
         &self,
+        scratch: &Scratch,
         documents: impl Iterator<Item = DocId> + Clone,
         level: Level,
     ) -> f32 {
-        documents.clone().for_each(|doc| self.docs[doc].vector.preload());
+        documents.clone().for_each(|doc| self.docs[doc].vector.prefetch());
         let (mut total, mut count) = (0.0, 0);
         for doc in documents.map(|doc| &self.docs[doc]) {
             let own = doc.day();
-            let damping: f32 = self.probe.days.iter().map(|&day| level.damping(day, own)).sum();
-            total += self.probe.dot(&doc.vector) * damping;
-            count += self.probe.days.len();
+            let damping: f32 = scratch.query.days.iter().map(|&day| level.damping(day, own)).sum();
+            total += scratch.query.dot(&doc.vector) * damping;
+            count += scratch.query.days.len();
         }
         total / count.max(1) as f32
     }
 
-    /// The positions of the groups whose similarity to the probe passes `least`, the best first.
+    /// The positions of the groups whose similarity to the query passes `least`, the best first.
     /// A glance at a few members of each settles most cases.
     pub(super) fn passing(
         &self,
+        scratch: &Scratch,
         groups: &[&[DocId]],
         level: Level,
         least: f32,
     ) -> Vec<(usize, f32)> {
-        let glance = |group: &&[DocId]| self.similarity(spread(group, GLANCE), level);
+        let glance = |group: &&[DocId]| self.similarity(scratch, spread(group, GLANCE), level);
         let mut scored: Vec<(usize, f32)> = groups.iter().map(glance).enumerate().collect();
         let best = scored.iter().fold(least, |best, entry| best.max(entry.1));
         scored.retain(|&(at, rough)| {
-            rough >= if groups[at].len() > GLANCE { 0.5 * best } else { least }
+            rough >= if groups[at].len() > GLANCE { PROMISING * best } else { least }
         });
         if scored.len() > 1 || best < 2.0 * least {
             for (at, similarity) in scored.iter_mut().filter(|entry| groups[entry.0].len() > GLANCE)
             {
-                *similarity = self.similarity(spread(groups[*at], SAMPLE), level);
+                *similarity = self.similarity(scratch, spread(groups[*at], SAMPLE), level);
             }
         }
         scored.retain(|entry| entry.1 >= least);

@@ -1,11 +1,6 @@
 //! The tree in memory, and the few moves from which every operation is made.
 
-use std::{
-    marker::PhantomData,
-    ops::{Index, IndexMut},
-};
-
-use super::{Granule, Kind, Place, ROOT, Tree, describe::Profile, granule::Times};
+use super::{Granule, Kind, Place, ROOT, Tree, granule::Times};
 use crate::{
     document::{DocId, GranuleId},
     vector::Vector,
@@ -27,8 +22,7 @@ pub(super) struct Node {
     /// Originals, in order of id. A topic lists those of its events too; a theme only its loose ones.
     pub documents: Vec<DocId>,
     pub times: Times,
-    /// A theme's mean vector, made on demand.
-    pub profile: Option<Profile>,
+
     /// How many children it had after its last examination.
     pub examined_width: usize,
     /// Whether its record is among the pending changes.
@@ -38,57 +32,6 @@ pub(super) struct Node {
 impl Node {
     pub fn new(record: Granule) -> Box<Self> {
         Box::new(Self { record, ..Self::default() })
-    }
-}
-
-/// Values by an id that counts up. Indexing by an id that is not live is a bug, and panics.
-pub(super) struct Table<K, V>(Vec<Option<V>>, PhantomData<K>);
-
-macro_rules! table {
-    ($id:ident) => {
-        impl<V> Table<$id, V> {
-            pub fn get(&self, id: $id) -> Option<&V> {
-                self.0.get(id.index())?.as_ref()
-            }
-
-            pub fn insert(&mut self, id: $id, value: V) {
-                if self.0.len() <= id.index() {
-                    self.0.resize_with(id.index() + 1, || None);
-                }
-                self.0[id.index()] = Some(value);
-            }
-
-            pub fn remove(&mut self, id: $id) -> Option<V> {
-                self.0.get_mut(id.index())?.take()
-            }
-
-            pub fn ids(&self) -> Vec<$id> {
-                (0..self.0.len() as u32).map($id).filter(|&id| self.get(id).is_some()).collect()
-            }
-        }
-
-        impl<V> Index<$id> for Table<$id, V> {
-            type Output = V;
-
-            fn index(&self, id: $id) -> &V {
-                self.get(id).expect("a live id")
-            }
-        }
-
-        impl<V> IndexMut<$id> for Table<$id, V> {
-            fn index_mut(&mut self, id: $id) -> &mut V {
-                self.0[id.index()].as_mut().expect("a live id")
-            }
-        }
-    };
-}
-
-table!(DocId);
-table!(GranuleId);
-
-impl<K, V> Default for Table<K, V> {
-    fn default() -> Self {
-        Self(Vec::new(), PhantomData)
     }
 }
 
@@ -151,7 +94,8 @@ impl Tree {
         documents.filter(move |&doc| self.docs[doc].place.granule == id)
     }
 
-    pub(super) fn reprints_of(&self, doc: DocId) -> impl Iterator<Item = DocId> {
+    /// In order of id.
+    pub fn reprints_of(&self, doc: DocId) -> impl Iterator<Item = DocId> {
         self.reprints.get(&doc).into_iter().flatten().copied()
     }
 
@@ -189,6 +133,16 @@ impl Tree {
         self.nodes.remove(id);
         self.shrunk.insert(parent);
         self.pending.retired.push((id, vec![heir]));
+    }
+
+    /// Ends a granule and all below it, but for those that a person wants, which go to the heir.
+    pub(super) fn retire_branch(&mut self, id: GranuleId, heir: GranuleId) {
+        for child in self.nodes[id].children.clone() {
+            if !self.is_kept(child) {
+                self.retire_branch(child, heir);
+            }
+        }
+        self.retire(id, heir);
     }
 
     /// Puts a new original in a granule.

@@ -1,8 +1,8 @@
 //! Groups the topics and loose documents under a theme into its sub-themes.
 
 use super::{
-    Kind, Op, ROOT, Reason, Tree, communities::Item, correspond::correspond, modularity::COLUMNS,
-    structure::Group,
+    Kind, Op, ROOT, Reason, Scratch, Tree, communities::Item, correspond::correspond,
+    modularity::COLUMNS, structure::Group,
 };
 use crate::document::GranuleId;
 
@@ -28,16 +28,14 @@ impl Tree {
                     + node.examined_width / 4 * usize::from(node.examined_width > most)
     }
 
-    /// The theme at or below this one that the probe is most like.
-    pub(super) fn route(&mut self, mut theme: GranuleId) -> GranuleId {
+    /// The theme at or below this one that the query is most like.
+    pub(super) fn route(&self, scratch: &mut Scratch, mut theme: GranuleId) -> GranuleId {
         loop {
             let mut best = (theme, 0.0);
-            for at in 0..self.nodes[theme].children.len() {
-                let child = self.nodes[theme].children[at];
+            for &child in &self.nodes[theme].children {
                 if self.kind(child) == Kind::Theme {
-                    self.ensure_profile(child);
-                    let cosine =
-                        self.nodes[child].profile.as_ref().map_or(0.0, |p| p.cosine(&self.probe));
+                    self.ensure_profile(scratch, child);
+                    let cosine = scratch.profiles[&child].cosine(&scratch.query);
                     if cosine > best.1 {
                         best = (child, cosine);
                     }
@@ -51,7 +49,7 @@ impl Tree {
     }
 
     /// Regroups what is under a theme, starting from its present sub-themes if `warm`.
-    pub(super) fn examine_theme(&mut self, theme: GranuleId, warm: bool) {
+    pub(super) fn examine_theme(&mut self, scratch: &mut Scratch, theme: GranuleId, warm: bool) {
         let mut items = Vec::new();
         self.gather(theme, None, &mut items);
         let topics = items.iter().filter(|item| matches!(item.group, Group::Granule(_))).count();
@@ -60,7 +58,7 @@ impl Tree {
         if theme == ROOT
             || (topics > wide || items.len() > 4 * wide) && self.lineage(theme).count() <= DEEPEST
         {
-            self.regroup(theme, items, warm);
+            self.regroup(scratch, theme, items, warm);
         } else {
             for child in subthemes {
                 if !self.is_kept(child) {
@@ -72,11 +70,17 @@ impl Tree {
         self.mark_examined(theme);
     }
 
-    fn regroup(&mut self, theme: GranuleId, mut items: Vec<Item>, warm: bool) {
+    fn regroup(
+        &mut self,
+        scratch: &mut Scratch,
+        theme: GranuleId,
+        mut items: Vec<Item>,
+        warm: bool,
+    ) {
         let reason = if theme == ROOT {
-            self.label_with_dissent(&mut items, warm)
+            self.assign_top_communities(scratch, &mut items, warm)
         } else {
-            self.label(theme, &mut items, warm)
+            self.assign_communities(scratch, theme, &mut items, warm)
         };
         let in_theme = |item: &Item| item.branch.filter(|&branch| self.kind(branch) == Kind::Theme);
         // What a person fixed outweighs everything else in deciding which group a theme becomes.
@@ -111,8 +115,8 @@ impl Tree {
                 continue;
             }
             if target != theme && !self.subthemes(target).is_empty() {
-                self.aim(&item.sample);
-                target = self.route(target);
+                self.set_query(scratch, &item.sample);
+                target = self.route(scratch, target);
             }
             moved += item.size * u32::from(label.is_some_and(|at| found.ids[at].is_some()));
             if matches!(item.group, Group::Lone(doc) if self.docs[doc].topic != ROOT) {
@@ -121,27 +125,18 @@ impl Tree {
             self.move_group(item.group, target);
         }
         for (ended, at) in found.ended {
-            if self.nodes[ended].record.size == 0 {
+            if self.nodes[ended].record.size == 0 && !self.is_kept(ended) {
                 self.retire_branch(ended, targets[at]);
                 self.log(Op::Generalize, targets[at], &[ended], reason.clone());
             }
         }
         for doc in released {
             if self.docs[doc].topic == ROOT && self.params.refile {
-                self.refile(doc, 0.0);
+                self.refile(scratch, doc, 0.0);
             }
         }
         if moved > 0 {
             self.log(Op::Refile, theme, &[], Reason::BetterFit { moved });
         }
-    }
-
-    pub(super) fn retire_branch(&mut self, id: GranuleId, heir: GranuleId) {
-        self.nodes[id]
-            .children
-            .clone()
-            .into_iter()
-            .for_each(|child| self.retire_branch(child, heir));
-        self.retire(id, heir);
     }
 }

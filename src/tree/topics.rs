@@ -1,7 +1,7 @@
 //! The repairs of a topic: split, refile and generalize. They make the order of arrival stop mattering.
 
 use super::{
-    Kind, Op, ROOT, Reason, Tree,
+    Kind, Op, ROOT, Reason, Scratch, Tree,
     similarity::{SAMPLE, spread},
     structure::Group,
 };
@@ -15,19 +15,19 @@ const BETTER: f32 = 1.1;
 const SECURE: f32 = 0.2;
 
 impl Tree {
-    pub(super) fn examine_topic(&mut self, mut topic: GranuleId) {
+    pub(super) fn examine_topic(&mut self, scratch: &mut Scratch, mut topic: GranuleId) {
         if !self.nodes[topic].record.pinned {
             if self.params.split {
-                self.split(topic);
+                self.split(scratch, topic);
             }
             if self.params.refile {
-                self.refile_edge(topic);
+                self.refile_edge(scratch, topic);
             }
             if self.params.generalize {
-                topic = self.generalize(topic);
+                topic = self.generalize(scratch, topic);
             }
         }
-        self.refine(topic);
+        self.refine(scratch, topic);
         self.mark_examined(topic);
     }
 
@@ -36,16 +36,16 @@ impl Tree {
     }
 
     /// The largest part keeps the id, and a part of one document lies loose in a theme.
-    fn split(&mut self, topic: GranuleId) {
+    fn split(&mut self, scratch: &mut Scratch, topic: GranuleId) {
         let level = self.params.topics().scaled(SLACK);
-        let parts = self.cluster(&self.free_members(topic), level);
+        let parts = self.cluster(scratch, &self.free_members(topic), level);
         if parts.len() < 2 {
             return;
         }
         let (mut born, mut strays) = (Vec::new(), Vec::new());
         for part in &parts[1..] {
-            self.aim(part);
-            let theme = self.route(ROOT);
+            self.set_query(scratch, part);
+            let theme = self.route(scratch, ROOT);
             if part.len() == 1 && self.copies(part[0]) == 1 {
                 self.move_document(part[0], theme);
                 strays.push(part[0]);
@@ -58,7 +58,7 @@ impl Tree {
         self.log(Op::Split, topic, &born, reason).documents = strays.clone();
         for doc in strays {
             if self.params.refile && self.docs[doc].topic == ROOT {
-                self.refile(doc, 0.0);
+                self.refile(scratch, doc, 0.0);
             }
         }
     }
@@ -73,7 +73,7 @@ impl Tree {
             let goes = |member| documents.binary_search(member).is_ok();
             let whole =
                 self.kind(holder) == Kind::Event && self.nodes[holder].documents.iter().all(goes);
-            if whole && !self.would_empty_a_name(holder, self.nodes[holder].record.distinct) {
+            if whole && !self.would_empty_named(holder, self.nodes[holder].record.distinct) {
                 self.move_granule(holder, topic);
             } else {
                 self.move_document(doc, topic);
@@ -82,20 +82,20 @@ impl Tree {
     }
 
     /// Offers the worst-fitting quarter of a topic to other topics.
-    fn refile_edge(&mut self, topic: GranuleId) {
-        self.aim_at(topic);
-        let fit = |doc: DocId| (self.probe.dot(&self.docs[doc].vector), doc);
+    fn refile_edge(&mut self, scratch: &mut Scratch, topic: GranuleId) {
+        self.set_query_to(scratch, topic);
+        let fit = |doc: DocId| (scratch.query.dot(&self.docs[doc].vector), doc);
         let mut edge: Vec<_> = self.free_members(topic).into_iter().map(fit).collect();
         edge.sort_by(|a, b| a.0.total_cmp(&b.0));
         edge.truncate(edge.len().div_ceil(4));
         let (mut moved, mut targets) = (Vec::new(), Vec::new());
         for (_, doc) in edge {
-            self.aim(&[doc]);
+            self.set_query(scratch, &[doc]);
             let others = spread(&self.nodes[topic].documents, SAMPLE).filter(|&other| other != doc);
-            let fit = self.similarity(others, self.params.topics());
+            let fit = self.similarity(scratch, others, self.params.topics());
             if self.nodes[topic].documents.len() > 1
                 && fit < SECURE
-                && self.refile(doc, fit * BETTER)
+                && self.refile(scratch, doc, fit * BETTER)
             {
                 moved.push(doc);
                 targets.push(self.docs[doc].topic);
@@ -110,34 +110,38 @@ impl Tree {
     }
 
     /// Moves a document to another story if it is more like that than `least`.
-    pub(super) fn refile(&mut self, doc: DocId, least: f32) -> bool {
-        self.aim(&[doc]);
-        let near = self.near(doc);
+    pub(super) fn refile(&mut self, scratch: &mut Scratch, doc: DocId, least: f32) -> bool {
+        self.set_query(scratch, &[doc]);
+        let near = self.near(scratch, doc);
         let Some(best) = self
-            .best_story(&near, least)
+            .best_story(scratch, &near, least)
             .filter(|best| self.reaches(Group::Lone(doc), best.0, best.1))
         else {
             return false;
         };
-        let granule = self.open(best, &near);
+        let granule = self.join(scratch, best, &near);
         self.move_document(doc, granule);
-        self.house_reprints(doc);
+        self.group_reprints(doc);
         true
     }
 
     /// Merges a topic with those like it, in any branch. Returns the one that remains.
-    fn generalize(&mut self, mut topic: GranuleId) -> GranuleId {
+    fn generalize(&mut self, scratch: &mut Scratch, mut topic: GranuleId) -> GranuleId {
         let level = self.params.topics();
         loop {
-            self.aim_at(topic);
-            let own = self.probe.tightness(self.nodes[topic].documents.len(), level);
-            let near = self.neighbours(topic);
+            self.set_query_to(scratch, topic);
+            let own = scratch.query.cohesion_at(self.nodes[topic].documents.len(), level);
+            let near = self.neighbours(scratch, topic);
             let stories = near.iter().filter_map(|&doc| self.story_of(doc));
-            let matches =
-                self.matches(stories.filter(|&other| self.may_merge(topic, other)), level, 0.0);
+            let matches = self.matches(
+                scratch,
+                stories.filter(|&other| self.may_merge(topic, other)),
+                level,
+                0.0,
+            );
             let joins = |(other, similarity): (Group, f32)| {
                 let members = self.members(&other).to_vec();
-                let threshold = level.required(own, self.tightness(&members, level));
+                let threshold = level.required(own, self.cohesion_of(scratch, &members, level));
                 let allowed = similarity >= threshold
                     && self.reaches(Group::Granule(topic), other, similarity);
                 allowed.then_some((other, Reason::Alike { similarity, threshold }))
@@ -178,17 +182,20 @@ impl Tree {
     }
 
     fn may_merge(&self, topic: GranuleId, other: Group) -> bool {
-        let Group::Granule(other) = other else { return true };
+        let other = match other {
+            Group::Lone(doc) => return self.is_free(doc),
+            Group::Granule(other) => other,
+        };
         let pinned = |id| self.lineage(id).find(|&above| self.nodes[above].record.pinned);
         // A document that a person moved in would draw its old topic in after it.
         let bridged =
-            self.leaders.iter().any(|&doc| [topic, other].contains(&self.docs[doc].topic));
+            self.pinned_docs.iter().any(|&doc| [topic, other].contains(&self.docs[doc].topic));
         !bridged
             && pinned(topic) == pinned(other)
             && !(self.must_survive(topic) && self.must_survive(other))
     }
 
     fn must_survive(&self, topic: GranuleId) -> bool {
-        self.is_kept(topic) || self.would_empty_a_name(topic, self.nodes[topic].record.distinct)
+        self.is_kept(topic) || self.would_empty_named(topic, self.nodes[topic].record.distinct)
     }
 }

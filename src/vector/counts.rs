@@ -45,6 +45,21 @@ impl Counts {
         self.0.is_empty()
     }
 
+    /// The number of words in the title and text, without function words.
+    pub fn length(&self) -> u32 {
+        self.iter().map(|count| count.body + count.title).sum()
+    }
+
+    /// The counts of the title alone.
+    pub fn headline(&self) -> Self {
+        Self(
+            self.iter()
+                .filter(|count| count.title > 0)
+                .map(|count| Count { body: 0, ..count })
+                .collect(),
+        )
+    }
+
     /// Varints: the gap from the last term, doubled, plus one if counts follow. Most terms occur
     /// once in the body and so need none.
     pub fn to_bytes(&self) -> Vec<u8> {

@@ -57,9 +57,8 @@ impl Vector {
         self.0.is_empty()
     }
 
-    /// Brings the entries into the cache. Doing so for several vectors before using any lets the
-    /// waits for memory overlap.
-    pub fn preload(&self) {
+    /// A software prefetch. Doing several before using any lets their cache misses overlap.
+    pub fn prefetch(&self) {
         let lines = self.0.iter().step_by(16).chain(self.0.last());
         std::hint::black_box(lines.fold(0, |all, entry| all | entry));
     }

@@ -15,9 +15,9 @@ fn a_vocabulary_survives_storage_and_counts_texts() {
     counted(&mut vocabulary, None, "harbour storm storm");
     let second = counted(&mut vocabulary, None, "storm warning");
     let storm = vocabulary.id("storm").unwrap();
-    assert_eq!((vocabulary.df(storm), vocabulary.documents()), (2, 2));
+    assert_eq!((vocabulary.df(storm), vocabulary.document_count()), (2, 2));
     vocabulary.discount(&second);
-    assert_eq!((vocabulary.df(storm), vocabulary.documents()), (1, 1));
+    assert_eq!((vocabulary.df(storm), vocabulary.document_count()), (1, 1));
 
     let mut copy = Vocabulary::default();
     vocabulary.entries(0..3).into_iter().for_each(|word| copy.push(word));
@@ -54,7 +54,7 @@ fn bylines_make_reprints_and_templates_do_not() {
     assert_eq!(reprints.find(&report("据东港晚报3日报道，", 310)), Some(DocId(1)));
     assert_eq!(reprints.find(&report("海风社8月2日电（记者林舟）", 925)), None);
     assert_eq!(reprints.find(&print("台风带来暴雨，沿海渔船回港，居民转移。".into())), None);
-    reprints.remove(DocId(1), &original);
+    reprints.remove(DocId(1));
     assert_eq!(reprints.find(&original), None);
 }
 

@@ -65,12 +65,21 @@ impl Vocabulary {
         counts.into_iter().collect()
     }
 
-    /// A document's counts of known words only.
+    /// The counts that [`Self::intern`] would give, with the vocabulary left as it is.
     pub fn lookup(&self, analysis: &Analysis) -> Counts {
-        self.numbered(analysis).into_iter().filter(|count| count.term != NEW).collect()
+        let mut counts = self.numbered(analysis);
+        let new = counts.iter_mut().filter(|count| count.term == NEW);
+        new.zip(self.len() as TermId..).for_each(|(count, term)| count.term = term);
+        counts.into_iter().collect()
     }
 
-    /// The loop does nothing but look up, so that its waits for memory overlap.
+    /// The number here of another vocabulary's term, which is added if need be.
+    pub fn adopt(&mut self, from: &Self, term: TermId) -> TermId {
+        let word = from.word(term);
+        self.id(word).unwrap_or_else(|| self.append(word, from.class(term)))
+    }
+
+    /// The loop does nothing but look up, so that its cache misses overlap.
     fn numbered(&self, analysis: &Analysis) -> Vec<Count> {
         let count = |(hash, body, title)| Count {
             term: self.ids.get(&hash).copied().unwrap_or(NEW),
@@ -125,7 +134,7 @@ impl Vocabulary {
     }
 
     /// The number of counted texts.
-    pub fn documents(&self) -> u32 {
+    pub fn document_count(&self) -> u32 {
         self.documents.iter().sum()
     }
 

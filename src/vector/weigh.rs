@@ -11,6 +11,10 @@ use crate::text::{Class, Rank};
 const KEPT: usize = 72;
 /// Above 1, what a document keeps returning to counts for more than what it mentions.
 const EMPHASIS: f32 = 1.3;
+/// Additive smoothing of idf, so that a word that is in all of a tiny collection still has weight.
+const SMOOTHING: u32 = 4;
+/// The factor of a figure, of a single character, and of a term that links its one text to no other.
+const WEAK: f32 = 0.7;
 
 /// How much more than other words some words count. At 1, each counts like any other.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,7 +45,7 @@ impl Weights {
             Class::Place(Rank::Site) => self.place,
             Class::Person { famous: true } => share(self.person, 0.5),
             Class::Person { famous: false } => self.person,
-            Class::Character | Class::Number => 0.7,
+            Class::Character | Class::Number => WEAK,
         }
     }
 }
@@ -49,21 +53,28 @@ impl Weights {
 impl Vocabulary {
     /// A document's vector: its heaviest terms by (1 + ln tf)^1.3 x idf x class weight, normalised.
     pub fn weigh(&self, counts: &Counts, weights: &Weights) -> Vector {
+        self.weigh_among(counts, weights, 0)
+    }
+
+    /// The same for a document that is not counted in the frequencies, as if it were.
+    pub fn weigh_uncounted(&self, counts: &Counts, weights: &Weights) -> Vector {
+        self.weigh_among(counts, weights, 1)
+    }
+
+    fn weigh_among(&self, counts: &Counts, weights: &Weights, more: u32) -> Vector {
         let (logs, emphases) = (&**LOGS, &**EMPHASES);
         let ln = |n: u32| logs.get(n as usize).copied().unwrap_or_else(|| (n as f32).ln());
-        let peers = self.peers(counts).max(1);
-        // A few imagined texts keep a word that is in all of a tiny collection from weighing nothing.
-        let all = ln(peers.saturating_add(4));
-        // Loaded first, so that the waits for memory overlap.
+        let peers = (self.peers(counts) + more).max(1);
+        let all = ln(peers.saturating_add(SMOOTHING));
+        // Loaded first, so that the cache misses overlap.
         let usages: Vec<_> = counts.iter().map(|count| self.usage(count.term)).collect();
         let weigh = |(count, usage): (Count, Usage)| {
             let tf = match emphases.get(count.body as usize) {
                 Some(&known) if count.title == 0 => known,
                 _ => emphasis(count.body as f32 + weights.title * count.title as f32),
             };
-            let df = usage.frequency.clamp(1, peers);
-            // A term of one text links it to nothing yet, and only dilutes those that do.
-            let idf = (all - ln(df)) * if df == 1 { 0.7 } else { 1.0 };
+            let df = (usage.frequency + more).clamp(1, peers);
+            let idf = (all - ln(df)) * if df == 1 { WEAK } else { 1.0 };
             let weight = (tf * idf * weights.of(usage.class)).max(0.0);
             // Positive floats order as their bits do; of equals, the earlier term is kept.
             u64::from(!weight.to_bits()) << 32 | u64::from(count.term)

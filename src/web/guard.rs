@@ -1,7 +1,7 @@
 //! Who may ask: someone who has the link, from no page but ours.
 
 use constant_time_eq::constant_time_eq;
-use tiny_http::Request;
+use hyper::http::request::Parts as Request;
 
 use crate::error::{Error, Result};
 
@@ -28,7 +28,7 @@ impl Guard {
     pub fn new(port: u16) -> Result<Self> {
         let mut secret = [0; 16];
         getrandom::fill(&mut secret)
-            .map_err(|error| Error::Refused(format!("cannot make a secret token: {error}")))?;
+            .map_err(|error| Error::Internal(format!("cannot make a secret token: {error}")))?;
         Ok(Self { port, token: format!("{:032x}", u128::from_le_bytes(secret)) })
     }
 
@@ -47,7 +47,13 @@ impl Guard {
         {
             return Err("The request comes from another site.");
         }
-        match request.url().strip_prefix('/').and_then(|path| path.split_once('/')) {
+        match request
+            .uri
+            .path_and_query()
+            .map_or("", |url| url.as_str())
+            .strip_prefix('/')
+            .and_then(|path| path.split_once('/'))
+        {
             Some((token, route)) if constant_time_eq(token.as_bytes(), self.token.as_bytes()) => {
                 Ok(route.into())
             }
@@ -64,9 +70,6 @@ impl Guard {
 }
 
 pub fn header<'a>(request: &'a Request, name: &'static str) -> Option<&'a str> {
-    request
-        .headers()
-        .iter()
-        .find(|header| header.field.equiv(name))
-        .map(|header| header.value.as_str())
+    // One that is not ASCII is there all the same, and matches nothing.
+    request.headers.get(name).map(|value| value.to_str().unwrap_or("?"))
 }

@@ -6,8 +6,8 @@ use parking_lot::{Mutex, RwLock};
 
 use crate::{
     daemon::{Connection, Server},
-    engine::Ask,
     error::Result,
+    request::Ask,
 };
 
 /// Long enough to keep the caches from click to click, and short enough for `watch` to wait out.

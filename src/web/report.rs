@@ -13,8 +13,8 @@ use super::{
 use crate::{
     daemon::Connection,
     document::GranuleId,
-    engine::{Extent, GetHot, GetMap, GetTimeline, GetVolume, Tile},
     error::Result,
+    reports::{CountUndated, Extent, GetHot, GetMap, GetTimeline, GetVolume, Tile},
     tree::Kind,
 };
 
@@ -61,12 +61,19 @@ pub fn report(store: &Connection, of: Extent, language: Language) -> Result<Stri
     let ui = Ui { language, links: Links::File(anchors.collect()) };
     let (title, volume) = (language.label(&top.granule), store.ask(GetVolume(of))?);
     let main_events = store.ask(GetTimeline { of, limit: MOMENTS })?;
-    let period = wording::span(of.since.or(top.granule.first), of.until.or(top.granule.last));
+    let period = {
+        let end = |given: bool, time, own| if given { Some(time) } else { own };
+        wording::span(
+            end(of.since.is_some(), map.window.since, top.granule.first),
+            end(of.until.is_some(), map.window.until, top.granule.last),
+        )
+    };
     let page = html! {
         (DOCTYPE)
         html lang=(ui.say("en", "zh-Hans")) {
             head {
                 meta charset="utf-8";
+                meta name="generator" content="granule";
                 meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (title) " " (period) }
@@ -74,7 +81,7 @@ pub fn report(store: &Connection, of: Extent, language: Language) -> Result<Stri
             }
             body { main.report {
                 h1 { (title) }
-                p.facts { span { (language.documents(top.documents)) } span { (period) } }
+                p.facts { span { (language.documents(top.documents)) } span { (period) } (ui.undated(store.ask(CountUndated(of))?)) }
                 div.zooms {
                     @for zoom in &zooms {
                         div.zoom id=(zoom.top.granule.id) {

@@ -1,6 +1,6 @@
 //! From a URL to a reply.
 
-use tiny_http::{Method, Request};
+use hyper::{Method, http::request::Parts};
 
 use super::{
     Language, STYLE, api, guard,
@@ -26,12 +26,12 @@ impl Reply {
 }
 
 /// `route` is the URL after the token. Routes are one step deep, so every link can be relative.
-pub fn reply(route: &str, request: &mut Request, store: &Lease) -> Reply {
+pub fn reply(route: &str, request: &Parts, body: &[u8], store: &Lease) -> Reply {
     let (path, query) = route.split_once('?').unwrap_or((route, ""));
-    match (request.method(), path) {
-        (Method::Post, "api") => api::reply(request.as_reader(), store),
+    match (request.method.clone(), path) {
+        (Method::POST, "api") => api::reply(body, store),
         (_, "api") => Reply::text(405, "The API takes POST."),
-        (Method::Get | Method::Head, _) => match path {
+        (Method::GET | Method::HEAD, _) => match path {
             "style.css" => Reply::asset("text/css; charset=utf-8", STYLE),
             "desk.js" => {
                 Reply::asset("text/javascript; charset=utf-8", include_str!("assets/desk.js"))
@@ -64,7 +64,7 @@ fn page(path: &str, query: &str, language: Language, store: &Lease) -> Reply {
     };
     let (status, view) = match view {
         Some(Ok(view)) => (200, view),
-        Some(Err(error)) => (400, visit.apology(&error.to_string())),
+        Some(Err(error)) => (api::status(&error), visit.apology(&error.to_string())),
         None => (404, visit.apology(visit.ui.say("There is no such page.", "没有这个页面。"))),
     };
     Reply {

@@ -2,7 +2,7 @@
 
 use crate::{
     document::{GranuleId, Time},
-    engine::{Summary, Trend, Window},
+    reports::{Summary, Trend, Window},
     tree::Kind,
 };
 

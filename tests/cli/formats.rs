@@ -8,7 +8,7 @@ use std::{
 };
 
 use encoding_rs::{BIG5, GB18030, GBK, WINDOWS_1252};
-use granule::formats::{self, Item, Options};
+use granule::internals::formats::{self, Item, Options};
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 

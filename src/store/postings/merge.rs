@@ -1,4 +1,4 @@
-//! Merging segments. Each step is a transaction that leaves the index whole, so a crash leaves only
+//! A tiered merge of segments. Each step is a transaction that leaves the index whole, so a crash leaves only
 //! an unused segment, which the next merge deletes.
 
 use itertools::Itertools;
@@ -9,12 +9,14 @@ use crate::{
     store::{
         Store,
         keys::{self, POSTINGS},
-        kv::{STEP, Writes},
         records::Segment,
+        sled::kv::{STEP, Writes},
     },
 };
 
+/// Segments that are merged at once, unless the oldest has over one part in `BALANCE` of their postings.
 const WAYS: usize = 16;
+const BALANCE: u64 = 8;
 
 impl Store {
     /// Merges the newest segments while they are of a size.
@@ -24,7 +26,7 @@ impl Store {
             let Some(inputs) = self.read()?.meta.segments.last_chunk::<WAYS>().copied() else {
                 return Ok(());
             };
-            if inputs[0].postings * 8 > inputs.iter().map(|segment| segment.postings).sum() {
+            if inputs[0].postings * BALANCE > inputs.iter().map(|segment| segment.postings).sum() {
                 return Ok(());
             }
             self.merge(&inputs)?;

@@ -5,7 +5,7 @@ mod segment;
 
 use segment::{Cursor, SegmentWriter};
 
-use super::{Catalog, Snapshot, kv::Writes, records::Segment};
+use super::{Catalog, Snapshot, records::Segment, sled::kv::Writes};
 use crate::{
     document::DocId,
     error::Result,

@@ -14,8 +14,8 @@ use crate::{
     error::{Error, Result},
     store::{
         keys::{self, POSTINGS},
-        kv::{Kv, Records, Writes},
         records::Segment,
+        sled::kv::{Kv, Records, Writes},
     },
     vector::{TermId, varint},
 };

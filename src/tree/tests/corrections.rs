@@ -14,7 +14,7 @@ fn desk() -> (Rig, Vec<Vec<DocId>>, Vec<GranuleId>) {
 fn shake(rig: &mut Rig) {
     rig.restart();
     rig.reweigh([]);
-    rig.tree.rebuild();
+    rig.tree.rebuild(&mut rig.scratch);
     rig.commit();
 }
 
@@ -77,5 +77,5 @@ fn nonsense_is_refused_with_the_reason() {
     ] {
         assert!(rig.tree.correct(correction).unwrap_err().contains(reason), "{reason}");
     }
-    assert!(rig.tree.take_changes(&Vocabulary::default()).granules.is_empty());
+    assert!(rig.tree.take_changes(&mut rig.scratch, &Vocabulary::default()).granules.is_empty());
 }

@@ -1,4 +1,4 @@
-//! Drives a tree as the engine does, and checks the stored copy at every look.
+//! Drives a tree as the writer does, and checks the stored copy at every look.
 
 mod corrections;
 mod model;
@@ -6,7 +6,7 @@ mod operations;
 
 use std::collections::BTreeMap;
 
-use super::*;
+use super::{changes::Changes, *};
 use crate::{
     document::DAY,
     vector::{Vector, Vocabulary},
@@ -34,6 +34,7 @@ fn flat(terms: impl IntoIterator<Item = u32>) -> Vector {
 
 struct Rig {
     tree: Tree,
+    scratch: Scratch,
     documents: BTreeMap<DocId, (Option<i64>, Vector)>,
     granules: BTreeMap<GranuleId, Granule>,
     places: BTreeMap<DocId, Place>,
@@ -51,6 +52,7 @@ impl Rig {
     fn with(params: Params) -> Self {
         Self {
             tree: Tree::new(params),
+            scratch: Scratch::default(),
             documents: BTreeMap::new(),
             granules: BTreeMap::new(),
             places: BTreeMap::new(),
@@ -65,7 +67,7 @@ impl Rig {
         self.last += 1;
         let (id, time) = (DocId(self.last), day.map(|day| day * DAY));
         self.documents.insert(id, (time, vector.clone()));
-        self.tree.insert(id, time, vector);
+        self.tree.insert(&mut self.scratch, id, time, vector);
         id
     }
 
@@ -80,7 +82,12 @@ impl Rig {
     fn reprint(&mut self, original: DocId) -> DocId {
         self.last += 1;
         self.documents.insert(DocId(self.last), self.documents[&original].clone());
-        self.tree.insert_reprint(DocId(self.last), self.documents[&original].0, original);
+        self.tree.insert_reprint(
+            DocId(self.last),
+            self.documents[&original].0,
+            original,
+            &Former::default(),
+        );
         DocId(self.last)
     }
 
@@ -91,13 +98,14 @@ impl Rig {
     }
 
     fn edit(&mut self, doc: DocId, vector: Vector) {
+        let former = self.tree.former(doc).unwrap();
         self.remove(doc);
         self.documents.insert(doc, (None, vector.clone()));
-        self.tree.insert(doc, None, vector);
+        self.tree.reinsert(&mut self.scratch, doc, None, vector, &former);
     }
 
     fn settle(&mut self) {
-        self.tree.settle();
+        self.tree.settle(&mut self.scratch);
         self.commit();
     }
 
@@ -106,7 +114,10 @@ impl Rig {
         vectors
             .into_iter()
             .for_each(|(doc, vector)| self.documents.get_mut(&doc).unwrap().1 = vector);
-        self.tree.reweigh(self.documents.iter().map(|(&doc, entry)| (doc, entry.1.clone())));
+        self.tree.reweigh(
+            &mut self.scratch,
+            self.documents.iter().map(|(&doc, entry)| (doc, entry.1.clone())),
+        );
         self.settle();
     }
 
@@ -117,13 +128,13 @@ impl Rig {
     }
 
     fn undo(&mut self, operation: &Operation) {
-        self.tree.undo(operation).unwrap();
+        self.tree.undo(&mut self.scratch, operation).unwrap();
         self.commit();
     }
 
     fn commit(&mut self) {
         let Changes { granules, retired, places, log, state } =
-            self.tree.take_changes(&Vocabulary::default());
+            self.tree.take_changes(&mut self.scratch, &Vocabulary::default());
         self.granules.retain(|id, _| retired.iter().all(|(gone, _)| gone != id));
         self.retired.extend(retired);
         for (id, _) in &granules {
@@ -160,7 +171,7 @@ impl Rig {
         });
         let granules = self.granules.clone().into_iter().collect();
         self.tree = Tree::restore(self.tree.params, self.state.clone(), granules, members).unwrap();
-        let changes = self.tree.take_changes(&Vocabulary::default());
+        let changes = self.tree.take_changes(&mut self.scratch, &Vocabulary::default());
         assert!(changes.granules.is_empty() && changes.places.is_empty() && changes.log.is_empty());
     }
 

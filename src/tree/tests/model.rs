@@ -49,7 +49,7 @@ fn live(seed: u64) -> Rig {
                     .collect();
                 rig.reweigh(drifting);
             }
-            9 => rig.tree.rebuild(),
+            9 => rig.tree.rebuild(&mut rig.scratch),
             10 => rig
                 .places
                 .clone()

@@ -144,7 +144,7 @@ fn a_rebuild_repairs_the_filing_and_keeps_ids() {
         |rig: &Rig| stories.iter().map(|story| rig.shared(story, Rig::topic)).collect::<Vec<_>>();
     let before = topics(&rig);
     rig.tree.move_document(stories[0][0], before[1]);
-    rig.tree.rebuild();
+    rig.tree.rebuild(&mut rig.scratch);
     rig.commit();
     assert_eq!(topics(&rig), before);
 }

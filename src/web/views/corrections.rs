@@ -7,8 +7,8 @@ use maud::{Markup, html};
 use super::Visit;
 use crate::{
     document::{GranuleId, Id},
-    engine::{GetTree, GranuleView, Node, Summary},
     error::Result,
+    reports::{GetTree, GranuleView, Node, Summary},
     tree::Kind,
 };
 

@@ -5,9 +5,9 @@ use maud::{Markup, html};
 use super::{View, Visit};
 use crate::{
     document::{DocId, Id},
-    engine::{DocumentView, Fit, GetSimilar, Neighbour, Show, Shown, Why},
     error::{Error, Result},
     label,
+    reports::{DocumentView, Fit, GetSimilar, Neighbour, Show, Shown, Why},
 };
 
 const SIMILAR: usize = 8;
@@ -18,7 +18,7 @@ const SHOWN_CHARS: usize = 200_000;
 impl Visit<'_> {
     pub fn document(&self, id: DocId) -> Result<View> {
         let Shown::Document(view) = self.store.ask(Show::new(Id::Document(id)))? else {
-            return Err(Error::Refused(format!("there is no document {id}")));
+            return Err(Error::NotFound(format!("there is no document {id}")));
         };
         let (ui, DocumentView { row, ancestors, reprints, why }) = (&self.ui, &*view);
         let similar = self.store.ask(GetSimilar { id, limit: SIMILAR })?.documents;
@@ -48,7 +48,16 @@ impl Visit<'_> {
                         @if let Some(original) = row.duplicate_of { span { (ui.say("Reprint of ", "转载自 ")) (ui.document_link(original, &original.to_string())) } }
                     }
                 }
-                div.actions { (self.move_panel(Id::Document(id), targets)) (self.undo()) }
+                div.actions {
+                    (self.move_panel(Id::Document(id), targets))
+                    @if row.duplicate_of.is_some() {
+                        form data-request="unfold" {
+                            input type="hidden" name="id" value=(id);
+                            button { (ui.say("Not a reprint", "不是转载")) }
+                        }
+                    }
+                    (self.undo())
+                }
             }
             div.columns {
                 article.card {

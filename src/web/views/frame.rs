@@ -5,7 +5,7 @@ use maud::{DOCTYPE, Markup, html};
 use super::{LONGEST_LIST, View, Visit};
 use crate::{
     document::{GranuleId, Id},
-    engine::Summary,
+    reports::Summary,
 };
 
 pub const ICON: &str = include_str!("../assets/icon.svg");

@@ -5,11 +5,11 @@ use maud::{Markup, html};
 use super::{View, Visit};
 use crate::{
     document::{GranuleId, Id},
-    engine::{
+    error::Result,
+    reports::{
         GetLatest, GetLog, GetMap, GetTimeline, GetVolume, GranuleView, Logged, Show, Shown,
         Summary, Tile,
     },
-    error::Result,
     tree::Kind,
     web::wording::{date, number, span},
 };

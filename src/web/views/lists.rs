@@ -7,9 +7,10 @@ use regex::{Regex, RegexBuilder};
 use super::{View, Visit};
 use crate::{
     document::{GranuleId, Id},
-    engine::{GetDigest, GetHot, GetTree, Hit, Search, Story},
     error::{Error, Result},
     label,
+    reports::{GetDigest, GetHot, GetTree, Story},
+    search::{Hit, Search},
     web::wording::{date, number},
 };
 
@@ -97,7 +98,8 @@ impl Visit<'_> {
     pub fn search(&self) -> Result<View> {
         let (ui, query, limit) =
             (&self.ui, self.params.get("q").unwrap_or_default(), self.params.limit(HITS));
-        let within = self.params.get("in").map(str::parse).transpose().map_err(Error::Refused)?;
+        let within =
+            self.params.get("in").map(str::parse).transpose().map_err(Error::BadArgument)?;
         let (of, fold) = (
             self.params.extent(within.unwrap_or_default())?,
             self.params.get("reprints").is_none(),

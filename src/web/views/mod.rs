@@ -17,9 +17,8 @@ use rustc_hash::FxHashSet;
 use super::{Language, lease::Lease};
 use crate::{
     document::{GranuleId, Id},
-    engine::Extent,
     error::{Error, Result},
-    formats,
+    reports::Extent,
 };
 
 const LONGEST_LIST: usize = 5000;
@@ -97,13 +96,8 @@ impl Params {
 
     /// A granule with the period, whose last day is included.
     fn extent(&self, id: GranuleId) -> Result<Extent> {
-        let time = |name, clock| {
-            let Some(day) = self.get(name) else { return Ok(None) };
-            let (time, _) =
-                formats::parse_time(&format!("{day} {clock}")).map_err(Error::Refused)?;
-            Ok::<_, Error>(Some(time))
-        };
-        Ok(Extent { id, since: time("since", "00:00:00")?, until: time("until", "23:59:59")? })
+        let bound = |name| self.get(name).map(str::parse).transpose().map_err(Error::BadArgument);
+        Ok(Extent { id, since: bound("since")?, until: bound("until")? })
     }
 
     /// The length of the page's lists.

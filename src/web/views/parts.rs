@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::{Links, Ui};
 use crate::{
     document::{DocId, Id},
-    engine::{Headline, Hot, Summary, Timeline, Trend, Volume},
+    reports::{Headline, Hot, Summary, Timeline, Trend, Volume},
     web::wording::{date, number},
 };
 
@@ -15,6 +15,13 @@ const FEWEST_BARS: f32 = 14.0;
 const LOWEST_PEAK: usize = 3;
 
 impl Ui {
+    /// What a period leaves out.
+    pub fn undated(&self, documents: usize) -> Markup {
+        let english = format!("{} with no date left out", self.language.documents(documents));
+        let chinese = format!("另有 {documents} 篇没有日期，未计入");
+        html! { @if documents > 0 { span.note { (self.say(english, chinese)) } } }
+    }
+
     pub fn card(&self, heading: &str, body: Markup) -> Markup {
         html! { section.card { h2 { (heading) } (body) } }
     }

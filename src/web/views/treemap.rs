@@ -8,7 +8,7 @@ use streemap::Rect;
 use super::{Ui, parts::trend_class};
 use crate::{
     document::Id,
-    engine::{Map, Tile, Trend},
+    reports::{Map, Tile, Trend},
     tree::Kind,
     web::wording::{number, span},
 };

@@ -1,0 +1,281 @@
+//! The tree in memory, and the steps that put a batch's documents into it and take them out.
+
+use std::{sync::Arc, thread};
+
+use parking_lot::RwLock;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Collection, identities::Identities, tombstones::Tombstones};
+use crate::{
+    document::{DocId, Document, GranuleId, now},
+    error::{Error, Result},
+    store::{Batch, PackedText, Snapshot, Tombstone},
+    text::Fingerprint,
+    tree::{Former, Member, Scratch, Tree},
+    vector::{Counts, Reprints, Vector},
+};
+
+/// A document on its way into the tree.
+pub struct Arrival {
+    pub id: DocId,
+    pub cause: Cause,
+    pub time: Option<i64>,
+    pub fingerprint: Fingerprint,
+    pub counts: Counts,
+    pub text: PackedText,
+    /// Where it was, if it has been in the tree before.
+    pub former: Option<Former>,
+    pub boilerplate: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cause {
+    Added,
+    Edited,
+    /// It is as it was, but may no longer be a reprint, or may have become one.
+    Refolded {
+        unfolded: Option<bool>,
+    },
+}
+
+/// Why a committed document leaves the tree.
+pub enum Departure {
+    /// It is among the arrivals too.
+    Replaced,
+    /// It may return. This is its [`Tombstone::origin`].
+    Vanished(Vec<u32>),
+    Erased,
+}
+
+impl Arrival {
+    pub fn stored(snapshot: &Snapshot, id: DocId, unfolded: Option<bool>) -> Result<Self> {
+        let terms = snapshot.terms(id)?;
+        Ok(Self {
+            id,
+            cause: Cause::Refolded { unfolded },
+            time: snapshot.doc(id).and_then(|doc| doc.seconds()),
+            counts: terms.counts()?,
+            fingerprint: terms.fingerprint,
+            text: snapshot.text(id)?,
+            former: None,
+            boilerplate: false,
+        })
+    }
+}
+
+/// What a document would come to, were it filed.
+pub struct Forecast {
+    pub granule: GranuleId,
+    /// A granule would be made for it, below that one.
+    pub new_granule: bool,
+    pub duplicate_of: Option<DocId>,
+    pub vector: Vector,
+}
+
+/// Everything here is worked out from the stored term counts, without segmenting anything.
+pub struct Filer {
+    pub tree: Tree,
+    pub scratch: Scratch,
+    pub identities: Arc<RwLock<Identities>>,
+    pub tombstones: Tombstones,
+    reprints: Reprints,
+}
+
+impl Filer {
+    /// Fails if any page of the store is bad, since a commit could then be lost half way.
+    pub fn load(collection: &Collection) -> Result<Self> {
+        let snapshot = collection.store.read()?;
+        thread::scope(|scope| {
+            let verified = scope.spawn(|| collection.store.verify_once());
+            let filer = Self::from_snapshot(collection, &snapshot);
+            verified.join().unwrap_or_else(|cause| std::panic::resume_unwind(cause)).and(filer)
+        })
+    }
+
+    fn from_snapshot(collection: &Collection, snapshot: &Snapshot) -> Result<Self> {
+        let (mut reprints, mut identities) = (Reprints::default(), Identities::default());
+        collection.reload_vocabulary(snapshot, |id, doc, terms| {
+            identities.insert(id, terms.identity, doc.file.is_some());
+            if doc.place.duplicate_of.is_none() {
+                reprints.insert(id, &terms.fingerprint);
+            }
+        })?;
+        let vocabulary = collection.loaded_vocabulary();
+        let members = snapshot.docs().map(|(id, doc)| {
+            let vector = match doc.place.duplicate_of {
+                None => collection.vector(&vocabulary, snapshot, id)?,
+                Some(_) => Vector::default(),
+            };
+            Ok::<_, Error>(Member { id, time: doc.seconds(), vector, place: doc.place })
+        });
+        let (params, state) = (collection.config.params, snapshot.meta.tree.clone());
+        let tree = itertools::process_results(members, |members| {
+            Tree::restore(params, state, snapshot.whole_tree(), members)
+        })?;
+        Ok(Self {
+            tree: tree.map_err(Error::Damaged)?,
+            scratch: Scratch::default(),
+            identities: Arc::new(identities.into()),
+            tombstones: Tombstones::load(snapshot)?,
+            reprints,
+        })
+    }
+
+    /// Takes committed documents out of the tree and the frequencies. The reprints of an edited text
+    /// join the arrivals, to be compared with its new version.
+    pub fn withdraw(
+        &mut self,
+        (collection, snapshot, batch): (&Collection, &Snapshot, &mut Batch),
+        mut departures: Vec<(DocId, Departure)>,
+        arrivals: &mut Vec<Arrival>,
+    ) -> Result<()> {
+        let leaving: FxHashSet<DocId> = departures.iter().map(|(id, _)| *id).collect();
+        let edited = departures.iter().filter(|(_, why)| matches!(why, Departure::Replaced));
+        let reprints: Vec<_> = edited.flat_map(|(id, _)| self.tree.reprints_of(*id)).collect();
+        for id in reprints.into_iter().filter(|id| !leaving.contains(id)) {
+            arrivals.push(Arrival::stored(snapshot, id, None)?);
+            departures.push((id, Departure::Replaced));
+        }
+        // Reprints first, or each in turn would be made the original.
+        departures
+            .sort_by_key(|(id, _)| snapshot.doc(*id).map(|doc| doc.place.duplicate_of.is_none()));
+        let mut formers = FxHashMap::default();
+        for (id, why) in departures {
+            let (Some(former), Some(doc)) = (self.tree.former(id), snapshot.doc(id)) else {
+                continue;
+            };
+            let terms = snapshot.terms(id)?;
+            if former.place.duplicate_of.is_none() {
+                self.reprints.remove(id);
+                collection.vocabulary_mut().discount(&terms.counts()?);
+            }
+            if let Some(heir) = self.tree.remove(id) {
+                let terms = snapshot.terms(heir)?;
+                self.reprints.insert(heir, &terms.fingerprint);
+                collection.vocabulary_mut().count(&terms.counts()?);
+            }
+            match why {
+                Departure::Replaced => _ = formers.insert(id, former),
+                Departure::Vanished(origin) => {
+                    let tombstone = Tombstone {
+                        removed: now(),
+                        arrived: doc.arrived,
+                        identity: terms.identity,
+                        fingerprint: terms.fingerprint,
+                        origin,
+                        former: Former { vector: Vector::default(), ..former },
+                    };
+                    self.tombstones.add(id, tombstone, &mut self.tree, batch);
+                }
+                Departure::Erased => {}
+            }
+        }
+        for arrival in arrivals {
+            arrival.former = arrival.former.take().or(formers.remove(&arrival.id));
+            if let Cause::Refolded { unfolded: Some(unfolded) } = arrival.cause {
+                arrival.former = Some(Former::default());
+                arrival.former.iter_mut().for_each(|former| former.place.unfolded = unfolded);
+            }
+        }
+        Ok(())
+    }
+
+    /// Says which arrivals are reprints, and of what, and counts the others into the frequencies.
+    /// It orders them so that those with a place to go back to come first, originals before reprints.
+    pub fn fold(
+        &mut self,
+        collection: &Collection,
+        arrivals: &mut [Arrival],
+    ) -> Vec<Option<DocId>> {
+        arrivals.sort_by_key(|arrival| {
+            arrival
+                .former
+                .as_ref()
+                .map_or(2, |former| u8::from(former.place.duplicate_of.is_some()))
+        });
+        let mut homes = FxHashMap::default();
+        let mut originals = Vec::with_capacity(arrivals.len());
+        for arrival in arrivals {
+            let former = arrival.former.clone().unwrap_or_default();
+            // Folding must not carry a document away from where a person put it.
+            let home =
+                |id| homes.get(&id).copied().or_else(|| Some(self.tree.former(id)?.place.granule));
+            let stays =
+                |original: &DocId| !former.fixed || home(*original) == Some(former.place.granule);
+            let original = self
+                .reprints
+                .find(&arrival.fingerprint)
+                .filter(|id| !former.place.unfolded && stays(id));
+            if original.is_none() {
+                self.reprints.insert(arrival.id, &arrival.fingerprint);
+                collection.vocabulary_mut().count(&arrival.counts);
+                homes.insert(arrival.id, former.place.granule);
+            }
+            originals.push(original);
+        }
+        originals
+    }
+
+    /// Files documents one at a time. They have all been counted first, for better weights.
+    pub fn admit(
+        &mut self,
+        collection: &Collection,
+        arrivals: &[Arrival],
+        originals: Vec<Option<DocId>>,
+    ) {
+        let (vocabulary, Self { tree, scratch, .. }) = (collection.loaded_vocabulary(), self);
+        for (Arrival { id, time, counts, former, boilerplate, .. }, original) in
+            arrivals.iter().zip(originals)
+        {
+            let vector = || collection.weigh(&vocabulary, counts, *boilerplate);
+            match (original, former) {
+                (Some(original), Some(former)) => tree.insert_reprint(*id, *time, original, former),
+                (Some(original), None) => {
+                    tree.insert_reprint(*id, *time, original, &Former::default())
+                }
+                (None, Some(former)) => tree.reinsert(scratch, *id, *time, vector(), former),
+                (None, None) => tree.insert(scratch, *id, *time, vector()),
+            }
+        }
+    }
+
+    /// Weighs every original by today's frequencies. The arrivals are not yet in the snapshot.
+    pub fn reweigh(
+        &mut self,
+        collection: &Collection,
+        snapshot: &Snapshot,
+        arrivals: &[Arrival],
+    ) -> Result<()> {
+        let vocabulary = collection.loaded_vocabulary();
+        let fresh: FxHashMap<DocId, &Arrival> =
+            arrivals.iter().map(|arrival| (arrival.id, arrival)).collect();
+        let vectors =
+            Vec::from_iter(self.tree.originals()).into_iter().map(|id| match fresh.get(&id) {
+                Some(new) => Ok((id, collection.weigh(&vocabulary, &new.counts, new.boilerplate))),
+                None => Ok((id, collection.vector(&vocabulary, snapshot, id)?)),
+            });
+        itertools::process_results(vectors, |vectors| self.tree.reweigh(&mut self.scratch, vectors))
+    }
+
+    /// Where a document would be filed. Nothing changes.
+    pub fn forecast(
+        &self,
+        collection: &Collection,
+        scratch: &mut Scratch,
+        document: &Document,
+    ) -> Result<Forecast> {
+        let analysis =
+            collection.config.analyzer.analyze(document.title.as_deref(), &document.text);
+        let duplicate_of = self.reprints.find(&analysis.fingerprint);
+        let vocabulary = collection.loaded_vocabulary();
+        let vector =
+            vocabulary.weigh_uncounted(&vocabulary.lookup(&analysis), &collection.config.weights);
+        let (granule, new_granule) = match duplicate_of {
+            Some(original) => self.tree.locate_reprint(original),
+            None => {
+                self.tree.locate(scratch, document.time.map(|time| time.seconds), vector.clone())
+            }
+        };
+        Ok(Forecast { granule, new_granule, duplicate_of, vector })
+    }
+}

@@ -1,0 +1,140 @@
+//! The part of filing a document that needs no writer, and so runs on many threads.
+
+use std::sync::{Arc, atomic::Ordering::Relaxed};
+
+use parking_lot::RwLock;
+
+use super::{Activity, Collection, identities::Identities};
+use crate::{
+    document::{Document, Time},
+    error::{Error, Result},
+    formats,
+    store::{Identity, PackedText},
+    text::{Analysis, Fingerprint},
+    vector::Counts,
+};
+
+/// How many stored documents with much the same text are tried for one with exactly the same.
+const TWINS: usize = 4;
+
+/// A document that is ready for the writer.
+pub struct Prepared {
+    pub identity: Identity,
+    pub fingerprint: Fingerprint,
+    pub time: Option<Time>,
+    pub(super) text: Text,
+    pub(super) words: Words,
+}
+
+pub(super) enum Text {
+    /// It has a twin in the store, and most likely will not be written.
+    Plain(Document),
+    Packed(PackedText),
+}
+
+pub(super) enum Words {
+    Analysed(Analysis),
+    /// Copied from the store.
+    Counted(Counts),
+}
+
+impl Prepared {
+    pub(super) fn analysed(
+        collection: &Collection,
+        document: &Document,
+        identity: Identity,
+        text: PackedText,
+    ) -> Self {
+        let analysis =
+            collection.config.analyzer.analyze(document.title.as_deref(), &document.text);
+        Self {
+            identity,
+            fingerprint: analysis.fingerprint.clone(),
+            time: document.time,
+            text: Text::Packed(text),
+            words: Words::Analysed(analysis),
+        }
+    }
+
+    /// The length of its text.
+    pub fn bytes(&self) -> usize {
+        match &self.text {
+            Text::Plain(document) => document.text.len(),
+            Text::Packed(packed) => packed.length(),
+        }
+    }
+
+    pub fn key(&self) -> Option<&str> {
+        match &self.text {
+            Text::Plain(document) => document.key.as_deref(),
+            Text::Packed(packed) => packed.key.as_deref(),
+        }
+    }
+
+    pub fn document(&self) -> Result<Document> {
+        match &self.text {
+            Text::Plain(document) => Ok(document.clone()),
+            Text::Packed(packed) => packed.clone().unpack(self.time),
+        }
+    }
+}
+
+impl Text {
+    pub fn packed(self) -> PackedText {
+        match self {
+            Self::Plain(document) => PackedText::new(&document),
+            Self::Packed(packed) => packed,
+        }
+    }
+}
+
+pub struct Preparer<'a> {
+    pub(super) collection: Arc<Collection>,
+    pub(super) identities: Arc<RwLock<Identities>>,
+    pub(super) activity: &'a Activity,
+}
+
+impl Preparer<'_> {
+    /// A text that the store has is not segmented again.
+    pub fn prepare(&self, document: Document) -> Prepared {
+        let (identity, time) = (Identity::of(&document), document.time);
+        let (fingerprint, words, text) = match self.twin(identity) {
+            Some((fingerprint, counts)) => {
+                (fingerprint, Words::Counted(counts), Text::Plain(document))
+            }
+            None => {
+                self.activity.analysed.fetch_add(1, Relaxed);
+                return Prepared::analysed(
+                    &self.collection,
+                    &document,
+                    identity,
+                    PackedText::new(&document),
+                );
+            }
+        };
+        Prepared { identity, fingerprint, time, text, words }
+    }
+
+    /// The writer may be about to commit the twin, or to change it.
+    fn twin(&self, identity: Identity) -> Option<(Fingerprint, Counts)> {
+        let identities = self.identities.read();
+        let same = |id: &_| identities.of(*id).is_some_and(|twin| twin.content == identity.content);
+        let id = identities.with_text(identity.text).take(TWINS).find(same)?;
+        drop(identities);
+        let terms = self.collection.store.read().ok()?.terms(id).ok()?;
+        let counts = terms.counts().ok().filter(|_| terms.identity.content == identity.content)?;
+        Some((terms.fingerprint, counts))
+    }
+}
+
+pub fn check_fileable(Document { title, text, .. }: &Document) -> Result<()> {
+    let title = title.as_deref().unwrap_or_default();
+    if title.trim().is_empty() && text.trim().is_empty() {
+        return Err(Error::BadArgument("a document has no text".into()));
+    }
+    if title.len() + text.len() > formats::MAX_TEXT_BYTES {
+        let limit = formats::MAX_TEXT_BYTES >> 20;
+        return Err(Error::BadArgument(format!("a document is over {limit} MB")));
+    }
+    Ok(())
+}

@@ -1,0 +1,383 @@
+//! The one writer: it gathers changes into a batch, files them, and commits.
+
+use std::{mem, sync::Arc};
+
+use super::{
+    Activity, Collection,
+    committer::Committer,
+    filer::{Arrival, Cause, Departure, Filer, Forecast},
+    prepare::{Prepared, Preparer, Words},
+};
+use crate::{
+    cancel::Cancel,
+    document::{DocId, Document, GranuleId, now},
+    error::{Error, Result},
+    settings::Settings,
+    store::{Batch, BuiltWith, Change, DocMeta, FileId, Hold, Snapshot, Terms, Tombstone},
+    tree,
+    zone::Zone,
+};
+
+/// A batch ends by count or size and never by the clock, so that the same input gives the same tree.
+const BATCH_DOCUMENTS: usize = 1024;
+const BATCH_BYTES: usize = 16 << 20;
+/// A daemon's batches are smaller by this factor, since a query may have to wait for a commit.
+const DAEMON_SHARE: usize = 4;
+
+/// What the writer keeps between calls. It is loaded when first needed, so a run that finds nothing
+/// to do never loads the tree.
+pub type WriterState = Option<Filer>;
+
+/// Which document a text is.
+#[derive(Clone, Copy)]
+pub enum Target {
+    New,
+    /// A committed one, of which it is the present version.
+    Stored(DocId),
+    /// One that has a tombstone.
+    Returning(DocId),
+}
+
+pub struct Writer<'a> {
+    pub activity: &'a Activity,
+    pub cancel: Cancel,
+    pub collection: Arc<Collection>,
+    pub settings: Settings,
+    pub batch: Batch,
+    /// Input that the batch stands for.
+    pub bytes: usize,
+    state: WriterState,
+    arrivals: Vec<Arrival>,
+    departures: Vec<(DocId, Departure)>,
+    /// Arrivals that are in the tree. They are logged once their places are final.
+    unlogged: Vec<(DocId, Cause)>,
+    /// Documents have come or gone since the tree last settled.
+    unsettled: bool,
+    committer: Committer,
+    /// What the limits of a batch are divided by.
+    share: usize,
+}
+
+impl<'a> Writer<'a> {
+    pub(super) fn new(
+        activity: &'a Activity,
+        cancel: Cancel,
+        collection: Arc<Collection>,
+        settings: Settings,
+        state: WriterState,
+    ) -> Result<Self> {
+        let mut batch = collection.store.begin()?;
+        if collection.store.read()?.document_count() == 0 {
+            batch.meta.built.algorithm = tree::VERSION;
+        }
+        Ok(Self {
+            activity,
+            cancel,
+            collection,
+            settings,
+            batch,
+            bytes: 0,
+            state,
+            arrivals: Vec::new(),
+            departures: Vec::new(),
+            unlogged: Vec::new(),
+            unsettled: false,
+            committer: Committer::default(),
+            share: 1,
+        })
+    }
+
+    pub fn filer(&mut self) -> Result<&mut Filer> {
+        if self.state.is_none() {
+            self.committer.finish()?;
+            self.state = Some(Filer::load(&self.collection)?);
+            self.expire_tombstones();
+        }
+        Ok(self.state.as_mut().expect("it has just been loaded"))
+    }
+
+    /// Has the tree loaded afresh at its next use, with today's weights. The batch must be empty.
+    pub fn unload(&mut self) {
+        self.state = None;
+    }
+
+    pub fn use_small_batches(&mut self) {
+        self.share = DAEMON_SHARE;
+    }
+
+    /// Loads the tree and the Chinese dictionary ahead of need.
+    pub fn warm_up(&mut self) -> Result<()> {
+        self.collection.config.analyzer.query("预热");
+        self.filer().map(drop)
+    }
+
+    pub fn zone(&self) -> Zone {
+        self.settings.timezone.clone().unwrap_or_else(|| self.batch.meta.zone())
+    }
+
+    pub fn preparer(&mut self) -> Result<Preparer<'a>> {
+        let identities = self.filer()?.identities.clone();
+        Ok(Preparer { identities, collection: self.collection.clone(), activity: self.activity })
+    }
+
+    /// The store with every earlier batch in it.
+    pub fn committed(&mut self) -> Result<Snapshot<'_>> {
+        self.committer.wait()?;
+        self.collection.store.read()
+    }
+
+    /// A document's metadata as the batch leaves it.
+    pub fn doc(&mut self, id: DocId) -> Result<Option<DocMeta>> {
+        match self.batch.doc(id) {
+            Some(doc) => Ok(doc),
+            None => Ok(self.committed()?.doc(id).copied()),
+        }
+    }
+
+    pub fn change_doc(&mut self, id: DocId, change: impl FnOnce(&mut DocMeta)) -> Result<()> {
+        let old = self.doc(id)?.ok_or_else(|| Error::Damaged(format!("{id} has no metadata")))?;
+        let mut doc = old;
+        change(&mut doc);
+        if doc != old {
+            self.batch.put_doc(id, doc);
+        }
+        Ok(())
+    }
+
+    /// Adds a document, or brings a stored one up to date. Returns its id, and whether it changed in
+    /// more than its key.
+    pub fn put(
+        &mut self,
+        target: Target,
+        file: Option<FileId>,
+        prepared: Prepared,
+    ) -> Result<(DocId, bool)> {
+        let (identities, identity) = (self.filer()?.identities.clone(), prepared.identity);
+        let mut doc = DocMeta { file, time: prepared.time, arrived: now(), ..DocMeta::default() };
+        let (id, cause, former) = match target {
+            Target::New => {
+                self.batch.meta.last_document += 1;
+                (DocId(self.batch.meta.last_document), Cause::Added, None)
+            }
+            Target::Returning(id) => {
+                let tombstone = self.drop_tombstone(id)?;
+                doc.arrived = tombstone.as_ref().map_or(doc.arrived, |gone| gone.arrived);
+                (id, Cause::Added, tombstone.map(|gone| gone.former))
+            }
+            Target::Stored(id) => {
+                self.commit_if_pending(id)?;
+                self.change_doc(id, |old| old.file = file)?;
+                let (old, was) = (self.doc(id)?.unwrap_or_default(), identities.read().of(id));
+                if old.time == doc.time && was.is_some_and(|was| was.content == identity.content) {
+                    if was != Some(identity) {
+                        let terms = Terms { identity, ..self.committed()?.terms(id)? };
+                        self.batch.put_text(id, &prepared.text.packed(), &terms);
+                        identities.write().insert(id, identity, file.is_some());
+                    }
+                    return Ok((id, false));
+                }
+                doc = DocMeta { time: doc.time, ..old };
+                self.departures.push((id, Departure::Replaced));
+                (id, Cause::Edited, None)
+            }
+        };
+        identities.write().insert(id, identity, file.is_some());
+        let arrival = self.store(id, doc, prepared);
+        self.arrivals.push(Arrival { cause, former, ..arrival });
+        Ok((id, true))
+    }
+
+    /// Writes a document as it stands in a dump, with no tree loaded.
+    pub(super) fn copy(&mut self, id: DocId, doc: DocMeta, prepared: Prepared) {
+        let arrival = self.store(id, doc, prepared);
+        self.arrivals.push(arrival);
+    }
+
+    /// Every text and its terms reach the store through this.
+    fn store(&mut self, id: DocId, doc: DocMeta, prepared: Prepared) -> Arrival {
+        self.bytes += prepared.bytes();
+        let Prepared { identity, fingerprint, text, words, .. } = prepared;
+        let counts = match words {
+            Words::Counted(counts) => counts,
+            Words::Analysed(analysis) => self.collection.vocabulary_mut().intern(&analysis),
+        };
+        let terms = Terms { identity, fingerprint, counts: counts.to_bytes() };
+        let text = text.packed();
+        self.batch.put_text(id, &text, &terms);
+        self.batch.put_doc(
+            id,
+            DocMeta { length: counts.length(), commit: self.batch.meta.commit, ..doc },
+        );
+        Arrival {
+            id,
+            cause: Cause::Added,
+            time: doc.seconds(),
+            fingerprint: terms.fingerprint,
+            counts,
+            text,
+            former: None,
+            boilerplate: false,
+        }
+    }
+
+    /// Removes a document. With an `origin`, it leaves a tombstone.
+    pub fn remove(&mut self, id: DocId, origin: Option<Vec<u32>>) -> Result<()> {
+        self.commit_if_pending(id)?;
+        self.filer()?.identities.write().remove(id);
+        self.batch.delete_document(id);
+        self.departures.push((id, origin.map_or(Departure::Erased, Departure::Vanished)));
+        self.batch.log(now(), Change::Removed(id));
+        Ok(())
+    }
+
+    /// Decides afresh which of some committed documents are reprints, and files them at once. With
+    /// `unfolded`, that is first recorded as a person's decision, or no longer.
+    pub fn refold(&mut self, ids: &[DocId], unfolded: Option<bool>) -> Result<()> {
+        self.filer()?;
+        for &id in ids {
+            let arrival = Arrival::stored(&self.committed()?, id, unfolded)?;
+            self.arrivals.push(arrival);
+            self.departures.push((id, Departure::Replaced));
+        }
+        self.file_documents()
+    }
+
+    /// Where a document would be filed. Nothing changes.
+    pub fn forecast(&mut self, document: &Document) -> Result<Forecast> {
+        let collection = self.collection.clone();
+        self.filer()?.forecast(&collection, &mut tree::Scratch::default(), document)
+    }
+
+    pub fn drop_tombstone(&mut self, id: DocId) -> Result<Option<Tombstone>> {
+        self.filer()?;
+        Ok(self
+            .state
+            .as_mut()
+            .and_then(|filer| filer.tombstones.take(id, &mut filer.tree, &mut self.batch)))
+    }
+
+    /// Has a removed document, should it return, forget where a person had put it.
+    pub fn unpin_tombstone(&mut self, id: DocId) -> Result<()> {
+        if let Some((mut gone, filer)) = self.drop_tombstone(id)?.zip(self.state.as_mut()) {
+            gone.former = tree::Former::default();
+            filer.tombstones.add(id, gone, &mut filer.tree, &mut self.batch);
+        }
+        Ok(())
+    }
+
+    fn expire_tombstones(&mut self) {
+        let Some(filer) = &mut self.state else { return };
+        let most = &mut self.batch.meta.most_documents;
+        *most = (*most).max(filer.identities.read().count() as u32);
+        for id in filer.tombstones.expired(now(), *most as usize) {
+            filer.tombstones.take(id, &mut filer.tree, &mut self.batch);
+        }
+    }
+
+    /// Whether the batch should be committed, at the next point where it is whole.
+    pub fn is_full(&self) -> bool {
+        self.arrivals.len().max(self.departures.len()) >= BATCH_DOCUMENTS / self.share
+            || self.bytes.max(self.batch.bytes() / 2) >= BATCH_BYTES / self.share
+    }
+
+    /// Call this only where the batch is whole: a commit is what a crash goes back to.
+    pub fn commit_if_full(&mut self) -> Result<()> {
+        if self.is_full() {
+            self.commit(false)?;
+        }
+        self.cancel.check()
+    }
+
+    /// Whether the batch writes a version of this document. It holds only one.
+    pub fn is_pending(&self, id: DocId) -> bool {
+        self.batch.doc(id).flatten().is_some_and(|doc| doc.commit == self.batch.meta.commit)
+    }
+
+    fn commit_if_pending(&mut self, id: DocId) -> Result<()> {
+        if self.is_pending(id) { self.commit(false) } else { Ok(()) }
+    }
+
+    /// Lets the tree settle, and returns once everything is durable.
+    pub(super) fn finish(mut self) -> Result<WriterState> {
+        self.commit(true)?;
+        self.committer.finish()?;
+        Ok(self.state)
+    }
+
+    /// Files the batch, and hands it to the committer.
+    fn commit(&mut self, settle: bool) -> Result<()> {
+        self.file_documents()?;
+        self.expire_tombstones();
+        self.record_tree(settle)?;
+        self.bytes = 0;
+        if !self.batch.is_empty() {
+            self.collection.save_words(&mut self.batch);
+            let algorithm = self.batch.meta.built.algorithm;
+            self.batch.meta.built = BuiltWith { algorithm, ..self.collection.config.built_now() };
+            self.batch.meta.timezone = self.zone().into();
+            self.committer.wait()?;
+            self.committer.start(self.collection.clone(), self.batch.take());
+        }
+        Ok(())
+    }
+
+    /// Brings the tree up to date with the batch.
+    fn file_documents(&mut self) -> Result<()> {
+        let (collection, mut arrivals) = (self.collection.clone(), mem::take(&mut self.arrivals));
+        let departures = mem::take(&mut self.departures);
+        if let Some(filer) = self.state.as_mut().filter(|_| arrivals.len() + departures.len() > 0) {
+            self.unsettled = true;
+            if !departures.is_empty() {
+                self.committer.wait()?;
+                let snapshot = collection.store.read_for(Hold::Page)?;
+                filer.withdraw(
+                    (&collection, &snapshot, &mut self.batch),
+                    departures,
+                    &mut arrivals,
+                )?;
+            }
+            let originals = filer.fold(&collection, &mut arrivals);
+            filer.admit(&collection, &arrivals, originals);
+            if filer.tree.wants_reweighing() {
+                self.committer.wait()?;
+                filer.reweigh(&collection, &collection.store.read_for(Hold::Scan)?, &arrivals)?;
+            }
+            for arrival in &arrivals {
+                self.change_doc(arrival.id, |doc| doc.boilerplate = arrival.boilerplate)?;
+                self.unlogged.push((arrival.id, arrival.cause));
+            }
+        }
+        for Arrival { id, cause, counts, .. } in arrivals {
+            if !matches!(cause, Cause::Refolded { .. }) {
+                self.batch.index(id, counts);
+            }
+        }
+        Ok(())
+    }
+
+    /// Brings the batch up to date with the tree.
+    fn record_tree(&mut self, settle: bool) -> Result<()> {
+        let Some(Filer { tree, scratch, .. }) = &mut self.state else { return Ok(()) };
+        if settle && mem::take(&mut self.unsettled) {
+            tree.settle(scratch);
+        }
+        let (changes, time) =
+            (tree.take_changes(scratch, &self.collection.loaded_vocabulary()), now());
+        self.batch.meta.tree = changes.state;
+        changes.retired.into_iter().for_each(|(id, heirs)| self.batch.retire_granule(id, heirs));
+        changes.granules.into_iter().for_each(|(id, granule)| self.batch.put_granule(id, granule));
+        for (id, place) in changes.places {
+            self.change_doc(id, |doc| doc.place = place)?;
+        }
+        for (id, cause) in mem::take(&mut self.unlogged) {
+            let granule = self.doc(id)?.map_or(GranuleId::ROOT, |doc| doc.place.granule);
+            match cause {
+                Cause::Added => self.batch.log(time, Change::Added(id, granule)),
+                Cause::Edited => self.batch.log(time, Change::Updated(id, granule)),
+                Cause::Refolded { .. } => {}
+            }
+        }
+        changes.log.into_iter().for_each(|operation| self.batch.log(time, Change::Tree(operation)));
+        Ok(())
+    }
+}

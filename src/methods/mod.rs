@@ -1,0 +1,4 @@
+//! The published encoders and detectors. `docs/methods.md` describes them.
+
+pub mod detect;
+pub mod encode;

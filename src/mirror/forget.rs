@@ -1,0 +1,146 @@
+//! Taking files out of the store for good.
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Mirror, Removal, Scope, Session, exclusions, resolve,
+    session::{Trace, origin_hash},
+    sync,
+};
+use crate::{
+    document::DocId,
+    error::{Error, Result},
+    store::{Exclusion, FileId, StoredPath},
+};
+
+/// How many documents with a file's first text are looked at for a copy of that file.
+const TWINS: usize = 16;
+
+/// Removes files or folders, with their documents, from the store. The files are not touched.
+#[derive(Serialize, Deserialize)]
+pub struct Forget {
+    paths: Vec<StoredPath>,
+    /// Removes only the documents held as missing: under the paths or, with none, anywhere.
+    pub missing: bool,
+}
+
+/// What [`Forget`] removed.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Forgotten {
+    /// The number of documents.
+    pub removed: usize,
+}
+
+impl Forget {
+    /// A request for files or folders, which need not exist any more.
+    pub fn new(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self> {
+        let paths = paths.into_iter().map(|path| Ok((&resolve(path.as_ref())?).into()));
+        Ok(Self { paths: paths.collect::<Result<_>>()?, missing: false })
+    }
+
+    pub(crate) fn run(self, mirror: &Mirror) -> Result<Forgotten> {
+        mirror.write(|session| {
+            let files = match self.missing {
+                true => missing_files(session, &self.paths)?,
+                false => exclude(session, &self.paths)?,
+            };
+            let mut removed = 0;
+            for file in files {
+                session.ledger.change(file, |record| record.complete = false);
+                for id in Vec::from_iter(session.ledger.documents(file)) {
+                    session.remove(id, Trace::None)?;
+                    removed += 1;
+                    session.checkpoint()?;
+                }
+                session.ledger.delete(file);
+            }
+            session.ledger.count_missing();
+            Ok(Forgotten { removed })
+        })
+    }
+}
+
+/// Looks first, so that files which have come back are not among them.
+fn missing_files(session: &mut Session, paths: &[StoredPath]) -> Result<BTreeSet<FileId>> {
+    let mut roots: Vec<PathBuf> = session.mirror.watched.lock().clone();
+    roots.extend(session.ledger.folders.missing.keys().map(|root| root.to_path_buf()));
+    sync(session, &Scope::whole(&roots), Removal::Now)?;
+    let asked =
+        |path: &Path| paths.is_empty() || paths.iter().any(|above| path.starts_with(&**above));
+    Ok(session.ledger.missing().filter(|id| asked(&session.ledger.record(*id).path)).collect())
+}
+
+/// Keeps paths out of later scans, and returns the records of what is there.
+fn exclude(session: &mut Session, paths: &[StoredPath]) -> Result<BTreeSet<FileId>> {
+    let (mut files, mut tombstones) = (BTreeSet::new(), Vec::<DocId>::new());
+    for path in paths {
+        let (origin, all) = (origin_hash(path), session.writer.filer()?.tombstones.iter());
+        let gone: Vec<_> =
+            all.filter(|(_, gone)| gone.origin.contains(&origin)).map(|(id, _)| id).collect();
+        let (ledger, found) = (&*session.ledger, session.ledger.all_under(path));
+        let watched = path.exists() && ledger.roots_over(path).next().is_some();
+        if found.is_empty()
+            && gone.is_empty()
+            && !watched
+            && !ledger.folders.roots.contains_key(path)
+        {
+            return Err(Error::NotFound(format!("the store has nothing from {}", path.display())));
+        }
+        files.extend(found);
+        tombstones.extend(gone);
+    }
+    tombstones.into_iter().try_for_each(|id| session.writer.drop_tombstone(id).map(drop))?;
+    for path in paths {
+        // The name of a file that is already deleted stays free for a new one.
+        let exclusion = path.exists().then(|| exclusion(session, path, &files)).transpose()?;
+        let (ledger, outside) = (&mut *session.ledger, |other: &Path| !other.starts_with(&**path));
+        // An export that overlaps with this one may have been sharing its documents.
+        let keeping =
+            ledger.roots_over(path).filter(|root| ledger.folders.roots[root.as_os_str()].keep);
+        keeping.last().into_iter().for_each(|root| ledger.distrust(root));
+        session.mirror.watched.lock().retain(|root| outside(root));
+        let folders = &mut ledger.folders;
+        folders.roots.retain(|root, _| outside(root));
+        folders.unreadable.retain(|other, _| outside(other));
+        folders.links.retain(|other| outside(other));
+        folders
+            .excluded
+            .iter_mut()
+            .for_each(|old| old.places.retain(|(folder, _)| outside(folder)));
+        folders.excluded.extend(exclusion);
+    }
+    Ok(files)
+}
+
+fn exclusion(
+    session: &mut Session,
+    path: &Path,
+    forgotten: &BTreeSet<FileId>,
+) -> Result<Exclusion> {
+    let identities = session.writer.filer()?.identities.clone();
+    // A copy of a whole named folder is a new start, and only a part of one is kept out by its bytes.
+    let inside = session.ledger.roots_over(path).any(|root| root != path);
+    let mut exclusion = Exclusion { bytes_ignored: !inside, ..Exclusion::default() };
+    let files = session.ledger.under(path).map(|(path, id)| (path.to_owned(), id));
+    for (file, id) in Vec::from_iter(files.filter(|_| inside)) {
+        let identity =
+            session.ledger.documents(id).next().and_then(|first| identities.read().of(first));
+        let twins = identity
+            .map_or(Vec::new(), |own| identities.read().with_text(own.text).take(TWINS).collect());
+        let mut twinned = false;
+        for twin in twins {
+            let other = session.file_of(twin)?.filter(|other| !forgotten.contains(other));
+            let size = |id| session.ledger.record(id).stat.map(|stat| stat.size);
+            twinned |= other.is_some_and(|other| size(other) == size(id));
+        }
+        exclusion.bytes_ignored |= twinned && file == path;
+        exclusion.contents.extend((!twinned).then(|| exclusions::content(&file)).flatten());
+    }
+    exclusion.note(path);
+    Ok(exclusion)
+}

@@ -1,0 +1,309 @@
+//! Reading the changed files, and handing their records to the matcher.
+
+use std::{fs, io, ops::ControlFlow, path::Path, thread, time::Duration};
+
+use super::{
+    Removal, Session,
+    matching::{Matcher, Record, Source},
+    removal::{Cause, Loss},
+    sync::Pass,
+};
+use crate::{
+    error::Result,
+    formats::{self, Item, Unreadable},
+    index::{
+        Prepared,
+        pipeline::{self, Jobs},
+    },
+    store::{FileId, FileRecord, FileStat, Issues, Presence, StoredPath},
+};
+
+/// Skips that are listed for one file. The rest are counted.
+const LISTED_SKIPS: usize = 1000;
+/// A file's times move in ticks, so a write within one can leave its stat as it was. Most disks' are
+/// short enough to wait out. FAT and some shares count whole seconds, or pairs of them.
+const FINE_TICK: Duration = Duration::from_millis(10);
+const COARSE_TICK: Duration = Duration::from_secs(2);
+
+/// Reading goes from a whole `File`, to its items, to prepared documents.
+enum Step {
+    File(usize),
+    Begin(usize),
+    Item(Item),
+    Document(Prepared),
+    End(Result<(), Unreadable>),
+}
+
+/// The file whose records are coming in.
+struct Reading {
+    source: Source,
+    stat: FileStat,
+    /// It is as it was, and only the settings by which it is read have changed.
+    reread: bool,
+    issues: Issues,
+    rows: usize,
+    documents: usize,
+}
+
+pub fn ingest(
+    session: &mut Session,
+    files: &[(StoredPath, FileStat)],
+    pass: &mut Pass,
+) -> Result<()> {
+    let Some(newest) = files.iter().map(|(_, stat)| stat.changed).max() else { return Ok(()) };
+    let task =
+        session.writer.activity.start("filing", files.iter().map(|(_, stat)| stat.size).sum());
+    let started = jiff::Timestamp::now().as_nanosecond() as i64;
+    thread::sleep(
+        FINE_TICK
+            .saturating_sub(Duration::from_nanos(started.saturating_sub(newest).max(0) as u64)),
+    );
+
+    let (preparer, writer) = (session.writer.preparer()?, &*session.writer);
+    let options = formats::Options {
+        cancel: writer.cancel.clone(),
+        ..writer.settings.reading(session.mirror.extractor.clone(), writer.zone())
+    };
+    // What the user names is read, even if granule wrote it.
+    let named: Vec<_> =
+        files.iter().map(|(path, _)| session.ledger.folders.roots.contains_key(path)).collect();
+    let read = |nth: usize, emit: &mut dyn FnMut(Step) -> Result<()>| {
+        read(nth, &files[nth].0, named[nth], &options, emit)
+    };
+    let mut ingest = Ingest { matcher: Matcher::default(), unfinished: Vec::new(), started, pass };
+    ingest.offer(session, files)?;
+    let (mut current, mut done, mut file_end, mut documents) = (None, 0, 0, 0);
+    pipeline::ordered(
+        session.writer.settings.threads(),
+        |submit| {
+            let mut jobs = Jobs::new(submit);
+            for (nth, (path, stat)) in files.iter().enumerate() {
+                match formats::holds_many(path) {
+                    // Streamed from here, so that all the workers share its records.
+                    true => read(nth, &mut |step| {
+                        let bytes = match &step {
+                            Step::Item(Item::Document(document)) => document.text.len(),
+                            _ => 0,
+                        };
+                        jobs.push(step, bytes)
+                    })?,
+                    false => jobs.push(Step::File(nth), stat.size as usize)?,
+                }
+            }
+            jobs.flush()
+        },
+        |job| {
+            let mut steps = Vec::with_capacity(job.len());
+            let mut prepare = |step| {
+                steps.push(match step {
+                    Step::Item(Item::Document(document)) => {
+                        Step::Document(preparer.prepare(document))
+                    }
+                    other => other,
+                });
+                options.cancel.check()
+            };
+            let outcome = job.into_iter().try_for_each(|step| match step {
+                Step::File(nth) => read(nth, &mut prepare),
+                other => prepare(other),
+            });
+            outcome.map(|()| steps)
+        },
+        |steps| {
+            for step in steps? {
+                match (step, &mut current) {
+                    (Step::Begin(nth), _) => {
+                        file_end += files[nth].1.size;
+                        current = Some(Reading::begin(session, &files[nth].0, files[nth].1));
+                    }
+                    (Step::Document(prepared), Some(reading)) => {
+                        (done, documents) =
+                            (file_end.min(done + prepared.bytes() as u64), documents + 1);
+                        (reading.rows, reading.documents) =
+                            (reading.rows + 1, reading.documents + 1);
+                        ingest
+                            .matcher
+                            .take(session, Record::new(reading.source, reading.rows, prepared))?;
+                    }
+                    (Step::Item(item), Some(reading)) => reading.note(item),
+                    (Step::End(outcome), Some(_)) => {
+                        // Files that are slow to read count towards a commit by their whole size.
+                        session.writer.bytes +=
+                            (file_end - std::mem::replace(&mut done, file_end)) as usize;
+                        current
+                            .take()
+                            .into_iter()
+                            .for_each(|reading| ingest.end(session, reading, &outcome));
+                    }
+                    _ => unreachable!("every item is within a file"),
+                }
+                session.checkpoint()?;
+            }
+            task.advance(done, documents);
+            Ok(())
+        },
+    )?;
+    ingest.finish(session)
+}
+
+impl Reading {
+    /// The record stays incomplete until the file is dealt with to its end, so a crash resumes it.
+    fn begin(session: &mut Session, path: &Path, stat: FileStat) -> Self {
+        let ledger = &mut *session.ledger;
+        let new = FileRecord {
+            path: path.into(),
+            stat: None,
+            complete: false,
+            presence: Presence::Present,
+        };
+        let id = ledger.at(path).unwrap_or_else(|| ledger.add(new));
+        ledger.change(id, |record| record.complete = false);
+        let reread = ledger.record(id).stat.is_some_and(|old| {
+            old.reading != stat.reading && FileStat { reading: stat.reading, ..old } == stat
+        });
+        let keeps = ledger.keeps(id) && !reread;
+        let source = Source::new(session, id, formats::holds_many(path), keeps);
+        Self { source, stat, reread, issues: Issues::default(), rows: 0, documents: 0 }
+    }
+
+    fn note(&mut self, item: Item) {
+        match item {
+            Item::Skipped { place, reason } => {
+                self.rows += 1;
+                match self.issues.skipped.len() {
+                    LISTED_SKIPS.. => self.issues.unlisted += 1,
+                    _ => self.issues.skipped.push(format!("{place}: {reason}")),
+                }
+            }
+            Item::Note(note) => self.issues.notes.push(note),
+            Item::Document(_) => unreachable!("workers prepare every document"),
+        }
+    }
+}
+
+struct Ingest<'a> {
+    matcher: Matcher,
+    /// Files that have been read, and wait for the matcher, each with what its lost documents come to.
+    unfinished: Vec<(FileId, FileStat, Option<Cause>)>,
+    /// When reading began, in Unix nanoseconds.
+    started: i64,
+    pass: &'a mut Pass,
+}
+
+impl Ingest<'_> {
+    fn offer(&mut self, session: &mut Session, changed: &[(StoredPath, FileStat)]) -> Result<()> {
+        let ledger = &*session.ledger;
+        let read = changed.iter().filter_map(|(path, _)| ledger.at(path)).map(|id| (id, false));
+        let gone = ledger.missing().chain(self.pass.vanished.iter().copied()).map(|id| (id, true));
+        let files: Vec<_> =
+            read.chain(gone).filter(|(id, _)| !self.pass.ignored.contains(id)).collect();
+        files.into_iter().try_for_each(|(id, orphan)| self.matcher.offer(session, id, orphan))
+    }
+
+    fn end(&mut self, session: &mut Session, reading: Reading, outcome: &Result<(), Unreadable>) {
+        let Reading { source: Source { file, .. }, stat, mut issues, documents, .. } = reading;
+        let empty = documents == 0 && issues.skipped.is_empty() && outcome.is_ok();
+        let outcome = if empty { Err(&Unreadable::Empty) } else { outcome.as_ref() };
+        let cause = match outcome {
+            Err(Unreadable::Io(error)) if error.kind() == io::ErrorKind::NotFound => {
+                self.pass.vanished.insert(file);
+                return;
+            }
+            Err(Unreadable::OwnOutput) => Some(Cause::Excluded),
+            Ok(()) if documents > 0 && reading.reread => Some(Cause::Excluded),
+            Ok(()) if documents > 0 => Some(Cause::Vanished),
+            Err(Unreadable::Empty) => Some(Cause::Vanished),
+            // It has become unreadable, and keeps its documents.
+            _ => None,
+        };
+        issues.skipped.extend(
+            outcome.err().filter(|_| cause != Some(Cause::Excluded)).map(ToString::to_string),
+        );
+        session.ledger.set_issues(file, issues);
+        session.ledger.count_issues(file, &mut self.pass.tally);
+        if cause.is_none() {
+            session.ledger.documents(file).for_each(|id| self.matcher.pool.claim(id));
+        }
+        match outcome {
+            // The disk or the share may do better next time.
+            Err(Unreadable::Io(_)) => {}
+            _ if self.matcher.is_waiting_on(file) => self.unfinished.push((file, stat, cause)),
+            _ => session.ledger.complete(file, stat, is_settled(stat, self.started)),
+        }
+    }
+
+    fn finish(mut self, session: &mut Session) -> Result<()> {
+        self.matcher.finish(session)?;
+        let (mut unclaimed, tally) = (self.matcher.pool.unclaimed(), &mut self.pass.tally);
+        tally.added += self.matcher.tally.added;
+        tally.updated += self.matcher.tally.updated;
+        tally.unchanged += self.matcher.tally.unchanged;
+        for (file, stat, cause) in self.unfinished {
+            let (settled, path) =
+                (is_settled(stat, self.started), &session.ledger.record(file).path);
+            let Some((documents, cause)) = unclaimed.remove(&file).zip(cause) else {
+                session.ledger.complete(file, stat, settled);
+                continue;
+            };
+            // A file that is being written has not yet shown what it will hold.
+            let steady = fs::metadata(&**path).is_ok_and(|now| now.len() == stat.size);
+            match self.pass.removal == Removal::Now && steady {
+                true => self.pass.losses.push(Loss {
+                    file,
+                    documents,
+                    cause,
+                    read: Some((stat, settled)),
+                }),
+                false => self.pass.deferred.push(path.to_path_buf()),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether any write after `read_at` is sure to change a file's stat. Git calls the others racy.
+fn is_settled(stat: FileStat, read_at: i64) -> bool {
+    let coarse = stat.modified % 1_000_000_000 == 0;
+    !coarse || u128::from(read_at.abs_diff(stat.modified)) > COARSE_TICK.as_nanos()
+}
+
+/// Reads one file, as steps.
+fn read(
+    nth: usize,
+    path: &Path,
+    named: bool,
+    options: &formats::Options,
+    emit: &mut dyn FnMut(Step) -> Result<()>,
+) -> Result<()> {
+    emit(Step::Begin(nth))?;
+    if !named && formats::is_own_output(path) {
+        return emit(Step::End(Err(Unreadable::OwnOutput)));
+    }
+    let mut sent = Ok(());
+    let outcome = formats::read(path, options, &mut |item| {
+        sent = emit(Step::Item(item));
+        if sent.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    });
+    sent.and_then(|()| emit(Step::End(outcome)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_whole_second_stamp_is_not_trusted_until_its_tick_has_passed() {
+        let second = 1_000_000_000;
+        let stat = |modified| FileStat {
+            size: 1,
+            modified,
+            changed: modified,
+            inode: Default::default(),
+            device: 0,
+            reading: 0,
+        };
+        assert!(!is_settled(stat(100 * second), 101 * second + 900));
+        assert!(is_settled(stat(100 * second), 103 * second));
+        assert!(is_settled(stat(100 * second + 7), 100 * second + 900));
+    }
+}

@@ -1,0 +1,211 @@
+//! The mirror's memory of the files: their records, their documents and their faults.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ffi::OsStr,
+    mem,
+    ops::Bound,
+    path::Path,
+};
+
+use rustc_hash::FxHashMap;
+
+use super::Tally;
+use crate::{
+    document::DocId,
+    error::Result,
+    store::{Batch, FileId, FileRecord, FileStat, Folders, Issues, Presence, Snapshot, StoredPath},
+};
+
+#[derive(Default)]
+pub struct Ledger {
+    records: FxHashMap<FileId, FileRecord>,
+    /// The files that are present.
+    by_path: BTreeMap<StoredPath, FileId>,
+    missing: BTreeSet<FileId>,
+    kept: BTreeSet<FileId>,
+    documents: BTreeSet<(FileId, DocId)>,
+    issues: FxHashMap<FileId, Issues>,
+    pub folders: Folders,
+    last_id: FileId,
+    saved_folders: Folders,
+    unsaved: BTreeSet<FileId>,
+    unsaved_issues: BTreeSet<FileId>,
+}
+
+impl Ledger {
+    pub fn load(snapshot: &Snapshot) -> Result<Self> {
+        let mut ledger = Self {
+            documents: snapshot.docs().filter_map(|(id, doc)| Some((doc.file?, id))).collect(),
+            issues: snapshot.issues()?.into_iter().collect(),
+            folders: snapshot.folders()?,
+            ..Self::default()
+        };
+        ledger.saved_folders = ledger.folders.clone();
+        snapshot.files()?.into_iter().for_each(|(id, record)| ledger.link(id, record));
+        Ok(ledger)
+    }
+
+    /// Puts what has changed into the batch.
+    pub fn save(&mut self, batch: &mut Batch) {
+        for id in mem::take(&mut self.unsaved) {
+            batch.put_file(id, self.records.get(&id));
+        }
+        for id in mem::take(&mut self.unsaved_issues) {
+            batch.put_issues(id, self.issues.get(&id));
+        }
+        if self.folders != self.saved_folders {
+            self.saved_folders = self.folders.clone();
+            batch.put_folders(&self.folders);
+        }
+    }
+
+    pub fn record(&self, id: FileId) -> &FileRecord {
+        &self.records[&id]
+    }
+
+    pub fn has(&self, id: FileId) -> bool {
+        self.records.contains_key(&id)
+    }
+
+    /// The file that is present at a path.
+    pub fn at(&self, path: &Path) -> Option<FileId> {
+        self.by_path.get(path.as_os_str()).copied()
+    }
+
+    /// The files that are present at or below a path.
+    pub fn under(&self, path: &Path) -> impl Iterator<Item = (&Path, FileId)> {
+        let inside = path.join("").into_os_string();
+        let below = self.by_path.range::<OsStr, _>((Bound::Included(&*inside), Bound::Unbounded));
+        let below = below.take_while(move |(other, _)| {
+            other.as_os_str().as_encoded_bytes().starts_with(inside.as_encoded_bytes())
+        });
+        let itself = self.by_path.get_key_value(path.as_os_str());
+        itself.into_iter().chain(below).map(|(path, id)| (&**path, *id))
+    }
+
+    pub fn missing(&self) -> impl Iterator<Item = FileId> {
+        self.missing.iter().copied()
+    }
+
+    /// The records of missing and kept documents at or below a path.
+    pub fn absent_under(&self, path: &Path) -> impl Iterator<Item = FileId> {
+        let absent = self.missing.iter().chain(&self.kept).copied();
+        absent.filter(move |id| self.record(*id).path.starts_with(path))
+    }
+
+    /// Every record at or below a path.
+    pub fn all_under(&self, path: &Path) -> Vec<FileId> {
+        self.under(path).map(|(_, id)| id).chain(self.absent_under(path)).collect()
+    }
+
+    /// The named paths at or above a path, nearest first.
+    pub fn roots_over<'p>(&self, path: &'p Path) -> impl Iterator<Item = &'p Path> {
+        path.ancestors().filter(|above| self.folders.roots.contains_key(above.as_os_str()))
+    }
+
+    pub fn keeps(&self, id: FileId) -> bool {
+        self.roots_over(&self.record(id).path).any(|root| self.folders.roots[root.as_os_str()].keep)
+    }
+
+    pub fn documents(&self, id: FileId) -> impl Iterator<Item = DocId> {
+        self.documents.range((id, DocId(0))..=(id, DocId(u32::MAX))).map(|(_, document)| *document)
+    }
+
+    /// Records that a document has left one file, or joined one, or both. The record of missing or
+    /// kept documents goes with the last of them.
+    pub fn transfer(&mut self, document: DocId, from: Option<FileId>, to: Option<FileId>) {
+        from.map(|from| self.documents.remove(&(from, document)));
+        self.documents.extend(to.map(|to| (to, document)));
+        if let Some(from) = from
+            && self.record(from).presence != Presence::Present
+            && self.documents(from).next().is_none()
+        {
+            self.delete(from);
+        }
+    }
+
+    pub fn add(&mut self, record: FileRecord) -> FileId {
+        let id = self.last_id + 1;
+        self.link(id, record);
+        self.unsaved.insert(id);
+        id
+    }
+
+    pub fn change(&mut self, id: FileId, change: impl FnOnce(&mut FileRecord)) {
+        let mut record = self.record(id).clone();
+        change(&mut record);
+        if record != *self.record(id) {
+            self.unlink(id);
+            self.link(id, record);
+            self.unsaved.insert(id);
+        }
+    }
+
+    /// Records that a file's documents mirror it. One that is not `settled` is read once more.
+    pub fn complete(&mut self, id: FileId, stat: FileStat, settled: bool) {
+        self.change(id, |record| (record.stat, record.complete) = (Some(stat), settled));
+    }
+
+    /// Has the files under a path read again at the next pass.
+    pub fn distrust(&mut self, path: &Path) {
+        for id in Vec::from_iter(self.under(path).map(|(_, id)| id)) {
+            self.change(id, |record| record.complete = false);
+        }
+    }
+
+    /// Deletes the record of a file that has no documents.
+    pub fn delete(&mut self, id: FileId) {
+        self.unlink(id);
+        self.unsaved.insert(id);
+        self.set_issues(id, Issues::default());
+    }
+
+    pub fn count_issues(&self, id: FileId, tally: &mut Tally) {
+        if let Some(issues) = self.issues.get(&id) {
+            tally.skipped += issues.skipped.len() + issues.unlisted as usize;
+            tally.notes += issues.notes.len();
+        }
+    }
+
+    pub fn set_issues(&mut self, id: FileId, issues: Issues) {
+        let issues = (issues != Issues::default()).then_some(issues);
+        if self.issues.get(&id) != issues.as_ref() {
+            self.issues.remove(&id);
+            self.issues.extend(issues.map(|issues| (id, issues)));
+            self.unsaved_issues.insert(id);
+        }
+    }
+
+    /// Brings the counts that `status` shows up to date, and returns their sum.
+    pub fn count_missing(&mut self) -> usize {
+        let mut missing = BTreeMap::<StoredPath, usize>::new();
+        for id in self.missing() {
+            let path = &*self.record(id).path;
+            let root = self.roots_over(path).last().unwrap_or(path);
+            *missing.entry(root.into()).or_default() += self.documents(id).count();
+        }
+        missing.retain(|_, documents| *documents > 0);
+        self.folders.missing = missing;
+        self.folders.missing.values().sum()
+    }
+
+    fn link(&mut self, id: FileId, record: FileRecord) {
+        match record.presence {
+            Presence::Present => _ = self.by_path.insert(record.path.clone(), id),
+            Presence::Missing => _ = self.missing.insert(id),
+            Presence::Kept => _ = self.kept.insert(id),
+        }
+        self.last_id = self.last_id.max(id);
+        self.records.insert(id, record);
+    }
+
+    fn unlink(&mut self, id: FileId) {
+        let Some(record) = self.records.remove(&id) else { return };
+        match record.presence {
+            Presence::Present => _ = self.by_path.remove(&record.path),
+            Presence::Missing => _ = self.missing.remove(&id),
+            Presence::Kept => _ = self.kept.remove(&id),
+        }
+    }
+}

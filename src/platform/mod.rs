@@ -1,0 +1,5 @@
+//! All that is particular to Unix.
+
+pub mod files;
+pub mod process;
+pub mod socket;

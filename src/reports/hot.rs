@@ -1,0 +1,222 @@
+//! Hot topics: the word clusters of a window, tied to the tree.
+
+use std::{cmp::Reverse, collections::BTreeSet};
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::{Trend, Window, window::Clock};
+use crate::{
+    document::{DocId, GranuleId},
+    error::Result,
+    index::Indexer,
+    label,
+    methods::detect::{
+        Points,
+        word_clusters::{self, Features, WordCluster},
+    },
+    period::Bound,
+    store::Hold,
+    vector::{TermId, Vector},
+    view::View,
+};
+
+const SHOWN_WORDS: usize = 10;
+
+/// Finds what is being written about most.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GetHot {
+    /// Only documents at or below this granule. The window is still that of the whole store.
+    pub granule: GranuleId,
+    /// The window's start; by default three days before its end.
+    pub since: Option<Bound>,
+    /// The window's end; by default the newest document.
+    pub until: Option<Bound>,
+    /// Search every document. The window then serves only for the trends.
+    pub all: bool,
+    /// The most topics to return.
+    pub top: usize,
+}
+
+impl Default for GetHot {
+    fn default() -> Self {
+        Self { granule: GranuleId::ROOT, since: None, until: None, all: false, top: 10 }
+    }
+}
+
+/// The hot topics of a window.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Hot {
+    /// The window.
+    pub window: Window,
+    /// The documents that were searched.
+    pub documents: usize,
+    /// The topics, hottest first.
+    pub topics: Vec<HotTopic>,
+}
+
+/// A cluster of words that many documents share.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct HotTopic {
+    /// Its commonest words, as they are written.
+    pub words: Vec<String>,
+    /// The documents that feature two of its words or are in its topic, reprints included.
+    pub documents: usize,
+    /// The most typical of those that feature its words.
+    pub document: DocId,
+    /// That document's headline.
+    pub headline: String,
+    /// The topic that holds most of its documents, or else their theme; `None` at the root.
+    pub granule: Option<GranuleId>,
+    /// That granule's label.
+    pub label: Option<String>,
+    /// The window against the time before it.
+    pub trend: Trend,
+}
+
+impl GetHot {
+    pub(crate) fn run(self, indexer: &Indexer) -> Result<Hot> {
+        indexer.view_for(if self.all { Hold::Scan } else { Hold::Page }, |view| {
+            let window = Clock::new(&view.snapshot, self.since, self.until)?;
+            let branch = view.resolve(self.granule)?;
+            let mut searched =
+                Sample::read(view, branch, window, |age| self.all || age == Some(0))?;
+            let mut before = Sample::read(view, branch, window, |age| !self.all && age == Some(1))?;
+            let features = Features::new(&searched.vectors);
+            for sample in [&mut searched, &mut before] {
+                sample.features = sample.vectors.iter().map(|vector| features.of(vector)).collect();
+            }
+            let mut topics = Vec::new();
+            for Story { cluster, granule, topic, size } in searched.stories(view).take(self.top) {
+                let count = |age| {
+                    let of_age = |sample: &Sample| {
+                        sample
+                            .about(&cluster, topic)
+                            .filter(|&nth| sample.ages[nth] == Some(age))
+                            .count()
+                    };
+                    of_age(&searched) + of_age(&before)
+                };
+                let older = topic.is_some_and(|topic| {
+                    view.snapshot.members(topic).any(|(_, doc)| window.age(doc) > Some(0))
+                });
+                let Some(centre) = Points::Sparse(&searched.vectors).centre(&cluster.documents)
+                else {
+                    continue;
+                };
+                topics.push(HotTopic {
+                    words: searched.words(view, &cluster)?,
+                    documents: size,
+                    document: searched.ids[centre],
+                    headline: view.title(searched.ids[centre])?,
+                    granule,
+                    label: granule.map(|granule| view.label(granule)).transpose()?,
+                    trend: Trend::of(count(0), count(1), older),
+                });
+            }
+            Ok(Hot { window: window.window, documents: searched.ids.len(), topics })
+        })
+    }
+}
+
+/// A word cluster, and its place in the tree.
+struct Story {
+    cluster: WordCluster,
+    granule: Option<GranuleId>,
+    topic: Option<GranuleId>,
+    size: usize,
+}
+
+/// Some documents, a column for each fact.
+#[derive(Default)]
+struct Sample {
+    ids: Vec<DocId>,
+    topics: Vec<Option<GranuleId>>,
+    ages: Vec<Option<u64>>,
+    vectors: Vec<Vector>,
+    features: Vec<Vec<TermId>>,
+}
+
+impl Sample {
+    fn read(
+        view: &View,
+        branch: GranuleId,
+        window: Clock,
+        wanted: impl Fn(Option<u64>) -> bool,
+    ) -> Result<Self> {
+        let mut sample = Self::default();
+        for (id, doc) in view.snapshot.members(branch).filter(|(_, doc)| wanted(window.age(doc))) {
+            let vector = view.vector(id)?;
+            sample.ids.push(id);
+            sample.topics.push(view.snapshot.topic(doc.place.granule));
+            sample.ages.push(window.age(doc));
+            sample.vectors.push(vector);
+        }
+        Ok(sample)
+    }
+
+    /// The word clusters, one for each of the tree's topics, largest first. A story's words may
+    /// fall into several clusters, so its size counts the rest of its topic too.
+    fn stories(&self, view: &View) -> impl Iterator<Item = Story> {
+        let (sizes, mut seen) = (self.topics.iter().flatten().counts(), BTreeSet::new());
+        let stories = word_clusters::cluster(&self.features).into_iter().map(|cluster| {
+            let granule = view.home(cluster.documents.iter().map(|&nth| self.ids[nth]));
+            let topic = granule.and_then(|granule| view.snapshot.topic(granule));
+            let outside = cluster
+                .documents
+                .iter()
+                .filter(|&&nth| topic.is_none() || self.topics[nth] != topic);
+            let size = outside.count() + topic.map_or(0, |topic| sizes[&topic]);
+            Story { cluster, granule, topic, size }
+        });
+        stories
+            .filter(|story| story.topic.is_none_or(|topic| seen.insert(topic)))
+            .sorted_by_key(|story| Reverse(story.size))
+    }
+
+    /// The documents that a cluster covers or its topic holds.
+    fn about(
+        &self,
+        cluster: &WordCluster,
+        topic: Option<GranuleId>,
+    ) -> impl Iterator<Item = usize> {
+        (0..self.ids.len()).filter(move |&nth| {
+            topic.is_some() && self.topics[nth] == topic || cluster.covers(&self.features[nth])
+        })
+    }
+
+    /// A cluster's commonest words, each as a document that has it spells it.
+    fn words(&self, view: &View, cluster: &WordCluster) -> Result<Vec<String>> {
+        let mut words = Vec::new();
+        for term in cluster.words.iter().take(SHOWN_WORDS) {
+            let holder = cluster.documents.iter().find(|&&nth| self.features[nth].contains(term));
+            if let Some(&nth) = holder {
+                let word = view.collection.words(&view.snapshot)?.word(*term).to_owned();
+                words.extend(label::written_form(&word, &[view.document(self.ids[nth])?]));
+            }
+        }
+        Ok(words)
+    }
+}
+
+impl View<'_> {
+    /// The lowest granule, down to a topic, that holds over half of some documents. Failing that,
+    /// the top-level one that holds the most.
+    fn home(&self, documents: impl ExactSizeIterator<Item = DocId>) -> Option<GranuleId> {
+        let total = documents.len();
+        let holders = documents.filter_map(|id| Some(self.snapshot.doc(id)?.place.granule));
+        let paths = holders.flat_map(|holder| {
+            self.snapshot
+                .path(self.snapshot.topic(holder).unwrap_or(holder))
+                .into_iter()
+                .enumerate()
+        });
+        let rank = |&((depth, id), held): &((usize, GranuleId), usize)| {
+            ((2 * held > total).then_some(depth), held, Reverse((depth, id)))
+        };
+        paths.counts().into_iter().max_by_key(rank).map(|((_, id), _)| id)
+    }
+}

@@ -1,0 +1,145 @@
+//! What was done to the tree, and why.
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    document::{DocId, GranuleId, Time},
+    error::{Error, Result},
+    index::Indexer,
+    store::Hold,
+    store::{Change, LogEntry},
+    view::View,
+    zone::Zone,
+};
+
+/// Asks for entries of the log, which come oldest first.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GetLog {
+    /// Reads on from this sequence number. Without one, the latest entries are returned.
+    pub after: Option<u64>,
+    /// The most entries to return.
+    pub limit: usize,
+    /// Includes the adding, updating and removing of documents.
+    pub documents: bool,
+    /// Only operations that involve this granule.
+    pub granule: Option<GranuleId>,
+    /// Reads whatever is kept. Otherwise it is [not found](Error::NotFound) if entries that follow
+    /// `after` have been dropped, so that a reader who has fallen behind is told.
+    pub gaps: bool,
+}
+
+impl Default for GetLog {
+    fn default() -> Self {
+        Self { after: None, limit: 30, documents: false, granule: None, gaps: false }
+    }
+}
+
+/// An entry of the log.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Logged {
+    /// Counts up from 1. There are gaps only where old entries have been dropped.
+    pub seq: u64,
+    /// When it was done.
+    pub time: Time,
+    /// `add`, `update` or `remove` for a document; else the operation, such as `generalize`.
+    pub op: String,
+    /// The granule that it was done to, or that took the document.
+    pub granule: Option<GranuleId>,
+    /// That granule's label today, if it still lives.
+    pub label: Option<String>,
+    /// The other granules involved.
+    pub others: Vec<GranuleId>,
+    /// The documents involved.
+    pub documents: Vec<DocId>,
+    /// Why.
+    pub reason: String,
+}
+
+impl GetLog {
+    pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<Logged>> {
+        // One granule's entries can be anywhere in the log.
+        let hold =
+            if self.granule.is_some() || self.after.is_some() { Hold::Page } else { Hold::Brief };
+        indexer.view_for(hold, |view| {
+            let zone = view.snapshot.meta.zone();
+            self.entries(view)?.into_iter().map(|entry| logged(view, &zone, entry)).collect()
+        })
+    }
+}
+
+impl GetLog {
+    fn wants(&self, entry: &LogEntry) -> bool {
+        match (&entry.change, self.granule) {
+            (Change::Tree(operation), Some(id)) => {
+                operation.granule == id || operation.others.contains(&id)
+            }
+            (Change::Tree(_), None) => true,
+            (_, granule) => self.documents && granule.is_none(),
+        }
+    }
+
+    fn entries(&self, view: &View) -> Result<Vec<LogEntry>> {
+        if let Some(after) = self.after {
+            let floor = view.snapshot.meta.log_floor;
+            if after < floor && !self.gaps {
+                return Err(Error::NotFound(format!(
+                    "the log has dropped its entries up to {floor}, but for corrections, so some after \
+                     {after} are lost: catch up with `granule export`, and go on with --after {floor}"
+                )));
+            }
+            let wanted = view.snapshot.log_after(after).filter_ok(|entry| self.wants(entry));
+            return wanted.take(self.limit).collect();
+        }
+        let mut latest = Vec::new();
+        view.snapshot.log_backwards(|entry| {
+            if latest.len() < self.limit && self.wants(&entry) {
+                latest.push(entry);
+            }
+            latest.len() < self.limit
+        })?;
+        latest.reverse();
+        Ok(latest)
+    }
+}
+
+fn logged(view: &View, zone: &Zone, entry: LogEntry) -> Result<Logged> {
+    let (op, granule, others, documents, reason) = match entry.change {
+        Change::Added(id, granule) => {
+            ("add".into(), Some(granule), Vec::new(), vec![id], "a new document".into())
+        }
+        Change::Updated(id, granule) => (
+            "update".into(),
+            Some(granule),
+            Vec::new(),
+            vec![id],
+            "its text or time changed".into(),
+        ),
+        Change::Removed(id) => {
+            ("remove".into(), None, Vec::new(), vec![id], "it was deleted or forgotten".into())
+        }
+        Change::Tree(done) => (
+            done.op.to_string(),
+            Some(done.granule),
+            done.others,
+            done.documents,
+            done.reason.to_string(),
+        ),
+    };
+    let label = granule
+        .filter(|id| view.snapshot.granule(*id).is_some())
+        .map(|id| view.label(id))
+        .transpose()?;
+    Ok(Logged {
+        seq: entry.seq,
+        time: Time::in_zone(entry.time, zone),
+        op,
+        granule,
+        label,
+        others,
+        documents,
+        reason,
+    })
+}

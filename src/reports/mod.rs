@@ -1,0 +1,43 @@
+//! The queries about the tree, and their answers. Each reads one snapshot.
+
+mod digest;
+mod export;
+mod extent;
+mod hot;
+mod latest;
+mod log;
+mod map;
+mod neighbours;
+
+mod show;
+mod similar;
+mod status;
+mod timeline;
+mod tree;
+mod trend;
+
+mod window;
+
+pub use digest::{Digest, GetDigest, MarkRead, Story};
+pub(crate) use export::{Export, for_each_row};
+pub use extent::{CountUndated, Extent};
+pub use hot::{GetHot, Hot, HotTopic};
+pub use latest::GetLatest;
+pub use log::{GetLog, Logged};
+pub use map::{GetMap, Map, Tile};
+
+pub use neighbours::{Fit, Why};
+pub use show::{DocumentView, GranuleView, Show, Shown};
+pub use similar::{GetSimilar, Neighbour, Preview, Similar};
+pub use status::{GetProgress, GetStatus, MissingFiles, Skip, Status};
+pub use timeline::{Bar, GetTimeline, GetVolume, Moment, Timeline, Volume};
+pub use tree::{GetTree, Node};
+pub use trend::Trend;
+
+pub use window::Window;
+
+pub use crate::{
+    index::Progress,
+    tree::Kind,
+    view::{Headline, Row, Summary},
+};

@@ -1,0 +1,164 @@
+//! What a document is like: its nearest documents, and how well granules fit it.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    document::{DocId, GranuleId},
+    error::Result,
+    label,
+    search::Scores,
+    vector::{TermId, Vector, Vocabulary},
+    view::{Summary, View},
+};
+
+/// A vector's heaviest terms, through whose postings its neighbours are found.
+const PROBES: usize = 12;
+/// The neighbours whose granules are considered as rivals, and how many rivals are measured.
+const NEIGHBOURS: usize = 2000;
+const RIVALS: usize = 4;
+/// A large granule is judged by this many of its documents, evenly spread.
+const SAMPLE: usize = 48;
+const SHARED_TERMS: usize = 8;
+
+/// Why a document is where it is, by today's weights.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Why {
+    /// How it fits the granule that holds it; `None` at the root.
+    pub home: Option<Fit>,
+    /// The best other topic, or theme where no topic is near.
+    pub runner_up: Option<Fit>,
+    /// Whether a person put it there.
+    pub pinned: bool,
+}
+
+/// How a document fits a granule.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Fit {
+    /// The granule.
+    pub granule: Summary,
+    /// The mean cosine similarity to its other documents, from 0 to 1.
+    pub similarity: f32,
+    /// The words that add most to that.
+    pub shared_terms: Vec<String>,
+}
+
+/// A document's vector, with what is needed to compare others with it.
+pub(crate) struct Neighbours<'a> {
+    pub view: &'a View<'a>,
+    pub vocabulary: &'a Vocabulary,
+    pub vector: Vector,
+    /// The stored document, or the original of the reprint, that the vector is of.
+    pub own: Option<DocId>,
+}
+
+/// One term's part in a similarity, and a document that has the term.
+type Share = (f32, TermId, DocId);
+
+impl View<'_> {
+    pub fn why(&self, id: DocId) -> Result<Why> {
+        let (place, vocabulary) =
+            (self.doc(id)?.place, self.collection.vocabulary(&self.snapshot)?);
+        let own = Some(place.duplicate_of.unwrap_or(id));
+        let near = Neighbours {
+            view: self,
+            vocabulary: &vocabulary,
+            vector: self.collection.vector(&vocabulary, &self.snapshot, id)?,
+            own,
+        };
+        let path = self.snapshot.path(place.granule);
+        let home = path.last().map(|home| near.best_fit(&[*home])).transpose()?.flatten();
+        Ok(Why { home, runner_up: near.best_fit(&near.rivals(&path)?)?, pinned: place.pinned })
+    }
+}
+
+impl Neighbours<'_> {
+    pub fn vector_of(&self, id: DocId) -> Result<Vector> {
+        self.view.collection.vector(self.vocabulary, &self.view.snapshot, id)
+    }
+
+    /// Originals that share the vector's heaviest terms, the most promising first.
+    pub fn candidates(&self, limit: usize) -> Result<Vec<DocId>> {
+        let (snapshot, mut scores) = (&self.view.snapshot, Scores::default());
+        for (term, weight) in self.vector.iter().k_largest_by(PROBES, |a, b| a.1.total_cmp(&b.1)) {
+            for (id, frequency) in snapshot.postings(term)? {
+                scores.add(id, weight * (1.0 + (frequency as f32).ln()));
+            }
+        }
+        let diluted = |(id, score): (DocId, f32)| {
+            let doc = snapshot.doc(id).filter(|doc| doc.place.duplicate_of.is_none())?;
+            Some((id, score / (doc.length.max(1) as f32).sqrt().sqrt()))
+        };
+        let others = scores.iter().filter(|(id, _)| Some(*id) != self.own).filter_map(diluted);
+        let limit = limit.min(snapshot.document_count());
+        let best =
+            others.k_smallest_relaxed_by(limit, |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        Ok(best.map(|(id, _)| id).collect())
+    }
+
+    /// The topics of the nearest documents, or else their themes, leaving out those on `path`.
+    pub fn rivals(&self, path: &[GranuleId]) -> Result<Vec<GranuleId>> {
+        let snapshot = &self.view.snapshot;
+        let holders = self
+            .candidates(NEIGHBOURS)?
+            .into_iter()
+            .filter_map(|id| Some(snapshot.doc(id)?.place.granule))
+            .unique();
+        let homes = holders.map(|id| snapshot.topic(id).unwrap_or(id));
+        Ok(homes
+            .filter(|id| *id != GranuleId::ROOT && !path.contains(id))
+            .unique()
+            .take(RIVALS)
+            .collect())
+    }
+
+    /// The one of some granules whose documents are most like the vector.
+    pub fn best_fit(&self, granules: &[GranuleId]) -> Result<Option<Fit>> {
+        let total = |shares: &[Share]| shares.iter().fold(0.0, |sum: f32, share| sum + share.0);
+        let measured =
+            granules.iter().map(|id| Ok((*id, self.shares(*id)?))).collect::<Result<Vec<_>>>()?;
+        let Some((granule, shares)) =
+            measured.into_iter().max_by(|a, b| total(&a.1).total_cmp(&total(&b.1)))
+        else {
+            return Ok(None);
+        };
+        let mut shared_terms = Vec::new();
+        for (_, term, holder) in shares.iter().take(SHARED_TERMS) {
+            shared_terms.extend(label::written_form(
+                self.vocabulary.word(*term),
+                &[self.view.document(*holder)?],
+            ));
+        }
+        Ok(Some(Fit {
+            granule: self.view.summary(granule)?,
+            similarity: total(&shares),
+            shared_terms,
+        }))
+    }
+
+    /// The mean similarity to a granule's documents, term by term, largest first.
+    fn shares(&self, granule: GranuleId) -> Result<Vec<Share>> {
+        let originals =
+            self.view.snapshot.members(granule).filter(|(_, doc)| doc.place.duplicate_of.is_none());
+        let mut members: Vec<_> =
+            originals.map(|(id, _)| id).filter(|id| Some(*id) != self.own).collect();
+        // In a granule of one text and its reprints, there is nothing else to be like.
+        members.extend(self.own.filter(|_| members.is_empty()));
+        let sample: Vec<_> =
+            members.iter().copied().step_by(members.len().div_ceil(SAMPLE).max(1)).collect();
+        let (ours, mut shares) =
+            (FxHashMap::from_iter(self.vector.iter()), FxHashMap::<TermId, Share>::default());
+        for id in &sample {
+            for (term, theirs) in self.vector_of(*id)?.iter() {
+                if let Some(ours) = ours.get(&term) {
+                    shares.entry(term).or_insert((0.0, term, *id)).0 +=
+                        ours * theirs / sample.len() as f32;
+                }
+            }
+        }
+        Ok(shares.into_values().sorted_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1))).collect())
+    }
+}

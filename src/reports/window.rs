@@ -1,0 +1,87 @@
+//! The span of time that counts as now.
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    document::{DAY, Time, now},
+    error::Result,
+    period::{Bound, Edge, End, Period},
+    store::{Catalog, DocMeta},
+};
+
+const LENGTH: i64 = 3 * DAY;
+/// A time that was stated without its zone can seem this far ahead and still be true.
+const ZONE_SLACK: i64 = 14 * 3600;
+/// So few documents, this long after all the rest, more likely have a mistyped year.
+const STRAYS: usize = 3;
+const STRAY_GAP: i64 = 90 * DAY;
+/// There must be this many others for each, or they may as well be the collection's present.
+const OTHERS_A_STRAY: usize = 10;
+
+/// A span of time, both ends included.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Window {
+    /// Its start.
+    pub since: Time,
+    /// Its end.
+    pub until: Time,
+    /// Whether documents are placed by when they were filed: no period was given, and most have no date.
+    pub by_arrival: bool,
+    /// The store's documents that are in no window, since they have no date.
+    pub undated: usize,
+}
+
+/// A [`Window`], and the means to place documents against it.
+#[derive(Clone, Copy)]
+pub(crate) struct Clock {
+    pub window: Window,
+    since: Edge,
+    until: Edge,
+}
+
+impl Clock {
+    /// A missing end is the newest document, and a missing start is three days before the end.
+    pub fn new(catalog: &Catalog, since: Option<Bound>, until: Option<Bound>) -> Result<Self> {
+        let (zone, undated) = (catalog.meta.zone(), catalog.undated());
+        let by_arrival =
+            Period::new(since, until)?.is_open() && 2 * undated > catalog.document_count();
+        let start = since.map(|since| since.time(End::Since, &zone));
+        let end = until.map(|until| until.time(End::Until, &zone)).or_else(|| match by_arrival {
+            true => catalog
+                .docs()
+                .map(|(_, doc)| doc.arrived)
+                .max()
+                .map(|last| Time::in_zone(last, &zone)),
+            false => newest(catalog, since.is_none()).max(start),
+        });
+        let end = end.unwrap_or_else(|| Time::in_zone(now(), &zone));
+        let until = Edge::new(until.unwrap_or(end.into()), End::Until);
+        let since = since.map_or(until.earlier(LENGTH - 1), |since| Edge::new(since, End::Since));
+        let start = start.unwrap_or(Time { seconds: end.seconds - LENGTH + 1, ..end });
+        let undated = if by_arrival { 0 } else { undated };
+        Ok(Self { window: Window { since: start, until: end, by_arrival, undated }, since, until })
+    }
+
+    /// 0 for a document in the window, 1 in as long a time before, and so on. `None` for one that
+    /// is later or has no time.
+    pub fn age(&self, doc: &DocMeta) -> Option<u64> {
+        let Window { since, until, by_arrival, .. } = self.window;
+        let time = if by_arrival { Time { seconds: doc.arrived, offset: 0 } } else { doc.time? };
+        let (length, after) = (until.seconds.abs_diff(since.seconds) + 1, self.since.until(time));
+        (self.until.until(time) <= 0).then(|| after.min(0).unsigned_abs().div_ceil(length))
+    }
+}
+
+/// The latest publication time. One in the future is a mistake, and so may strays be.
+fn newest(catalog: &Catalog, pass_strays: bool) -> Option<Time> {
+    let present = now() + ZONE_SLACK;
+    let dates =
+        catalog.docs().filter_map(|(_, doc)| doc.time).filter(|time| time.seconds <= present);
+    let strays =
+        if pass_strays { STRAYS.min(catalog.document_count() / OTHERS_A_STRAY) } else { 0 };
+    let latest = dates.k_largest(strays + 1).collect_vec();
+    let before_gap = latest.windows(2).rfind(|pair| pair[0].seconds - pair[1].seconds > STRAY_GAP);
+    before_gap.map(|pair| pair[1]).or(latest.first().copied())
+}

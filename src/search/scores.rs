@@ -1,0 +1,35 @@
+//! Adding up documents' scores over posting lists.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use crate::{document::DocId, id_map::IdMap};
+
+/// An accumulator for each document. A common word is in too many for a hash map.
+#[derive(Default)]
+pub(crate) struct Scores(IdMap<DocId, f32>);
+
+impl Scores {
+    /// The score is not negative.
+    pub fn add(&mut self, id: DocId, score: f32) {
+        match self.0.get_mut(id) {
+            Some(sum) => *sum += score,
+            None => _ = self.0.insert(id, score),
+        }
+    }
+
+    pub fn has(&self, id: DocId) -> bool {
+        self.0.get(id).is_some()
+    }
+
+    /// Sorts only as far as it is read. Of equals, the earlier document comes first.
+    pub fn best_first(&self) -> impl Iterator<Item = (DocId, f32)> {
+        // Positive floats order as their bits do.
+        let mut heap: BinaryHeap<_> =
+            self.iter().map(|(id, score)| (score.to_bits(), Reverse(id))).collect();
+        std::iter::from_fn(move || heap.pop()).map(|(bits, id)| (id.0, f32::from_bits(bits)))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (DocId, f32)> {
+        self.0.iter().map(|(id, score)| (id, *score))
+    }
+}

@@ -1,0 +1,209 @@
+//! Whether two texts that share most of their words say the same thing.
+//!
+//! A fingerprint finds the candidates. Here a diff of the two shows what sets them apart: a byline
+//! or a trimmed paragraph makes a reprint, and another figure, name or a "not" makes another report.
+
+use std::ops::Range;
+
+use imara_diff::{Algorithm, Diff, InternedInput};
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::units::{self, Kind, Unit};
+use crate::document::Document;
+
+/// Changes with fewer common units than this between them are one change.
+const BRIDGE: usize = 4;
+/// A change of up to this weight is within a clause. A Chinese character weighs 1, and a word 2.
+const SMALL_CHANGE: usize = 16;
+/// Copy-editing replaces up to one part in this many of a text.
+const COPY_EDITS: usize = 100;
+/// Two reports each have passages of their own, of over one part in this many.
+const OWN_PASSAGES: usize = 16;
+/// A headline is about a text that has one in this many of its terms, and like another with which
+/// it shares one in this many.
+const BORNE_OUT: usize = 5;
+const SHARED_HEADLINE: usize = 2;
+
+/// How one text stands to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation {
+    /// The same but for credits, cuts and copy-editing.
+    Reprint,
+    /// Other words in places, under the same headline and with the same figures.
+    Reworded,
+    Different,
+    /// They share a text that neither headline is about, such as a paywall's notice.
+    Boilerplate,
+}
+
+pub struct Wording {
+    headline: Vec<Unit>,
+    body: Vec<Unit>,
+}
+
+/// Two Chinese characters in a row, a word's stem, or a figure.
+type Term = (u64, u64);
+
+impl Wording {
+    pub fn of(document: &Document) -> Self {
+        let title = document.title.as_deref().unwrap_or_default();
+        let body = document.text.trim_start().strip_prefix(title).unwrap_or(&document.text);
+        let (headline, body) = (units::cut(title), units::cut_without_credits(body));
+        match body.is_empty() {
+            true => Self { body: headline.clone(), headline },
+            false => Self { headline, body },
+        }
+    }
+
+    pub fn has_same_headline(&self, other: &Self) -> bool {
+        !self.headline.is_empty() && hashes(&self.headline).eq(hashes(&other.headline))
+    }
+
+    /// Whether the headlines have much in common, or one is missing.
+    pub fn shares_headline(&self, other: &Self) -> bool {
+        let (ours, theirs) = (terms(&self.headline), terms(&other.headline));
+        ours.intersection(&theirs).count() * SHARED_HEADLINE >= ours.len().min(theirs.len())
+    }
+
+    pub fn relation(&self, other: &Self) -> Relation {
+        self.by_headlines(other).unwrap_or_else(|| self.by_bodies(other))
+    }
+
+    /// `None` where the headlines leave it open.
+    fn by_headlines(&self, other: &Self) -> Option<Relation> {
+        if self.headline.is_empty() || other.headline.is_empty() || self.has_same_headline(other) {
+            return None;
+        }
+        let [a, b] = [self, other].map(|text| (terms(&text.headline), terms(&text.body)));
+        let unrelated = |(headline, _): &(FxHashSet<Term>, _), (_, body): &(_, FxHashSet<Term>)| {
+            headline.intersection(body).count() * BORNE_OUT < headline.len()
+        };
+        let strangers = a.0.intersection(&b.0).count() * BORNE_OUT < a.0.len().min(b.0.len());
+        // What a headline says, and its own text bears out, that the other has nowhere.
+        let claims = |own: &(FxHashSet<Term>, FxHashSet<Term>),
+                      rival: &(FxHashSet<Term>, FxHashSet<Term>)| {
+            own.0
+                .intersection(&own.1)
+                .any(|term| !rival.0.contains(term) && !rival.1.contains(term))
+        };
+        let states = |own: &Self, rival: &Self| {
+            let known: FxHashSet<_> = hashes(&rival.headline).chain(hashes(&rival.body)).collect();
+            own.headline.iter().any(|unit| unit.kind == Kind::Figure && !known.contains(&unit.hash))
+        };
+        match (unrelated(&a, &b), unrelated(&b, &a)) {
+            (true, true) if strangers => Some(Relation::Boilerplate),
+            // Headlines from one pattern, over a text that says nothing of either.
+            (true, true) if !a.0.is_subset(&b.0) && !b.0.is_subset(&a.0) => {
+                Some(Relation::Different)
+            }
+            (true, _) | (_, true) if strangers => Some(Relation::Different),
+            _ if claims(&a, &b) && claims(&b, &a) => Some(Relation::Different),
+            _ if states(self, other) && states(other, self) => Some(Relation::Different),
+            _ => None,
+        }
+    }
+
+    fn by_bodies(&self, other: &Self) -> Relation {
+        let (mut replaced, mut own) = (0, [0, 0]);
+        for (ours, theirs) in changes(&self.body, &other.body) {
+            let sides = [&self.body[ours.clone()], &other.body[theirs.clone()]];
+            let weights = sides.map(weight);
+            let whole_clauses = is_whole(&self.body, &ours) && is_whole(&other.body, &theirs);
+            if whole_clauses || weights.iter().any(|weight| *weight > SMALL_CHANGE) {
+                own = [own[0] + weights[0], own[1] + weights[1]];
+            } else {
+                replaced += weights[0].min(weights[1]);
+            }
+            let small = weights.iter().all(|weight| *weight <= SMALL_CHANGE);
+            let negations =
+                sides.map(|side| side.iter().filter(|unit| unit.kind == Kind::Negation).count());
+            let negated = small && !whole_clauses && negations[0] % 2 != negations[1] % 2;
+            let renamed = small
+                && !whole_clauses
+                && self.names(sides[0], other)
+                && other.names(sides[1], self);
+            if negated
+                || renamed
+                || other.lacks_figure(sides[0], sides[1], small)
+                    && self.lacks_figure(sides[1], sides[0], small)
+            {
+                return Relation::Different;
+            }
+        }
+        let length = weight(&self.body).min(weight(&other.body));
+        let own = own[0].min(own[1]);
+        if own > SMALL_CHANGE.max(length / OWN_PASSAGES) || replaced * COPY_EDITS > length {
+            let same_headline = self.has_same_headline(other)
+                || self.headline.is_empty() && other.headline.is_empty();
+            return if same_headline { Relation::Reworded } else { Relation::Different };
+        }
+        Relation::Reprint
+    }
+
+    /// Whether their side of a change has a figure that ours lacks. In a long change, where passages
+    /// may merely have moved, the whole of this text must lack it.
+    fn lacks_figure(&self, theirs: &[Unit], ours: &[Unit], small: bool) -> bool {
+        let ours = if small { ours } else { &self.body };
+        let mut figures = theirs
+            .iter()
+            .filter(|unit| unit.kind == Kind::Figure || small && unit.kind == Kind::Numeral);
+        figures.any(|figure| !hashes(ours).contains(&figure.hash))
+    }
+
+    /// Whether a change has a name that the other text lacks: a word with a capital or, in Chinese,
+    /// one that this text repeats.
+    fn names(&self, ours: &[Unit], other: &Self) -> bool {
+        let capital = |unit: &Unit| {
+            unit.kind == Kind::Capitalised && !hashes(&other.body).contains(&unit.hash)
+        };
+        let count = |text: &Self, pair: Term| {
+            [&text.headline, &text.body]
+                .iter()
+                .map(|units| pairs(units).filter(|other| *other == pair).count())
+                .sum::<usize>()
+        };
+        ours.iter().any(capital)
+            || pairs(ours).any(|pair| count(self, pair) > 1 && count(other, pair) == 0)
+    }
+}
+
+fn hashes(units: &[Unit]) -> impl Iterator<Item = u64> {
+    units.iter().map(|unit| unit.hash)
+}
+
+fn weight(units: &[Unit]) -> usize {
+    units.iter().map(|unit| if unit.han { 1 } else { 2 }).sum()
+}
+
+fn pairs(units: &[Unit]) -> impl Iterator<Item = Term> {
+    let joined = units.iter().tuple_windows().filter(|(a, b)| a.han && b.han && !b.opens_clause);
+    joined.map(|(a, b)| (a.hash, b.hash))
+}
+
+fn terms(units: &[Unit]) -> FxHashSet<Term> {
+    let words = units.iter().filter(|unit| !unit.han && unit.kind != Kind::Function);
+    words.map(|word| (word.hash, 0)).chain(pairs(units)).collect()
+}
+
+/// Whether a stretch is nothing, or starts and ends where clauses do.
+fn is_whole(units: &[Unit], stretch: &Range<usize>) -> bool {
+    [stretch.start, stretch.end]
+        .iter()
+        .all(|at| units.get(*at).is_none_or(|unit| unit.opens_clause))
+}
+
+/// The stretches in which two texts differ.
+fn changes(ours: &[Unit], theirs: &[Unit]) -> Vec<(Range<usize>, Range<usize>)> {
+    let mut input = InternedInput::default();
+    input.update_before(hashes(ours));
+    input.update_after(hashes(theirs));
+    let diff = Diff::compute(Algorithm::Myers, &input);
+    let wide = |range: Range<u32>| range.start as usize..range.end as usize;
+    let hunks = diff.hunks().map(|hunk| (wide(hunk.before), wide(hunk.after)));
+    let joined = hunks.coalesce(|a, b| match weight(&ours[a.0.end..b.0.start]) < BRIDGE {
+        true => Ok((a.0.start..b.0.end, a.1.start..b.1.end)),
+        false => Err((a, b)),
+    });
+    joined.collect()
+}

@@ -1,0 +1,165 @@
+//! Documents arriving, leaving, and coming back after an edit or an absence.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Kind, Place, ROOT, Scratch, Tree, structure::Doc};
+use crate::{
+    document::{DocId, GranuleId},
+    vector::Vector,
+};
+
+/// With more reprints than this, the newest succeeds a removed original rather than the oldest.
+/// Removing them all in order would otherwise re-point the rest each time.
+const FEW_REPRINTS: usize = 64;
+/// An edited document whose cosine with its old version is below this is filed afresh.
+const STILL_ALIKE: f32 = 0.5;
+
+/// Where a document was, and what a person had decided about it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Former {
+    /// For a reprint, the pin is its original's.
+    pub place: Place,
+    /// From the granule that held it up to the top level.
+    pub path: Vec<GranuleId>,
+    /// Whether a person had put it, or a granule above it, there.
+    pub fixed: bool,
+    /// Empty where the text is known to be the same.
+    #[serde(skip)]
+    pub vector: Vector,
+}
+
+impl Tree {
+    /// Files a distinct text. One with an empty vector is held by the root.
+    pub fn insert(&mut self, scratch: &mut Scratch, id: DocId, time: Option<i64>, vector: Vector) {
+        self.reinsert(scratch, id, time, vector, &Former::default());
+        self.count_arrival(scratch);
+    }
+
+    /// Puts a distinct text back where it was, unless it is free to move and has changed too much.
+    /// Nothing settles meanwhile, so granules that an edit has emptied are still there.
+    pub fn reinsert(
+        &mut self,
+        scratch: &mut Scratch,
+        id: DocId,
+        time: Option<i64>,
+        vector: Vector,
+        former: &Former,
+    ) {
+        let alike = former.vector.is_empty() || former.vector.dot(&vector) >= STILL_ALIKE;
+        self.admit(id, time, vector, Place { unfolded: former.place.unfolded, ..Place::default() });
+        let live = |id: &GranuleId| self.nodes.get(*id).is_some();
+        let home = former.path.iter().copied().find(live).unwrap_or(ROOT);
+        let follows = former.place.follows.filter(|pinned| {
+            self.pinned_docs.contains(pinned) || self.vacated.contains_key(pinned)
+        });
+        if former.place.pinned {
+            self.attach(id, home);
+            self.set_pinned(id, true);
+        } else if self.is_fixed(home)
+            || alike && (self.kind(home) != Kind::Theme || follows.is_some())
+        {
+            self.docs[id].place.follows = follows;
+            self.attach(id, home);
+        } else {
+            self.file(scratch, id);
+        }
+        self.postings.add(id, &self.docs[id].vector);
+    }
+
+    /// Files a near-copy of a document that is in the tree. It goes wherever that goes, and counts
+    /// only in sizes.
+    pub fn insert_reprint(
+        &mut self,
+        id: DocId,
+        time: Option<i64>,
+        original: DocId,
+        former: &Former,
+    ) {
+        let original = self.docs[original].place.duplicate_of.unwrap_or(original);
+        let place = Place { duplicate_of: Some(original), ..Place::default() };
+        self.admit(id, time, Vector::default(), place);
+        self.reprints.entry(original).or_default().insert(id);
+        self.transfer(None, Some(self.docs[original].place.granule), 1, 0);
+        if former.place.pinned && former.place.duplicate_of.is_none() {
+            self.set_pinned(original, true);
+        }
+        self.group_reprints(original);
+    }
+
+    fn admit(&mut self, id: DocId, time: Option<i64>, vector: Vector, place: Place) {
+        self.remove(id);
+        self.docs.insert(id, Doc { vector, time, place, topic: ROOT });
+        self.pending.moved.push(id);
+    }
+
+    /// The documents that are no reprints, in order of id.
+    pub fn originals(&self) -> impl Iterator<Item = DocId> {
+        self.docs.iter().filter(|(_, doc)| doc.place.duplicate_of.is_none()).map(|(id, _)| id)
+    }
+
+    /// A document's place now, to bring it back to.
+    pub fn former(&self, id: DocId) -> Option<Former> {
+        let own = self.docs.get(id)?.place;
+        let Doc { place, vector, .. } = &self.docs[own.duplicate_of.unwrap_or(id)];
+        Some(Former {
+            place: Place { duplicate_of: own.duplicate_of, unfolded: own.unfolded, ..*place },
+            path: self.lineage(place.granule).filter(|id| *id != ROOT).collect(),
+            fixed: place.pinned || self.is_fixed(place.granule),
+            vector: vector.clone(),
+        })
+    }
+
+    /// Keeps the granule that a person moved an absent document to, or stops doing so.
+    pub fn await_return(&mut self, former: &Former, awaited: bool) {
+        let id = former.place.granule;
+        if let Some(node) = self.nodes.get_mut(id).filter(|_| former.place.pinned && id != ROOT) {
+            node.record.awaited =
+                node.record.awaited.saturating_add_signed(if awaited { 1 } else { -1 });
+            self.shrunk.insert(id);
+            self.touch(id);
+        }
+    }
+
+    /// Removes a document. If it had reprints, returns the one that takes over its vector and place.
+    pub fn remove(&mut self, id: DocId) -> Option<DocId> {
+        let place = self.docs.get(id)?.place;
+        if let Some(original) = place.duplicate_of {
+            self.take_reprint(original, id);
+            self.docs.remove(id);
+            self.transfer(Some(self.docs[original].place.granule), None, 1, 0);
+            return None;
+        }
+        self.detach(id);
+        self.pending.removed = true;
+        for above in self.lineage(place.granule).collect::<Vec<_>>() {
+            self.outdate(above);
+        }
+        let removed = self.docs.remove(id)?;
+        if self.pinned_docs.remove(&id) {
+            self.vacated.insert(id, place.granule);
+        }
+        let mut rest = self.reprints.remove(&id)?;
+        let heir = if rest.len() <= FEW_REPRINTS { rest.pop_first() } else { rest.pop_last() }?;
+        rest.iter().for_each(|&reprint| self.docs[reprint].place.duplicate_of = Some(heir));
+        if !rest.is_empty() {
+            self.reprints.insert(heir, rest);
+        }
+        self.postings.add(heir, &removed.vector);
+        self.docs[heir] = Doc { time: self.docs[heir].time, ..removed };
+        self.docs[heir].place.unfolded = false;
+        self.attach(heir, place.granule);
+        self.pending.moved.push(heir);
+        if place.pinned {
+            self.pinned_docs.insert(heir);
+        }
+        Some(heir)
+    }
+
+    fn take_reprint(&mut self, original: DocId, reprint: DocId) {
+        let rest = self.reprints.entry(original).or_default();
+        rest.remove(&reprint);
+        if rest.is_empty() {
+            self.reprints.remove(&original);
+        }
+    }
+}

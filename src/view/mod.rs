@@ -1,0 +1,251 @@
+//! What every query starts from: a snapshot, and the short forms of granules and documents.
+
+mod row;
+
+use std::{cmp::Reverse, sync::Arc};
+
+use itertools::Itertools;
+pub use row::Row;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    document::{DocId, Document, GranuleId, Time},
+    error::{Error, Result},
+    index::{Collection, Indexer},
+    label::{self, Description},
+    store::{self, DocMeta, Hold, Snapshot},
+    tree::{Granule, Kind},
+    vector::Vector,
+};
+
+const CACHED_LABELS: usize = 20_000;
+
+/// A query that describes up to this many granules or documents is brief, and up to this many, a page.
+const BRIEF_ITEMS: usize = 200;
+const PAGE_ITEMS: usize = 5000;
+
+/// A granule in a line.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Its id.
+    pub id: GranuleId,
+    /// Theme, topic or event.
+    pub kind: Kind,
+    /// The name that a person gave it; else an event's headline, or a few distinctive phrases.
+    pub label: String,
+    /// The documents at or below it, reprints included.
+    pub size: u32,
+    /// The same without the reprints.
+    pub distinct: u32,
+    /// The earliest publication time among them.
+    pub first: Option<Time>,
+    /// The latest.
+    pub last: Option<Time>,
+    /// Whether automatic operations leave it alone.
+    pub pinned: bool,
+}
+
+/// A document in a line.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Headline {
+    /// Its id.
+    pub id: DocId,
+    /// Its title, or else the start of its text.
+    pub headline: String,
+    /// Its publication time.
+    pub time: Option<Time>,
+    /// How many reprints of it there are.
+    pub reprints: usize,
+}
+
+pub(crate) struct View<'a> {
+    pub collection: &'a Collection,
+    pub snapshot: Snapshot<'a>,
+}
+
+impl Collection {
+    pub fn view<T>(&self, hold: Hold, query: impl FnOnce(&View) -> Result<T>) -> Result<T> {
+        query(&View { collection: self, snapshot: self.store.read_for(hold)? })
+    }
+}
+
+impl Indexer {
+    /// Runs a query that takes milliseconds.
+    pub fn view<T>(&self, query: impl FnOnce(&View) -> Result<T>) -> Result<T> {
+        self.view_for(Hold::Brief, query)
+    }
+
+    pub fn view_for<T>(&self, hold: Hold, query: impl FnOnce(&View) -> Result<T>) -> Result<T> {
+        self.collection()?.view(hold, query)
+    }
+
+    /// Runs a query that describes up to `items` granules or documents.
+    pub fn view_of<T>(&self, items: usize, query: impl FnOnce(&View) -> Result<T>) -> Result<T> {
+        let hold = match items {
+            ..=BRIEF_ITEMS => Hold::Brief,
+            _ if items <= PAGE_ITEMS => Hold::Page,
+            _ => Hold::Scan,
+        };
+        self.view_for(hold, query)
+    }
+}
+
+impl View<'_> {
+    pub fn doc(&self, id: DocId) -> Result<&DocMeta> {
+        self.snapshot.doc(id).ok_or_else(|| {
+            match (1..=self.snapshot.meta.last_document).contains(&id.0) {
+                true => Error::NotFound(format!("{id} has been removed")),
+                false => Error::NotFound(format!("there is no document {id}")),
+            }
+        })
+    }
+
+    pub fn document(&self, id: DocId) -> Result<Document> {
+        let time = self.doc(id)?.time;
+        self.snapshot.text(id)?.unpack(time)
+    }
+
+    /// The live granules that a granule has become, the largest part first: itself, if it lives.
+    pub fn successors(&self, id: GranuleId) -> Result<Vec<GranuleId>> {
+        match id.0 <= self.snapshot.meta.tree.last_id {
+            true => self.snapshot.heirs(id),
+            false => Err(Error::NotFound(format!("there is no granule {id}"))),
+        }
+    }
+
+    /// A document's vector. The vocabulary is held only meanwhile, since the writer waits for it.
+    pub fn vector(&self, id: DocId) -> Result<Vector> {
+        self.collection.vector(&*self.collection.vocabulary(&self.snapshot)?, &self.snapshot, id)
+    }
+
+    /// The granule that an id stands for today, so that old ids keep working in scripts.
+    pub fn resolve(&self, id: GranuleId) -> Result<GranuleId> {
+        let heir = self
+            .successors(id)?
+            .first()
+            .copied()
+            .filter(|heir| *heir != GranuleId::ROOT || id == GranuleId::ROOT);
+        heir.ok_or_else(|| {
+            Error::NotFound(format!("{id} has been dissolved, and no granule took its place"))
+        })
+    }
+
+    /// Of a live granule.
+    pub fn summary(&self, id: GranuleId) -> Result<Summary> {
+        let granule = self.snapshot.granule(id);
+        let span = granule.and_then(|granule| granule.span);
+        // In the offset of its centre document, so that the span agrees with the dates listed in it.
+        let centre = granule.and_then(|granule| {
+            granule.exemplars.iter().find_map(|id| self.snapshot.doc(*id)?.time)
+        });
+        let time = |seconds| {
+            centre.map_or_else(
+                || Time::in_zone(seconds, &self.snapshot.meta.zone()),
+                |centre| Time { seconds, ..centre },
+            )
+        };
+        Ok(Summary {
+            id,
+            kind: granule.map_or(Kind::Theme, |granule| granule.kind),
+            label: self.label(id)?,
+            size: granule.map_or(0, |granule| granule.size),
+            distinct: granule.map_or(0, |granule| granule.distinct),
+            first: span.map(|span| time(span.first)),
+            last: span.map(|span| time(span.last)),
+            pinned: granule.is_some_and(|granule| granule.pinned),
+        })
+    }
+
+    pub fn summaries(&self, ids: impl IntoIterator<Item = GranuleId>) -> Result<Vec<Summary>> {
+        ids.into_iter().map(|id| self.summary(id)).collect()
+    }
+
+    /// Of a live granule.
+    pub fn label(&self, id: GranuleId) -> Result<String> {
+        let Some(granule) = self.snapshot.granule(id).filter(|_| id != GranuleId::ROOT) else {
+            return Ok("All documents".into());
+        };
+        if let Some(name) = &granule.name {
+            return Ok(name.clone());
+        }
+        let phrases = match granule.kind.is_event() {
+            true => String::new(),
+            false => self.description(granule)?.label.clone(),
+        };
+        match granule.exemplars.first() {
+            Some(centre) if phrases.is_empty() => self.title(*centre),
+            None if granule.size == 0 => Ok("(empty)".into()),
+            _ => Ok(phrases),
+        }
+    }
+
+    pub fn description(&self, granule: &Granule) -> Result<Arc<Description>> {
+        let versions: Vec<_> = granule
+            .exemplars
+            .iter()
+            .map(|id| (id, self.snapshot.doc(*id).map(|doc| doc.commit)))
+            .collect();
+        let key = store::hash_of(&(&granule.keywords, versions));
+        if let Some(cached) = self.collection.labels.lock().get(&key) {
+            return Ok(cached.clone());
+        }
+        let samples =
+            granule.exemplars.iter().map(|id| self.document(*id)).collect::<Result<Vec<_>>>()?;
+        let description = Arc::new(label::describe(
+            &self.collection.config.analyzer,
+            &granule.keywords,
+            &samples,
+        ));
+        let mut cache = self.collection.labels.lock();
+        if cache.len() >= CACHED_LABELS {
+            cache.clear();
+        }
+        cache.insert(key, description.clone());
+        Ok(description)
+    }
+
+    /// A document's title, or else the start of its text.
+    pub fn title(&self, id: DocId) -> Result<String> {
+        let packed = self.snapshot.text(id)?;
+        match packed.title {
+            Some(title) => Ok(title),
+            None => Ok(label::lead(&packed.text()?)),
+        }
+    }
+
+    pub fn headline(&self, id: DocId) -> Result<Headline> {
+        Ok(Headline {
+            id,
+            time: self.doc(id)?.time,
+            headline: self.title(id)?,
+            reprints: self.snapshot.reprints(id).count(),
+        })
+    }
+
+    pub fn headlines(&self, ids: impl IntoIterator<Item = DocId>) -> Result<Vec<Headline>> {
+        ids.into_iter().map(|id| self.headline(id)).collect()
+    }
+
+    /// The latest originals among some documents, the newest first.
+    pub fn latest<'c>(
+        &self,
+        documents: impl Iterator<Item = (DocId, &'c DocMeta)>,
+        limit: usize,
+    ) -> Result<Vec<Headline>> {
+        let latest = documents
+            .filter(|(_, doc)| doc.place.duplicate_of.is_none())
+            .map(|(id, doc)| (doc.seconds(), id))
+            .k_largest(limit.min(self.snapshot.document_count()));
+        self.headlines(latest.map(|(_, id)| id))
+    }
+
+    /// A granule's children, largest first.
+    pub fn children(&self, id: GranuleId) -> Vec<GranuleId> {
+        let mut children: Vec<_> =
+            self.snapshot.children(id).map(|(id, granule)| (Reverse(granule.size), id)).collect();
+        children.sort_unstable();
+        children.into_iter().map(|(_, id)| id).collect()
+    }
+}

@@ -1,0 +1,69 @@
+//! A document as exports and searches give it.
+
+use serde::{Deserialize, Serialize};
+
+use super::View;
+use crate::{
+    document::{DocId, GranuleId, Time},
+    error::Result,
+    store::PackedText,
+    tree::Kind,
+};
+
+/// A document and its place in the tree.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Row {
+    /// Its id.
+    pub id: DocId,
+    /// Its file; `None` if a program added it.
+    pub source: Option<String>,
+    /// The record's own id, in a file of many records.
+    pub key: Option<String>,
+    /// Its headline.
+    pub title: Option<String>,
+    /// Its publication time.
+    pub time: Option<Time>,
+    /// From the top level down to the granule that holds it; empty at the root.
+    pub path: Vec<GranuleId>,
+    /// The first of `path`.
+    pub theme: Option<GranuleId>,
+    /// The granule on `path` that is its topic.
+    pub topic: Option<GranuleId>,
+    /// The granule on `path` that is its event. One granule may be both.
+    pub event: Option<GranuleId>,
+    /// The document that this is a copy or a reprint of.
+    pub duplicate_of: Option<DocId>,
+    /// The text as it was read, where it was asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+}
+
+impl View<'_> {
+    pub fn row(&self, id: DocId, packed: PackedText, with_text: bool) -> Result<Row> {
+        let doc = self.doc(id)?;
+        let path = self.snapshot.path(doc.place.granule);
+        let of_kind = |is: fn(Kind) -> bool| {
+            path.iter()
+                .copied()
+                .find(|id| self.snapshot.granule(*id).is_some_and(|granule| is(granule.kind)))
+        };
+        Ok(Row {
+            id,
+            source: doc
+                .file
+                .map(|file| self.snapshot.file(file))
+                .transpose()?
+                .map(|file| file.path.to_string_lossy().into()),
+            text: with_text.then(|| packed.text()).transpose()?,
+            key: packed.key,
+            title: packed.title,
+            time: doc.time,
+            theme: path.first().copied(),
+            topic: of_kind(|kind| kind.is_topic()),
+            event: of_kind(|kind| kind.is_event()),
+            duplicate_of: doc.place.duplicate_of,
+            path,
+        })
+    }
+}

@@ -78,7 +78,8 @@ impl Archive {
     }
 
     /// Writes the store and its settings to a file, as of one moment. An earlier backup of that
-    /// name is replaced only by a whole one, and any other file not at all.
+    /// name is replaced only by a whole one, and any other file not at all. From a damaged store it
+    /// saves all that can be read, and fails with [`Error::Salvaged`](crate::Error::Salvaged) if that is not all.
     pub fn backup(&self, file: impl AsRef<Path>) -> Result<Backup> {
         Backup::make(self.dir(), file.as_ref(), |request| self.ask(request))
     }

@@ -43,6 +43,14 @@ pub enum Error {
          or first save what is readable with `granule backup FILE`"
     )]
     Damaged(String),
+    /// The store is damaged, and a backup or an export holds only what could be read of it.
+    #[error("the store is damaged, and only what could be read {}. Lost: {}", salvage_remedy(.backup), if .lost.is_empty() { "nothing".into() } else { .lost.join("; ") })]
+    Salvaged {
+        /// The backup that was written; `None` for an export.
+        backup: Option<String>,
+        /// What could not be read.
+        lost: Vec<String>,
+    },
     /// A backup is not as it was written.
     #[error("the backup {} is damaged: {fault}. Nothing was changed; use another copy", .path.display())]
     DamagedBackup {
@@ -122,7 +130,9 @@ impl Error {
             Self::NotFound(_) | Self::NoStore(_) | Self::Moved(_) => ErrorKind::NotFound,
             Self::BadArgument(_) | Self::Settings { .. } => ErrorKind::BadArgument,
             Self::Busy(_) | Self::Stopped | Self::Unavailable(_) => ErrorKind::Busy,
-            Self::Damaged(_) | Self::DamagedBackup { .. } => ErrorKind::Damaged,
+            Self::Damaged(_) | Self::Salvaged { .. } | Self::DamagedBackup { .. } => {
+                ErrorKind::Damaged
+            }
             Self::Full(_) => ErrorKind::Full,
             Self::Io { source, .. } if lack_of_room(source).is_some() => ErrorKind::Full,
             Self::Io { source, .. } if source.kind() == io::ErrorKind::NotFound => {
@@ -147,6 +157,15 @@ impl Error {
     pub(crate) fn leaves_writer_sound(&self) -> bool {
         matches!(self, Self::NotFound(_) | Self::BadArgument(_) | Self::Stopped)
     }
+}
+
+fn salvage_remedy(backup: &Option<String>) -> String {
+    let (done, file) = backup
+        .as_ref()
+        .map_or(("exported: save it with `granule backup FILE`".into(), "FILE"), |file| {
+            (format!("saved, as {file}"), file)
+        });
+    format!("was {done}. `granule restore --force {file}` and `granule index` then mend the store")
 }
 
 fn lack_of_room(error: &io::Error) -> Option<&'static str> {

@@ -127,7 +127,7 @@ impl Period {
         };
         match reversed {
             true => Err(Error::BadArgument(format!(
-                "the period ends before it starts: {since} is after {until}"
+                "the period starts at {since}, after it ends at {until}"
             ))),
             false => Ok(period),
         }

@@ -111,7 +111,7 @@ requests! {
     #[doc(hidden)] Add(AddFrom) -> Vec<DocId>, on indexer, Owner;
     #[doc(hidden)] Remove(Remove) -> (), on indexer, Owner;
     #[doc(hidden)] Export(Export) -> (), on indexer, Owner;
-    #[doc(hidden)] Backup(WriteBackup) -> (), on indexer, Owner;
+    #[doc(hidden)] Backup(WriteBackup) -> Vec<String>, on indexer, Owner;
     #[doc(hidden)] Corpus(GetCorpus) -> (), on indexer, Owner;
     #[doc(hidden)] Model(GetModel) -> (), on indexer, Owner;
     #[doc(hidden)] PutModel(PutModel) -> (), on indexer, Owner;

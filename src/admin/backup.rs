@@ -12,7 +12,7 @@ use crate::{
     mirror,
     platform::files,
     settings::Settings,
-    store::{BackupFile, Hold, Store, StoreFolder, scratch},
+    store::{BackupFile, Emit, Hold, StoreFolder, scratch},
 };
 
 /// What a backup holds.
@@ -30,32 +30,39 @@ impl Backup {
         Ok(Self { documents: BackupFile::verify(file)?, bytes: file.metadata().at(file)?.len() })
     }
 
-    /// Has `write` fill a scratch file, which takes the name `file` once it reads back whole.
+    /// Has `write` fill a scratch file, which takes the name `file` once it reads back whole. One that
+    /// lacks something is an error, and goes beside an earlier backup rather than over it.
     pub(crate) fn make(
         store: &Path,
         file: &Path,
-        write: impl FnOnce(WriteBackup) -> Result<()>,
+        write: impl FnOnce(WriteBackup) -> Result<Vec<String>>,
     ) -> Result<Self> {
         let refuse = |fault: &str| Err(Error::BadArgument(format!("{} {fault}", file.display())));
-        let target = mirror::resolve(file)?;
+        let mut target = mirror::resolve(file)?;
         if target.starts_with(mirror::resolve(store)?) {
             return refuse("is inside the store, and would be lost with it: name a file elsewhere");
         }
         if target.exists() && !(target.is_file() && BackupFile::resembles(&target).at(file)?) {
             return refuse("exists and is not a backup: name another file");
         }
-        let beside = target.parent().unwrap_or(&target);
+        let beside = &target.parent().unwrap_or(&target).to_owned();
         scratch::sweep(beside);
         fs::metadata(beside).at(beside)?;
         let draft =
             scratch::create(beside).map_err(|error| io::Error::from(error.kind())).at(file)?;
-        write(WriteBackup { to: draft.path().into(), shown: file.into() })?;
+        let lost = write(WriteBackup { to: draft.path().into(), shown: file.into() })?;
         draft.as_file().sync_all().at(file)?;
         let backup = Self::verify(draft.path())?;
+        while !lost.is_empty() && target.exists() {
+            target.add_extension("partial");
+        }
         draft.persist(&target).map_err(io::Error::from).at(file)?;
         // Some shares cannot sync a folder, and the backup is whole either way.
         let _ = files::sync(beside);
-        Ok(backup)
+        match lost.is_empty() {
+            true => Ok(backup),
+            false => Err(Error::Salvaged { backup: Some(target.display().to_string()), lost }),
+        }
     }
 }
 
@@ -69,23 +76,28 @@ pub struct WriteBackup {
 }
 
 impl WriteBackup {
-    fn write(&self, dir: &Path, store: &Store) -> Result<()> {
+    fn write(&self, dir: &Path, dump: impl FnOnce(Emit) -> Result<()>) -> Result<()> {
         let file = scratch::open_for_answer(self.to.as_ref())?;
         file.set_len(0).at(self.shown.as_ref())?;
-        BackupFile::write(&save_settings(dir)?, &file, self.shown.as_ref(), |emit| {
-            store.read_for(Hold::Scan)?.dump(emit)
-        })
+        BackupFile::write(&save_settings(dir)?, &file, self.shown.as_ref(), dump)
     }
 
-    /// For a store that will not open. It succeeds if all the damage is to what a backup leaves out.
-    pub(crate) fn salvage(&self, dir: &Path) -> Result<()> {
-        StoreFolder::lock(dir, false)?.salvage(|copy| self.write(dir, &copy))
+    /// For a store that will not open.
+    pub(crate) fn salvage(&self, dir: &Path) -> Result<Vec<String>> {
+        StoreFolder::lock(dir, false)?.salvage(|dump| self.write(dir, dump))
     }
-}
 
-impl WriteBackup {
-    pub(crate) fn run(self, indexer: &Indexer) -> Result<()> {
-        self.write(indexer.dir(), &indexer.as_stored().store)
+    /// Returns what could not be read.
+    pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<String>> {
+        let (collection, mut lost) = (indexer.as_stored(), Vec::new());
+        let snapshot = collection.store.read_for(Hold::Scan)?;
+        match self.write(indexer.dir(), |emit| snapshot.dump(emit)) {
+            Err(Error::Damaged(_)) => self.write(indexer.dir(), |emit| {
+                collection.store.salvage(emit).map(|found| lost = found)
+            })?,
+            whole => whole?,
+        }
+        Ok(lost)
     }
 }
 

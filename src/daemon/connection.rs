@@ -1,6 +1,7 @@
 //! Reaching a store, whichever process holds it.
 
 use std::{
+    fs::File,
     io::{self, BufRead, BufReader, Write},
     path::{Path, PathBuf},
     sync::Arc,
@@ -150,17 +151,41 @@ impl Connection {
     }
 
     /// Every document's row, as of one moment. The store is released before the first is returned.
+    /// From a damaged store it gives all that can be read, and then [`Error::Salvaged`].
     pub fn export(&self, with_text: bool) -> Result<impl Iterator<Item = Result<Row>> + use<>> {
-        let scratch = self.scratch_file()?;
-        self.ask(Export { text: with_text, to: scratch.path().into() })?;
-        self.release();
-        let rows = serde_json::Deserializer::from_reader(BufReader::new(scratch.into_file()));
-        let dir = self.dir.clone();
-        Ok(rows.into_iter().map(move |row| row.map_err(io::Error::from).at(&dir)))
+        let (file, damage) = match self.export_file(with_text) {
+            Err(damage @ Error::Damaged(_)) => self.export_salvaged(with_text).or(Err(damage))?,
+            file => (file?, None),
+        };
+        let (rows, dir) =
+            (serde_json::Deserializer::from_reader(BufReader::new(file)), self.dir.clone());
+        Ok(rows
+            .into_iter()
+            .map(move |row| row.map_err(io::Error::from).at(&dir))
+            .chain(damage.map(Err)))
     }
 
-    /// As [`Archive::backup`]. It also works on a store that is too damaged to open, if the damage
-    /// is only to what a backup leaves out.
+    fn export_file(&self, text: bool) -> Result<File> {
+        let scratch = self.scratch_file()?;
+        let outcome = self.ask(Export { text, to: scratch.path().into() });
+        self.release();
+        outcome.map(|()| scratch.into_file())
+    }
+
+    /// By way of a backup, which knows how to mend a tree.
+    fn export_salvaged(&self, with_text: bool) -> Result<(File, Option<Error>)> {
+        let folder = tempfile::tempdir().at(&self.dir)?;
+        let (backup, store) = (folder.path().join("backup"), folder.path().join("store"));
+        let lost = match self.backup(&backup) {
+            Err(Error::Salvaged { lost, .. }) => lost,
+            whole => whole.map(|_| Vec::new())?,
+        };
+        Archive::restore(&store, &backup, false)?;
+        let file = Self::new(store, self.options.clone()).export_file(with_text)?;
+        Ok((file, Some(Error::Salvaged { backup: None, lost })))
+    }
+
+    /// As [`Archive::backup`]. It also works on a store that is too damaged to open.
     pub fn backup(&self, file: impl AsRef<Path>) -> Result<Backup> {
         Backup::make(&self.dir, file.as_ref(), |request| {
             let outcome = self.ask(request.clone());

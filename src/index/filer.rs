@@ -9,7 +9,7 @@ use super::{Collection, identities::Identities, tombstones::Tombstones};
 use crate::{
     document::{DocId, Document, GranuleId, now},
     error::{Error, Result},
-    store::{Batch, PackedText, Snapshot, Tombstone},
+    store::{Batch, Identity, PackedText, Snapshot, Tombstone},
     text::Fingerprint,
     tree::{Former, Member, Scratch, Tree},
     vector::{Counts, Reprints, Vector},
@@ -20,12 +20,15 @@ pub struct Arrival {
     pub id: DocId,
     pub cause: Cause,
     pub time: Option<i64>,
+    pub identity: Identity,
     pub fingerprint: Fingerprint,
     pub counts: Counts,
     pub text: PackedText,
     /// Where it was, if it has been in the tree before.
     pub former: Option<Former>,
     pub boilerplate: bool,
+    /// The document that it is a reprint of.
+    pub original: Option<DocId>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,10 +58,12 @@ impl Arrival {
             cause: Cause::Refolded { unfolded },
             time: snapshot.doc(id).and_then(|doc| doc.seconds()),
             counts: terms.counts()?,
+            identity: terms.identity,
             fingerprint: terms.fingerprint,
             text: snapshot.text(id)?,
             former: None,
             boilerplate: false,
+            original: None,
         })
     }
 }
@@ -78,7 +83,7 @@ pub struct Filer {
     pub scratch: Scratch,
     pub identities: Arc<RwLock<Identities>>,
     pub tombstones: Tombstones,
-    reprints: Reprints,
+    pub(super) reprints: Reprints,
 }
 
 impl Filer {
@@ -180,55 +185,30 @@ impl Filer {
         Ok(())
     }
 
-    /// Says which arrivals are reprints, and of what, and counts the others into the frequencies.
-    /// It orders them so that those with a place to go back to come first, originals before reprints.
-    pub fn fold(
+    /// Files committed documents again, by their headlines.
+    pub fn file_by_headline(
         &mut self,
         collection: &Collection,
-        arrivals: &mut [Arrival],
-    ) -> Vec<Option<DocId>> {
-        arrivals.sort_by_key(|arrival| {
-            arrival
-                .former
-                .as_ref()
-                .map_or(2, |former| u8::from(former.place.duplicate_of.is_some()))
-        });
-        let mut homes = FxHashMap::default();
-        let mut originals = Vec::with_capacity(arrivals.len());
-        for arrival in arrivals {
-            let former = arrival.former.clone().unwrap_or_default();
-            // Folding must not carry a document away from where a person put it.
-            let home =
-                |id| homes.get(&id).copied().or_else(|| Some(self.tree.former(id)?.place.granule));
-            let stays =
-                |original: &DocId| !former.fixed || home(*original) == Some(former.place.granule);
-            let original = self
-                .reprints
-                .find(&arrival.fingerprint)
-                .filter(|id| !former.place.unfolded && stays(id));
-            if original.is_none() {
-                self.reprints.insert(arrival.id, &arrival.fingerprint);
-                collection.vocabulary_mut().count(&arrival.counts);
-                homes.insert(arrival.id, former.place.granule);
-            }
-            originals.push(original);
+        snapshot: &Snapshot,
+        ids: &[DocId],
+    ) -> Result<()> {
+        for &id in ids {
+            let vector = collection.weigh(
+                &collection.loaded_vocabulary(),
+                &snapshot.terms(id)?.counts()?,
+                true,
+            );
+            self.tree.revise(&mut self.scratch, id, vector);
         }
-        originals
+        Ok(())
     }
 
     /// Files documents one at a time. They have all been counted first, for better weights.
-    pub fn admit(
-        &mut self,
-        collection: &Collection,
-        arrivals: &[Arrival],
-        originals: Vec<Option<DocId>>,
-    ) {
+    pub fn admit(&mut self, collection: &Collection, arrivals: &[Arrival]) {
         let (vocabulary, Self { tree, scratch, .. }) = (collection.loaded_vocabulary(), self);
-        for (Arrival { id, time, counts, former, boilerplate, .. }, original) in
-            arrivals.iter().zip(originals)
-        {
+        for Arrival { id, time, counts, former, boilerplate, original, .. } in arrivals {
             let vector = || collection.weigh(&vocabulary, counts, *boilerplate);
-            match (original, former) {
+            match (*original, former) {
                 (Some(original), Some(former)) => tree.insert_reprint(*id, *time, original, former),
                 (Some(original), None) => {
                     tree.insert_reprint(*id, *time, original, &Former::default())
@@ -239,12 +219,14 @@ impl Filer {
         }
     }
 
-    /// Weighs every original by today's frequencies. The arrivals are not yet in the snapshot.
+    /// Weighs every original by today's frequencies. The snapshot lacks the arrivals, and does not
+    /// yet know those `exposed` as boilerplate.
     pub fn reweigh(
         &mut self,
         collection: &Collection,
         snapshot: &Snapshot,
         arrivals: &[Arrival],
+        exposed: &[DocId],
     ) -> Result<()> {
         let vocabulary = collection.loaded_vocabulary();
         let fresh: FxHashMap<DocId, &Arrival> =
@@ -252,6 +234,9 @@ impl Filer {
         let vectors =
             Vec::from_iter(self.tree.originals()).into_iter().map(|id| match fresh.get(&id) {
                 Some(new) => Ok((id, collection.weigh(&vocabulary, &new.counts, new.boilerplate))),
+                None if exposed.contains(&id) => {
+                    Ok((id, collection.weigh(&vocabulary, &snapshot.terms(id)?.counts()?, true)))
+                }
                 None => Ok((id, collection.vector(&vocabulary, snapshot, id)?)),
             });
         itertools::process_results(vectors, |vectors| self.tree.reweigh(&mut self.scratch, vectors))
@@ -266,10 +251,13 @@ impl Filer {
     ) -> Result<Forecast> {
         let analysis =
             collection.config.analyzer.analyze(document.title.as_deref(), &document.text);
-        let duplicate_of = self.reprints.find(&analysis.fingerprint);
+        let read = |id| collection.store.read()?.text(id)?.unpack(None);
+        let sketch = (Identity::of(document), &analysis.fingerprint);
+        let verdict = self.judge(sketch, || Ok(document.clone()), |_| true, read)?;
         let vocabulary = collection.loaded_vocabulary();
-        let vector =
-            vocabulary.weigh_uncounted(&vocabulary.lookup(&analysis), &collection.config.weights);
+        let (counts, duplicate_of) = (vocabulary.lookup(&analysis), verdict.original);
+        let counts = if verdict.boilerplate.is_empty() { counts } else { counts.headline() };
+        let vector = vocabulary.weigh_uncounted(&counts, &collection.config.weights);
         let (granule, new_granule) = match duplicate_of {
             Some(original) => self.tree.locate_reprint(original),
             None => {

@@ -5,6 +5,7 @@ mod collection;
 mod committer;
 mod documents;
 mod filer;
+mod folding;
 mod identities;
 mod model;
 pub mod pipeline;

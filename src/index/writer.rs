@@ -212,11 +212,13 @@ impl<'a> Writer<'a> {
             id,
             cause: Cause::Added,
             time: doc.seconds(),
+            identity,
             fingerprint: terms.fingerprint,
             counts,
             text,
             former: None,
             boilerplate: false,
+            original: None,
         }
     }
 
@@ -327,21 +329,24 @@ impl<'a> Writer<'a> {
         let departures = mem::take(&mut self.departures);
         if let Some(filer) = self.state.as_mut().filter(|_| arrivals.len() + departures.len() > 0) {
             self.unsettled = true;
-            if !departures.is_empty() {
-                self.committer.wait()?;
-                let snapshot = collection.store.read_for(Hold::Page)?;
-                filer.withdraw(
-                    (&collection, &snapshot, &mut self.batch),
-                    departures,
-                    &mut arrivals,
+            self.committer.wait()?;
+            let snapshot = collection.store.read_for(Hold::Page)?;
+            filer.withdraw((&collection, &snapshot, &mut self.batch), departures, &mut arrivals)?;
+            let exposed = filer.fold(&collection, &snapshot, &mut arrivals)?;
+            filer.file_by_headline(&collection, &snapshot, &exposed)?;
+            drop(snapshot);
+            filer.admit(&collection, &arrivals);
+            if filer.tree.wants_reweighing() {
+                filer.reweigh(
+                    &collection,
+                    &collection.store.read_for(Hold::Scan)?,
+                    &arrivals,
+                    &exposed,
                 )?;
             }
-            let originals = filer.fold(&collection, &mut arrivals);
-            filer.admit(&collection, &arrivals, originals);
-            if filer.tree.wants_reweighing() {
-                self.committer.wait()?;
-                filer.reweigh(&collection, &collection.store.read_for(Hold::Scan)?, &arrivals)?;
-            }
+            exposed
+                .into_iter()
+                .try_for_each(|id| self.change_doc(id, |doc| doc.boilerplate = true))?;
             for arrival in &arrivals {
                 self.change_doc(arrival.id, |doc| doc.boilerplate = arrival.boilerplate)?;
                 self.unlogged.push((arrival.id, arrival.cause));

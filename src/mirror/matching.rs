@@ -24,6 +24,8 @@ const EDIT_RESEMBLANCE: f32 = 0.3;
 /// How many stored documents with a record's text are looked at for a kept one.
 const KEPT_TRIES: usize = 64;
 
+const SHORT_LIST: usize = 20;
+
 /// The file that a record is from.
 #[derive(Clone, Copy)]
 pub struct Source {
@@ -108,8 +110,11 @@ const RULES: [Rule; 7] = [
     |matcher, _, record| stored(matcher.pool.agreeing(record.signs(), Agreement::Key).next()),
     |matcher, _, record| stored(matcher.pool.agreeing(record.signs(), Agreement::Time).next()),
     Matcher::by_text,
-    Matcher::by_absent_text,
     Matcher::by_key,
+    |matcher, session, record| match matcher.is_rewritten_file(record) {
+        true => Ok(None),
+        false => matcher.by_absent_text(session, record),
+    },
     Matcher::by_likeness,
     Matcher::by_position,
 ];
@@ -164,12 +169,15 @@ impl Matcher {
             for record in std::mem::take(&mut self.waiting) {
                 match rule(self, session, &record)? {
                     Some(found) => {
-                        self.numbering.entry(record.source.file).or_default().waiting -= 1;
                         self.file(session, record, found)?;
                         session.checkpoint()?;
                     }
                     None => self.waiting.push(record),
                 }
+            }
+            self.numbering.values_mut().for_each(|seen| seen.waiting = 0);
+            for record in &self.waiting {
+                self.numbering.entry(record.source.file).or_default().waiting += 1;
             }
         }
         for record in std::mem::take(&mut self.waiting) {
@@ -287,11 +295,23 @@ impl Matcher {
         Ok(None)
     }
 
-    /// A file, or one of its rows, that was written anew. Where most rows were, it is another export.
-    fn by_position(&mut self, _: &mut Session, record: &Record) -> Result<Option<Found>> {
+    fn is_rewritten_file(&self, record: &Record) -> bool {
+        !record.source.holds_many && !record.source.keeps && self.own_record(record).is_some()
+    }
+
+    /// A file, or one of its numbered rows, that was written anew. Where most rows were, it is another
+    /// export, unless it is a short list and neither a date nor a correction speaks against an edit.
+    fn by_position(&mut self, session: &mut Session, record: &Record) -> Result<Option<Found>> {
         let Numbering { rows, waiting, shifted } = self.numbering[&record.source.file];
-        let in_place = !shifted && waiting <= (rows / 2).max(1) && !record.source.keeps;
-        stored(self.own_record(record).filter(|_| in_place))
+        let Some(old) = self.own_record(record).filter(|_| !shifted && !record.source.keeps) else {
+            return Ok(None);
+        };
+        let corrected =
+            session.writer.filer()?.tree.former(old.id).is_some_and(|former| former.fixed);
+        let harmless = rows <= SHORT_LIST
+            && !corrected
+            && agree(time_of(session, old.id)?, record.prepared.time);
+        stored((harmless || waiting <= (rows / 2).max(1)).then_some(old))
     }
 
     /// Those in its own file or in none that share much of its wording, and have no other key.

@@ -116,7 +116,7 @@ fn follow_copies(session: &mut Session, losses: &mut [Loss], pass: &mut Pass) ->
                 None => loss.documents.push(id),
                 Some((copy, file)) => {
                     session.transfer(id, file)?;
-                    session.remove(copy, Trace::None)?;
+                    session.remove(copy, Trace::Tombstone)?;
                     pass.tally.removed += 1;
                     session.checkpoint()?;
                 }

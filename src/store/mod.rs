@@ -15,6 +15,7 @@ mod keys;
 mod postings;
 mod records;
 mod recover;
+mod salvage;
 pub mod scratch;
 mod sled;
 mod snapshot;

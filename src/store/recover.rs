@@ -31,13 +31,6 @@ impl StoreFolder {
         verified(self.open_data(head.generation, head.commit)?)
     }
 
-    /// Gives `read` a copy of a store that will not open. Only whole tables are checked as they are
-    /// read, so it must read nothing less.
-    pub fn salvage<T>(&self, read: impl Fn(Store) -> Result<T>) -> Result<T> {
-        let head = self.head()?;
-        self.on_a_copy(head, |copy| read(self.open_data(copy, head.commit)?))
-    }
-
     /// Gives `work` the generation of a copy. sled's snapshot only saves replaying the whole log, so
     /// a second try does without it.
     pub(super) fn on_a_copy<T>(

@@ -14,9 +14,6 @@ use super::{
     stem,
 };
 
-/// A body of fewer words, such as "see the attachment", does not identify a document without its title.
-const SHORTEST_BODY: usize = 8;
-
 /// Turns text into terms. It is cheap to make, and loads the Chinese dictionary on first need.
 #[derive(Clone)]
 pub struct Analyzer {
@@ -115,14 +112,12 @@ impl Analyzer {
         let expected = (text.len() / 8).min(4096);
         let mut slots = FxHashMap::with_capacity_and_hasher(expected, FxBuildHasher);
         let mut words: Vec<WordCount> = Vec::with_capacity(expected);
-        let (mut tokens, mut sequence) = (Vec::with_capacity(2 * expected), Vec::new());
+        let (mut tokens, mut sequences) =
+            (Vec::with_capacity(2 * expected), [Vec::new(), Vec::new()]);
         for (part, text) in parts.iter().enumerate() {
             // Hashing first keeps its mispredicted branches out of the loop that counts.
             self.segmenter.cut(text, &mut |word| tokens.push((word, WordHash::of(word))));
-            if sequence.len() < SHORTEST_BODY {
-                let figure = |word: &str| word.as_bytes()[0].is_ascii_digit();
-                sequence.extend(tokens.iter().map(|(word, hash)| (hash.bits(), figure(word))));
-            }
+            sequences[part].extend(tokens.iter().map(|(_, hash)| hash.bits()));
             for (word, hash) in tokens.drain(..) {
                 let slot = *slots.entry(hash).or_insert(words.len() as u32) as usize;
                 if slot == words.len() {
@@ -131,14 +126,17 @@ impl Analyzer {
                 words[slot].2[part] += 1;
             }
         }
-        if sequence.is_empty() {
-            sequence.push((xxh3_64(parts.concat().as_bytes()), false));
-        }
+        // Of the body, without a title that it repeats; else of whatever there is.
+        let ([body, title], bytes) =
+            (&sequences, [xxh3_64(parts[0].as_bytes()) ^ xxh3_64(parts[1].as_bytes())]);
+        let sequence = [body.strip_prefix(&title[..]).unwrap_or(body), title]
+            .into_iter()
+            .find(|words| !words.is_empty());
         let mut analysis = Analysis {
             buffer: String::with_capacity(7 * words.len()),
             tallies: Vec::with_capacity(words.len()),
             segmenter: self.segmenter.clone(),
-            fingerprint: Fingerprint::new(&sequence),
+            fingerprint: Fingerprint::new(sequence.unwrap_or(&bytes)),
         };
         if !is_garbled(text) {
             self.tally(&words, &mut analysis);

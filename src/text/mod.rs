@@ -22,7 +22,7 @@ pub use segment::stem;
 pub use wording::{Relation, Wording};
 
 /// Raise this when the same text is analysed differently. Stores then index their texts again.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 #[cfg(test)]
 mod tests;

@@ -25,6 +25,8 @@ pub enum Kind {
     Negation,
     /// In digits.
     Figure,
+    /// A figure before 年, 月 or 日, which is given.
+    Date(char),
     /// In words or characters, which have other uses too.
     Numeral,
 }
@@ -47,8 +49,8 @@ static CREDITS: LazyLock<Regex> = LazyLock::new(|| {
         r"(?m:^)(?:By|Source:|Reporting by|Editing by) [^\n.]{0,60}",
         r"(?m:^)[^\n.]{0,40}\([A-Za-z ]{2,24}\) ?[-–—]",
         r"(?m:^)[0-9 :/.年月日T+-]{8,25}(?m:$)",
-        r"^\s*[^\n。，,.]{0,24}[:：\n]",
-        r"\n[^\n。，,.]{0,24}\.?\s*$",
+        r"^\s*(?:[ -~&&[^,.]]{0,24}|[^\n。，,.]{0,8})[:：\n]",
+        r"(?:\n[ -~&&[^,.]]{0,24}\.?|\n[^\n。，,.]{0,8}|[(（][^()（）\n]{0,24}[)）])\s*$",
     ];
     Regex::new(&patterns.join("|")).expect("the patterns are constants")
 });
@@ -75,7 +77,11 @@ pub fn cut(text: &str) -> Vec<Unit> {
             (found.as_str(), &folded[std::mem::replace(&mut end, found.end())..found.start()]);
         let han = word.starts_with(is_han);
         let kind = match word {
-            _ if word.starts_with(|c: char| c.is_ascii_digit()) => Kind::Figure,
+            _ if word.starts_with(|c: char| c.is_ascii_digit()) => folded[found.end()..]
+                .chars()
+                .next()
+                .filter(|next| "年月日".contains(*next))
+                .map_or(Kind::Figure, Kind::Date),
             _ if NEGATIONS.contains(&word) => Kind::Negation,
             _ if han && NUMERALS.contains(word) => Kind::Numeral,
             _ if han => Kind::Plain,

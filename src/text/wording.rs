@@ -16,10 +16,15 @@ use crate::document::Document;
 const BRIDGE: usize = 4;
 /// A change of up to this weight is within a clause. A Chinese character weighs 1, and a word 2.
 const SMALL_CHANGE: usize = 16;
-/// Copy-editing replaces up to one part in this many of a text.
-const COPY_EDITS: usize = 100;
-/// Two reports each have passages of their own, of over one part in this many.
-const OWN_PASSAGES: usize = 16;
+/// Copy-editing replaces up to one part in this many of a text, beyond the length of a short notice,
+/// in which every word counts.
+const COPY_EDITS: usize = 16;
+const NOTICE: usize = 150;
+/// Two reports each have passages of their own, of over one part in this many: where headlines
+/// vouch for the text that they share, and where none do.
+const OWN_PASSAGES: [usize; 2] = [6, 16];
+/// And longer than a byline of a form that is not known.
+const BYLINE: usize = 12;
 /// A headline is about a text that has one in this many of its terms, and like another with which
 /// it shares one in this many.
 const BORNE_OUT: usize = 5;
@@ -92,10 +97,8 @@ impl Wording {
             own.headline.iter().any(|unit| unit.kind == Kind::Figure && !known.contains(&unit.hash))
         };
         match (unrelated(&a, &b), unrelated(&b, &a)) {
-            (true, true) if strangers => Some(Relation::Boilerplate),
-            // Headlines from one pattern, over a text that says nothing of either.
             (true, true) if !a.0.is_subset(&b.0) && !b.0.is_subset(&a.0) => {
-                Some(Relation::Different)
+                Some(Relation::Boilerplate)
             }
             (true, _) | (_, true) if strangers => Some(Relation::Different),
             _ if claims(&a, &b) && claims(&b, &a) => Some(Relation::Different),
@@ -123,17 +126,22 @@ impl Wording {
                 && !whole_clauses
                 && self.names(sides[0], other)
                 && other.names(sides[1], self);
-            if negated
-                || renamed
-                || other.lacks_figure(sides[0], sides[1], small)
-                    && self.lacks_figure(sides[1], sides[0], small)
-            {
+            let refigured = other.lacks_figure(sides[0], sides[1], small)
+                && self.lacks_figure(sides[1], sides[0], small);
+            if negated || renamed || refigured || small && is_recounted(sides) {
                 return Relation::Different;
             }
         }
         let length = weight(&self.body).min(weight(&other.body));
         let own = own[0].min(own[1]);
-        if own > SMALL_CHANGE.max(length / OWN_PASSAGES) || replaced * COPY_EDITS > length {
+        let vouches = |text: &Self, body| {
+            let headline = terms(&text.headline);
+            headline.intersection(&terms(body)).count() * SHARED_HEADLINE > headline.len()
+        };
+        let vouched = own > BYLINE && (vouches(self, &other.body) || vouches(other, &self.body));
+        if own > BYLINE.max(length / OWN_PASSAGES[usize::from(!vouched)])
+            || replaced * COPY_EDITS > length.saturating_sub(NOTICE)
+        {
             let same_headline = self.has_same_headline(other)
                 || self.headline.is_empty() && other.headline.is_empty();
             return if same_headline { Relation::Reworded } else { Relation::Different };
@@ -145,9 +153,7 @@ impl Wording {
     /// may merely have moved, the whole of this text must lack it.
     fn lacks_figure(&self, theirs: &[Unit], ours: &[Unit], small: bool) -> bool {
         let ours = if small { ours } else { &self.body };
-        let mut figures = theirs
-            .iter()
-            .filter(|unit| unit.kind == Kind::Figure || small && unit.kind == Kind::Numeral);
+        let mut figures = theirs.iter().filter(|unit| unit.kind == Kind::Figure);
         figures.any(|figure| !hashes(ours).contains(&figure.hash))
     }
 
@@ -166,6 +172,17 @@ impl Wording {
         ours.iter().any(capital)
             || pairs(ours).any(|pair| count(self, pair) > 1 && count(other, pair) == 0)
     }
+}
+
+/// Whether a small change puts one date, or one number in words, for another.
+fn is_recounted([ours, theirs]: [&[Unit]; 2]) -> bool {
+    let numerals = [ours, theirs]
+        .iter()
+        .all(|side| side.first().is_some_and(|unit| unit.kind == Kind::Numeral));
+    let mut pairs = ours.iter().cartesian_product(theirs);
+    numerals
+        || pairs
+            .any(|(a, b)| matches!(a.kind, Kind::Date(_)) && a.kind == b.kind && a.hash != b.hash)
 }
 
 fn hashes(units: &[Unit]) -> impl Iterator<Item = u64> {

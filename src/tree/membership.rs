@@ -66,6 +66,19 @@ impl Tree {
         self.postings.add(id, &self.docs[id].vector);
     }
 
+    /// Gives an original a new vector, and files it afresh if it is free to move.
+    pub fn revise(&mut self, scratch: &mut Scratch, id: DocId, vector: Vector) {
+        let free = self.is_free(id);
+        self.docs[id].vector = vector;
+        if free {
+            self.move_document(id, ROOT);
+            self.detach(id);
+            self.file(scratch, id);
+            self.group_reprints(id);
+        }
+        self.postings.add(id, &self.docs[id].vector);
+    }
+
     /// Files a near-copy of a document that is in the tree. It goes wherever that goes, and counts
     /// only in sizes.
     pub fn insert_reprint(

@@ -121,7 +121,9 @@ impl Tree {
     pub(super) fn story_of(&self, doc: DocId) -> Option<Group> {
         let entry = &self.docs[doc];
         match entry.topic {
-            ROOT => (!entry.place.is_held()).then_some(Group::Lone(doc)),
+            // One that a person moved says nothing of what its new story is about.
+            _ if entry.place.is_held() => None,
+            ROOT => Some(Group::Lone(doc)),
             topic => Some(Group::Granule(topic)),
         }
     }

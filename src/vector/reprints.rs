@@ -1,4 +1,4 @@
-//! Finds the original of a near-copy.
+//! Finds the texts that share much of their wording with one, by locality-sensitive hashing.
 
 use rustc_hash::FxHashMap;
 
@@ -25,8 +25,8 @@ impl Reprints {
         found.into_iter().map(|(_, id)| id).collect()
     }
 
-    pub fn find(&self, print: &Fingerprint) -> Option<DocId> {
-        self.resembling(print, 0.0).into_iter().find(|id| print.is_reprint_of(&self.prints[*id]))
+    pub fn contains(&self, id: DocId) -> bool {
+        self.prints.get(id).is_some()
     }
 
     /// Indexes a distinct text.

@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::{BufRead, BufReader, Write},
+    io::{BufRead, BufReader, ErrorKind, Read, Write},
     os::unix::net::UnixStream,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
     thread,
@@ -33,7 +33,7 @@ fn clients_that_stall_hold_up_nothing() {
     sandbox.write("long.txt", news::text(0, 0, 0) + &"=".repeat(1 << 20));
     sandbox.wait();
     let requests: [&[u8]; 3] = [b"", b"{\"status\":", b"{\"show\":{\"id\":\"d1\"}}\n"];
-    let _stalled: Vec<_> = (0..250)
+    let stalled: Vec<_> = (0..250)
         .map(|nth| {
             let mut stream = connect(&sandbox);
             stream.write_all(requests[if nth < 4 { 2 } else { nth % 2 }]).unwrap();
@@ -42,6 +42,19 @@ fn clients_that_stall_hold_up_nothing() {
         .collect();
     sandbox.write("note.txt", news::text(0, 0, 1));
     assert_eq!(sandbox.wait()["documents"], 2);
+    // Had the daemon simply waited these out, it would have dropped every one of them by now.
+    let still_waited_for = stalled.iter().skip(4).filter(|stream| {
+        let mut stream: &UnixStream = stream;
+        stream.set_nonblocking(true).unwrap();
+        stream
+            .read_to_end(&mut Vec::new())
+            .is_err_and(|error| error.kind() == ErrorKind::WouldBlock)
+    });
+    assert!(still_waited_for.count() > 100);
+    // And the thread that writes this answer is still stuck half way through it.
+    let unread = || rustix::io::ioctl_fionread(&stalled[0]).unwrap();
+    eventually("its answer is under way", || unread() > 1000);
+    assert!(unread() < 1 << 20);
     daemon.stop(&sandbox);
 }
 

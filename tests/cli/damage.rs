@@ -83,7 +83,7 @@ fn every_command_reports_a_lost_commit_and_touches_nothing() {
     }
     assert_eq!(sandbox.output(&["check"]).status.code(), Some(1));
     assert!(disk::files(&sandbox.db) == files);
-    assert!(!sandbox.root.join("saved").exists());
+    assert!(sandbox.error(&["backup", "saved"]).contains("saved.partial"));
 }
 
 #[test]
@@ -161,4 +161,37 @@ fn a_daemon_whose_store_is_moved_away_stops_and_spares_the_next() {
     eventually("the daemon ends", || daemon.child.try_wait().unwrap().is_some());
     assert!(daemon.log().contains("moved or deleted"), "{}", daemon.log());
     assert_eq!(sandbox.export(), rows);
+}
+
+#[test]
+fn one_bad_page_costs_one_page_and_filing_is_refused() {
+    let sandbox = Sandbox::new();
+    let mut wire = news::wire(4, 5, 60);
+    wire[100]["title"] = "Landmark".into();
+    sandbox.write_records("wire.jsonl", &wire);
+    sandbox.index();
+    sandbox.run(&["move", "d101", "g0"]);
+    sandbox.run(&["backup", "saved"]);
+    let (rows, whole) = (sandbox.export(), fs::read(sandbox.root.join("saved")).unwrap());
+    disk::flip_at(&sandbox.db, b"Landmark");
+
+    let export = sandbox.output(&["export"]);
+    let (saved, said) = (
+        export.stdout.iter().filter(|byte| **byte == b'\n').count(),
+        String::from_utf8(export.stderr).unwrap(),
+    );
+    assert!((wire.len() - 40..wire.len()).contains(&saved) && !export.status.success(), "{saved}");
+    assert!(said.contains("d101") && said.contains("wire.jsonl"), "{said}");
+    sandbox.write("note.txt", "otter");
+    assert!(sandbox.error(&["index", "in"]).contains("damaged"));
+    assert!(sandbox.error(&["backup", "saved"]).contains("d101"));
+    assert!(fs::read(sandbox.root.join("saved")).unwrap() == whole);
+
+    fs::remove_file(sandbox.path("note.txt")).unwrap();
+    sandbox.run(&["restore", "--force", "saved.partial"]);
+    assert_eq!(sandbox.export().len(), saved);
+    sandbox.index();
+    let mended = sandbox.export();
+    disk::assert_kept(&rows, &mended);
+    assert_eq!((mended.len(), &mended[100]["path"]), (rows.len(), &json!([])));
 }

@@ -130,13 +130,13 @@ impl Sandbox {
 
     /// Starts a daemon with these arguments, and waits until it has caught up.
     pub fn start(&self, args: &[&str]) -> Daemon {
+        self.start_command(&mut self.command(args))
+    }
+
+    pub fn start_command(&self, command: &mut Command) -> Daemon {
         let log = tempfile::NamedTempFile::new_in(&self.root).unwrap().keep().unwrap();
-        let child = self
-            .command(args)
-            .stdout(Stdio::from(log.0.try_clone().unwrap()))
-            .stderr(log.0)
-            .spawn()
-            .unwrap();
+        let child =
+            command.stdout(Stdio::from(log.0.try_clone().unwrap())).stderr(log.0).spawn().unwrap();
         let mut daemon = Daemon { child, log: log.1 };
         eventually("the daemon is up", || {
             assert!(

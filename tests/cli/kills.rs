@@ -24,6 +24,7 @@ fn kills_lose_nothing_and_double_nothing() {
         &["rebuild"],
         &["status"],
     ];
+    let (mut cut_short, mut filed) = (0, 0);
     for command in commands.iter().cycle().take_while(|_| deliver().is_some()) {
         // The second kill may fall in the recovery from the first.
         for _ in 0..2 {
@@ -35,12 +36,19 @@ fn kills_lose_nothing_and_double_nothing() {
                 .unwrap();
             thread::sleep(run.mul_f32(1.5 * random.f32()));
             child.kill().unwrap();
-            assert!(child.wait().unwrap().code().is_none_or(|code| code == 0), "{command:?}");
+            let code = child.wait().unwrap().code();
+            assert!(code.is_none_or(|code| code == 0), "{command:?}");
+            cut_short += usize::from(code.is_none() && command[0] != "watch");
         }
         let after = sandbox.export();
         disk::assert_kept(&rows, &after);
+        filed += usize::from(after.len() > rows.len());
         rows = after;
     }
+    assert!(
+        cut_short > 0 && filed > 0,
+        "{cut_short} runs were cut short, and {filed} filed anything"
+    );
     sandbox.index();
     assert_eq!(disk::ids(&sandbox.export()).len(), wire.len());
 }
@@ -69,7 +77,7 @@ fn what_a_killed_daemon_reported_is_kept_and_its_socket_is_no_obstacle() {
 #[test]
 fn a_large_file_resumes_where_it_stopped() {
     let sandbox = Sandbox::new();
-    let wire = news::wire(4, 8, 80);
+    let wire = news::wire(4, 8, 250);
     sandbox.index();
     sandbox.write_records("wire.jsonl", &wire);
     let head = || std::fs::read(sandbox.db.join("HEAD")).unwrap();
@@ -79,7 +87,7 @@ fn a_large_file_resumes_where_it_stopped() {
     child.kill().unwrap();
     child.wait().unwrap();
     let kept = sandbox.export();
-    assert!(!kept.is_empty());
+    assert!((1..wire.len()).contains(&kept.len()), "{} were filed before the kill", kept.len());
 
     let _daemon = sandbox.watch();
     assert_eq!(sandbox.wait()["analysed"], wire.len() - kept.len());

@@ -34,7 +34,8 @@ fn stories() -> Sandbox {
 fn every_pairing_finds_the_stories_among_documents_seen_and_unseen() {
     let sandbox = stories();
     let trained = sandbox.json(AUTOENCODER);
-    assert!(trained["unseen_error"].as_f64() < trained["mean_error"].as_f64(), "{trained}");
+    let error = |name: &str| trained[name].as_f64().unwrap();
+    assert!(error("unseen_error") < error("mean_error"), "{trained}");
     assert_eq!(sandbox.json(AUTOENCODER), trained);
     assert_ne!(sandbox.json(&[AUTOENCODER, &["--seed", "2"]].concat()), trained);
     assert_eq!(

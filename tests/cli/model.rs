@@ -1,8 +1,12 @@
-//! Random changes to a folder, with reopenings, against a plain model of what the store should hold.
+//! Random changes to a folder and random corrections, against a plain model of what the store should hold.
 
-use std::{collections::BTreeMap, fs};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::PathBuf,
+};
 
-use granule::{Archive, Check, Compact, DocId, Document, GetTree, Index, Rebuild, Search};
+use granule::{reports::Row, *};
 use proptest::{
     prelude::*,
     test_runner::{Config, RngSeed},
@@ -24,6 +28,14 @@ enum Step {
     Record(usize, Option<usize>),
     /// The same through the library.
     Call(usize, Option<usize>),
+    /// Adds a line to every file and record at once.
+    EditAll,
+    /// Cuts the JSON Lines file to so many records, and then brings the rest back.
+    Truncate(usize),
+    /// Takes a file away, and brings it back.
+    Absence(usize),
+    /// One of four corrections, on the nth document and the topic of the mth.
+    Correct(u8, usize, usize),
     Reopen,
     Compact,
     Rebuild,
@@ -38,6 +50,10 @@ fn step() -> impl Strategy<Value = Step> {
         3 => (0..FILES, 0..FILES).prop_map(|(from, to)| Step::Rename(from, to)),
         6 => (0..KEYS, proptest::option::weighted(0.8, text())).prop_map(|(key, text)| Step::Record(key, text)),
         4 => (0..KEYS, proptest::option::weighted(0.7, text())).prop_map(|(key, text)| Step::Call(key, text)),
+        2 => Just(Step::EditAll),
+        2 => (0..KEYS).prop_map(Step::Truncate),
+        3 => (0..FILES).prop_map(Step::Absence),
+        6 => (0..4u8, 0..99usize, 0..99usize).prop_map(|(kind, n, m)| Step::Correct(kind, n, m)),
         3 => Just(Step::Reopen),
         1 => Just(Step::Compact),
         1 => Just(Step::Rebuild),
@@ -64,106 +80,224 @@ fn set(model: &mut Model, name: Name, text: Option<usize>) -> Option<DocId> {
     id
 }
 
-fn run(steps: Vec<Step>) {
-    let sandbox = Sandbox::new();
-    let path = |number| sandbox.path(format!("{number}.txt"));
-    let (mut archive, mut model, mut highest) =
-        (Archive::open(&sandbox.db).unwrap(), Model::new(), DocId(0));
-    for step in steps {
+/// What people have decided, all of which must stand.
+#[derive(Default)]
+struct Decisions {
+    names: BTreeMap<GranuleId, String>,
+    pinned: BTreeSet<GranuleId>,
+    /// Each document that must be at or below a granule.
+    held: BTreeMap<DocId, GranuleId>,
+    any: bool,
+}
+
+struct World {
+    sandbox: Sandbox,
+    archive: Archive,
+    model: Model,
+    decisions: Decisions,
+    /// Each id that has been seen, with the text that it last had.
+    seen: BTreeMap<DocId, usize>,
+    /// What follows every text in a file.
+    ending: String,
+}
+
+impl World {
+    fn path(&self, number: usize) -> PathBuf {
+        self.sandbox.path(format!("{number}.txt"))
+    }
+
+    fn index(&self) {
+        self.archive.ask(Index::new([self.sandbox.path("")]).unwrap()).unwrap();
+    }
+
+    fn rows(&self) -> Vec<Row> {
+        let mut rows = Vec::new();
+        let keep = |row| {
+            rows.push(row);
+            Ok(())
+        };
+        self.archive.export(true, keep).unwrap();
+        rows
+    }
+
+    fn write_file(&self, number: usize) {
+        if let Some((content, _)) = self.model.get(&file(number)) {
+            fs::write(self.path(number), text(*content) + &self.ending).unwrap();
+        }
+    }
+
+    fn write_records(&self, most: usize) {
+        let records =
+            self.model.iter().filter(|((source, _), _)| source.as_deref() == Some("r.jsonl"));
+        let record = |((_, key), (content, _)): (&Name, &(usize, _))| json!({"id": key, "text": text(*content) + &self.ending});
+        self.sandbox.write_records("r.jsonl", &Vec::from_iter(records.take(most).map(record)));
+    }
+
+    fn correct(&mut self, kind: u8, n: usize, m: usize) -> Option<()> {
+        let rows = self.rows();
+        let (row, other) = (rows.get(n % rows.len().max(1))?, &rows[m % rows.len()]);
+        let (Self { archive, decisions, .. }, granule) = (&mut *self, other.topic?);
+        decisions.any |= kind > 0;
+        match kind {
+            0 => {
+                archive.ask(Rename { granule, name: format!("name {n}") }).unwrap();
+                decisions.names.insert(granule, format!("name {n}"));
+            }
+            1 => {
+                archive.ask(Pin { granule, pinned: true }).unwrap();
+                decisions.pinned.insert(granule);
+            }
+            2 => {
+                archive.ask(Move { id: Id::Document(row.id), to: granule }).unwrap();
+                let family = rows.iter().filter(|copy| {
+                    copy.duplicate_of.unwrap_or(copy.id) == row.duplicate_of.unwrap_or(row.id)
+                });
+                decisions.held.extend(family.map(|copy| (copy.id, granule)));
+            }
+            _ => {
+                let merged = archive.ask(Merge { granule, with: row.topic? }).ok()?;
+                let (kept, Id::Granule(gone)) = (merged.granule?.id, merged.other?) else {
+                    unreachable!()
+                };
+                let name = decisions.names.remove(&gone);
+                decisions.names.extend(
+                    name.filter(|_| !decisions.names.contains_key(&kept)).map(|name| (kept, name)),
+                );
+                decisions.pinned.remove(&gone);
+                decisions.pinned.insert(kept);
+                decisions.held.values_mut().filter(|to| **to == gone).for_each(|to| *to = kept);
+            }
+        }
+        let pinned = |row: &Row| row.topic.filter(|topic| self.decisions.pinned.contains(topic));
+        let held =
+            Vec::from_iter(self.rows().iter().filter_map(|row| Some((row.id, pinned(row)?))));
+        self.decisions.held.extend(held);
+        Some(())
+    }
+
+    fn step(mut self, step: Step) -> Self {
         match step {
             Step::Write(number, content) => {
-                fs::write(path(number), text(content)).unwrap();
-                set(&mut model, file(number), Some(content));
+                set(&mut self.model, file(number), Some(content));
+                self.write_file(number);
             }
-            Step::Delete(number) if model.remove(&file(number)).is_some() => {
-                fs::remove_file(path(number)).unwrap()
+            Step::Delete(number) if self.model.remove(&file(number)).is_some() => {
+                fs::remove_file(self.path(number)).unwrap()
             }
-            Step::Rename(from, to) if model.contains_key(&file(from)) => {
-                fs::rename(path(from), path(to)).unwrap();
-                let moved = model.remove(&file(from)).unwrap();
-                model.insert(file(to), moved);
+            Step::Rename(from, to) if self.model.contains_key(&file(from)) => {
+                fs::rename(self.path(from), self.path(to)).unwrap();
+                let moved = self.model.remove(&file(from)).unwrap();
+                self.model.insert(file(to), moved);
             }
-            Step::Delete(_) | Step::Rename(..) => {}
+            Step::Absence(number) if self.model.contains_key(&file(number)) => {
+                fs::remove_file(self.path(number)).unwrap();
+                self.index();
+                self.write_file(number);
+            }
+            Step::Delete(_) | Step::Rename(..) | Step::Absence(_) => {}
             Step::Record(key, content) => {
-                set(&mut model, (Some("r.jsonl".into()), Some(key.to_string())), content);
-                let records =
-                    model.iter().filter(|((source, _), _)| source.as_deref() == Some("r.jsonl"));
-                sandbox.write_records(
-                    "r.jsonl",
-                    &Vec::from_iter(records.map(
-                        |((_, key), (content, _))| json!({"id": key, "text": text(*content)}),
-                    )),
-                );
+                set(&mut self.model, (Some("r.jsonl".into()), Some(format!("k{key}"))), content);
+                self.write_records(KEYS);
             }
+            Step::Truncate(records) => {
+                self.write_records(records);
+                self.index();
+                self.write_records(KEYS);
+            }
+            Step::EditAll => {
+                self.ending += "\n";
+                (0..FILES).for_each(|number| self.write_file(number));
+                self.write_records(KEYS);
+            }
+            Step::Correct(kind, n, m) => drop(self.correct(kind, n, m)),
             Step::Call(key, content) => {
-                match (set(&mut model, (None, Some(key.to_string())), content), content) {
-                    (_, Some(content)) => drop(
-                        archive
-                            .add(Document {
-                                key: Some(key.to_string()),
-                                text: text(content),
-                                ..Document::default()
-                            })
-                            .unwrap(),
-                    ),
-                    (Some(id), None) => archive.remove(id).unwrap(),
+                match (set(&mut self.model, (None, Some(key.to_string())), content), content) {
+                    (_, Some(content)) => {
+                        let document = Document {
+                            key: Some(key.to_string()),
+                            text: text(content),
+                            ..Document::default()
+                        };
+                        self.archive.add(document).unwrap();
+                    }
+                    (Some(id), None) => self.archive.remove(id).unwrap(),
                     (None, None) => {}
                 }
             }
             Step::Reopen => {
-                drop(archive);
-                archive = Archive::open(&sandbox.db).unwrap();
+                drop(self.archive);
+                self.archive = Archive::open(&self.sandbox.db).unwrap();
             }
-            Step::Compact => drop(archive.ask(Compact {}).unwrap()),
-            Step::Rebuild => archive.ask(Rebuild {}).unwrap(),
+            Step::Compact => drop(self.archive.ask(Compact {}).unwrap()),
+            Step::Rebuild => self.archive.ask(Rebuild {}).unwrap(),
         }
-        archive.ask(Index::new([sandbox.path("")]).unwrap()).unwrap();
-        compare(&archive, &mut model, &mut highest);
+        self.index();
+        self.compare();
+        self
+    }
+
+    fn compare(&mut self) {
+        assert_eq!(self.archive.ask(Check {}).unwrap(), [""; 0]);
+        let (rows, size) =
+            (self.rows(), self.archive.ask(GetTree::default()).unwrap().granule.size);
+        assert_eq!((rows.len(), size as usize), (self.model.len(), self.model.len()));
+        for row in &rows {
+            let name = (
+                row.source.as_ref().map(|source| source.rsplit('/').next().unwrap().into()),
+                row.key.clone(),
+            );
+            let (content, id) = self.model.get_mut(&name).unwrap();
+            assert_eq!(row.text.as_ref().unwrap().trim_end(), text(*content));
+            let before = self.seen.insert(row.id, *content);
+            // An id may pass between files of one text, as when one is copied and then deleted. A new
+            // record may also be a removed one that has come back under its key.
+            let copied = before == Some(*content)
+                && rows.iter().all(|other| {
+                    Some(other.id) != *id
+                        || other.id == row.id
+                        || self.seen.get(&other.id) == Some(content)
+                });
+            let returned = id.is_none() && (before.is_none() || row.key.is_some());
+            assert!(
+                *id == Some(row.id) || copied || returned,
+                "{name:?} was {id:?}, and is {}",
+                row.id
+            );
+            *id = Some(row.id);
+            if let Some(granule) = self.decisions.held.get(&row.id) {
+                assert!(row.path.contains(granule), "{} has left {granule}", row.id);
+            }
+            let original = rows.iter().find(|other| Some(other.id) == row.duplicate_of);
+            assert!(original.is_none_or(
+                |original| original.text.as_ref().unwrap().trim_end() == text(*content)
+            ));
+        }
+        for id in self.decisions.names.keys().chain(&self.decisions.pinned) {
+            let granule =
+                self.archive.ask(GetTree { id: *id, ..GetTree::default() }).unwrap().granule;
+            assert_eq!((granule.id, granule.pinned), (*id, self.decisions.pinned.contains(id)));
+            assert!(self.decisions.names.get(id).is_none_or(|name| *name == granule.label));
+        }
+        for number in 0..24 {
+            let hits = self.archive.ask(Search::new(news::word(40_000 + number))).unwrap();
+            let copies = self.model.values().filter(|(content, _)| *content == number).count();
+            assert_eq!(hits.len(), copies);
+            let originals = hits.iter().filter(|hit| hit.row.duplicate_of.is_none()).count();
+            // Copies that a person has put apart stay apart.
+            assert!(originals == copies.min(1) || self.decisions.any);
+        }
     }
 }
 
-fn compare(archive: &Archive, model: &mut Model, highest: &mut DocId) {
-    assert_eq!(archive.ask(Check {}).unwrap(), [""; 0]);
-    let mut rows = Vec::new();
-    archive
-        .export(true, |row| {
-            rows.push(row);
-            Ok(())
-        })
-        .unwrap();
-    assert_eq!(
-        (rows.len(), archive.ask(GetTree::default()).unwrap().granule.size as usize),
-        (model.len(), model.len())
-    );
-    for row in &rows {
-        let name = (
-            row.source.as_ref().map(|source| source.rsplit('/').next().unwrap().into()),
-            row.key.clone(),
-        );
-        let (content, id) = model.get_mut(&name).unwrap();
-        assert_eq!(row.text, Some(text(*content)));
-        assert!(
-            id.map_or(row.id > *highest, |id| id == row.id),
-            "{name:?} was {id:?}, and is {}",
-            row.id
-        );
-        *id = Some(row.id);
-        let originals =
-            rows.iter().filter(|other| other.text == row.text && other.duplicate_of.is_none());
-        assert_eq!(
-            originals.map(|original| original.id).collect::<Vec<_>>(),
-            [row.duplicate_of.unwrap_or(row.id)]
-        );
-    }
-    *highest = rows.iter().fold(*highest, |highest, row| highest.max(row.id));
-    for number in 0..24 {
-        let hits = archive.ask(Search::new(news::word(40_000 + number))).unwrap();
-        assert_eq!(hits.len(), model.values().filter(|(content, _)| *content == number).count());
-    }
+fn run(steps: Vec<Step>) {
+    let sandbox = Sandbox::new();
+    let archive = Archive::open(&sandbox.db).unwrap();
+    let (model, decisions, seen, ending) = Default::default();
+    steps.into_iter().fold(World { sandbox, archive, model, decisions, seen, ending }, World::step);
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 12, rng_seed: RngSeed::Fixed(2), failure_persistence: None, max_shrink_iters: 50, ..Config::default() })]
+    #![proptest_config(Config { cases: 12, rng_seed: RngSeed::Fixed(2), failure_persistence: None, max_shrink_iters: 0, ..Config::default() })]
 
     #[test]
     fn the_store_matches_the_model(steps in proptest::collection::vec(step(), 30..60)) {

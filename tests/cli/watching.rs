@@ -11,7 +11,16 @@ use std::{
     time::Duration,
 };
 
+use rustix::process::{Pid, Signal, kill_process};
+
 use crate::{harness::*, news};
+
+/// Its daemon scans only when it starts, or when events call for it, so only events can pass a test.
+fn without_scans() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.settings("scan_seconds = 86400");
+    sandbox
+}
 
 #[track_caller]
 fn until_documents(sandbox: &Sandbox, documents: usize) {
@@ -22,7 +31,7 @@ fn until_documents(sandbox: &Sandbox, documents: usize) {
 
 #[test]
 fn a_file_written_in_pieces_ends_as_one_document() {
-    let sandbox = Sandbox::new();
+    let sandbox = without_scans();
     let _daemon = sandbox.watch();
     let text = "渔船陆续回港避风，码头已经关闭。气象台发布台风预警，学校明天停课。";
     let mut file = fs::File::create(sandbox.path("slow.txt")).unwrap();
@@ -57,7 +66,7 @@ fn a_change_that_raises_no_event_is_found_by_a_scan() {
 
 #[test]
 fn new_folders_moved_folders_and_a_recreated_root_are_filed_once() {
-    let sandbox = Sandbox::new();
+    let sandbox = without_scans();
     let _daemon = sandbox.watch();
     (0..10).for_each(|nth| {
         drop(sandbox.write(format!("a{nth}/b/c/d/deep.txt"), news::text(0, 0, nth)))
@@ -99,7 +108,7 @@ fn a_folder_that_goes_missing_loses_nothing_and_is_picked_up_again() {
 
 #[test]
 fn files_deleted_one_after_another_count_as_vanishing_together() {
-    let sandbox = Sandbox::new();
+    let sandbox = without_scans();
     let paths: Vec<_> = (0..40)
         .map(|nth| sandbox.write(format!("{nth}.txt"), news::text(0, nth % 4, nth)))
         .collect();
@@ -132,7 +141,7 @@ fn a_store_inside_the_watched_folder_is_left_alone() {
 
 #[test]
 fn a_burst_that_overflows_the_events_is_all_filed_while_queries_answer() {
-    let sandbox = Sandbox::new();
+    let sandbox = without_scans();
     let _daemon = sandbox.watch();
     thread::scope(|scope| {
         scope.spawn(|| {
@@ -175,4 +184,79 @@ fn leftovers_links_and_pipes_are_passed_over() {
     );
     assert_eq!([sandbox.search("台风").len(), sandbox.search("leftover").len()], [1, 0]);
     assert!(sandbox.error(&["index", "in/pipe.txt"]).contains("not a file or a folder"));
+}
+
+#[test]
+fn a_new_ignore_file_is_obeyed_at_once() {
+    let sandbox = without_scans();
+    sandbox.write("may/a.txt", "otter");
+    sandbox.write("may/private/b.txt", "heron");
+    let _daemon = sandbox.watch();
+    sandbox.write("may/.granuleignore", "private/");
+    until_documents(&sandbox, 1);
+}
+
+#[test]
+fn a_link_that_is_not_followed_is_noted_and_a_named_one_is_followed_anew() {
+    let sandbox = without_scans();
+    for (name, text) in
+        [("a.txt", "otter"), ("../june/b.txt", "heron"), ("../shared/c.txt", "stoat")]
+    {
+        sandbox.write(name, text);
+    }
+    symlink("../shared", sandbox.path("shared")).unwrap();
+    let current = sandbox.root.join("current");
+    symlink("in", &current).unwrap();
+    let _daemon = sandbox.start(&["watch", "current"]);
+    assert!(sandbox.wait()["notes"][0]["reason"].as_str().unwrap().contains("symbolic link"));
+    fs::remove_file(&current).unwrap();
+    symlink("june", &current).unwrap();
+    eventually("the other folder is filed", || sandbox.search("heron").len() == 1);
+    assert!(sandbox.search("stoat").is_empty());
+}
+
+#[test]
+fn a_hang_up_ends_the_daemon_cleanly() {
+    let sandbox = Sandbox::new();
+    let mut command = Command::new("env");
+    // The test runner may have been started under nohup.
+    command.args(["--default-signal=HUP", env!("CARGO_BIN_EXE_granule"), "watch", "in"]);
+    let mut daemon =
+        sandbox.start_command(command.current_dir(&sandbox.root).env("GRANULE_DB", &sandbox.db));
+    kill_process(Pid::from_child(&daemon.child), Signal::HUP).unwrap();
+    assert!(daemon.child.wait().unwrap().success(), "{}", daemon.log());
+    assert!(!sandbox.db.join("socket").exists());
+}
+
+#[test]
+fn a_watch_that_fails_shows_in_the_status_and_scans_go_on() {
+    let sandbox = Sandbox::new();
+    sandbox.settings("scan_seconds = 1");
+    // A user namespace has limits of its own, so this leaves the machine's as they are.
+    let limited = |then: &str| {
+        let mut command = Command::new("unshare");
+        let script = format!("echo 0 > /proc/sys/user/max_inotify_watches && {then}");
+        command.args([
+            "--user",
+            "--map-root-user",
+            "sh",
+            "-c",
+            &script,
+            env!("CARGO_BIN_EXE_granule"),
+        ]);
+        command.current_dir(&sandbox.root).env("GRANULE_DB", &sandbox.db);
+        command
+    };
+    if !limited("true").status().is_ok_and(|status| status.success()) {
+        return eprintln!("skipped: this system has no user namespaces");
+    }
+    let _daemon = sandbox.start_command(&mut limited("exec \"$0\" watch in"));
+    assert!(
+        sandbox.json(&["status"])["unwatched"][0]["reason"]
+            .as_str()
+            .unwrap()
+            .contains("limit of watches")
+    );
+    sandbox.write("a.txt", "otter");
+    until_documents(&sandbox, 1);
 }

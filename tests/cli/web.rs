@@ -121,7 +121,7 @@ fn the_api_answers_as_the_cli_does_but_only_queries_and_corrects() {
         assert_eq!(site.api(&request).0, 403, "{request}");
     }
     for (request, status) in [
-        (json!({ "show": { "id": "g999" } }), 400),
+        (json!({ "show": { "id": "g999" } }), 404),
         (json!({ "sing": {} }), 400),
         (json!("x".repeat(1 << 20)), 413),
     ] {
@@ -148,6 +148,10 @@ fn sizes_trends_and_volumes_agree_with_the_documents_of_a_period() {
         .flat_map(|theme| theme["children"].as_array().unwrap())
         .chain(themes)
         .collect();
+    // A theme with documents in the period and no tile would otherwise go unnoticed.
+    for theme in in_april.iter().map(|row| &row["theme"]).filter(|theme| !theme.is_null()) {
+        assert!(themes.iter().any(|tile| tile["id"] == *theme), "{theme}");
+    }
     for tile in &tiles {
         let held =
             in_april.iter().filter(|row| row["path"].as_array().unwrap().contains(&tile["id"]));
@@ -167,6 +171,7 @@ fn sizes_trends_and_volumes_agree_with_the_documents_of_a_period() {
         assert_eq!(bar["documents"], that_day, "{bar}");
         total += that_day;
     }
+    assert!(in_april.len() > 10 && tiles.len() > themes.len());
     assert_eq!((total, &top["documents"]), (in_april.len(), &json!(in_april.len())));
     let page = site.get("?since=2024-04-01&until=2024-04-30").1;
     assert!(page.contains("决堤") && !page.contains("登陆"));
@@ -198,7 +203,7 @@ fn every_view_works_on_a_store_of_any_size_and_explains_a_bad_address() {
         }
     }
     for (route, status, reason) in [
-        ("g999", 400, "no granule g999"),
+        ("g999", 404, "no granule g999"),
         ("hot?since=soon", 400, "not a clear date"),
         ("in/0.txt", 404, "no such page"),
     ] {
@@ -283,4 +288,35 @@ fn a_report_is_self_contained_and_keeps_to_its_branch_and_period() {
     assert!(
         sandbox.error(&["report", "--out", "absent/report.html"]).contains("absent/report.html")
     );
+}
+
+#[test]
+fn the_page_outlasts_idle_connections_huge_headers_and_odd_cookies() {
+    let sandbox = Sandbox::new();
+    let site = Site::start(&sandbox, &["watch", "in", "--web"]);
+    let connect = || TcpStream::connect(&site.address).unwrap();
+    let idle: Vec<_> = (0..300).map(|_| connect()).collect();
+    assert_eq!(site.get("").0, 200);
+    // The oldest made room, long before its time was up.
+    assert_eq!((&idle[0]).read(&mut [0]).unwrap(), 0);
+
+    let start = format!("GET /{}/", site.token);
+    assert_eq!(site.send(&start, &format!("Host: {}\r\nCookie: 名字=值", site.address), "").0, 200);
+    let (mut flood, mut reply) = (connect(), [0; 12]);
+    let _ = write!(flood, "{start} HTTP/1.1\r\nCookie: {}", "x".repeat(65 << 10));
+    flood.read_exact(&mut reply).unwrap();
+    assert_eq!(&reply, b"HTTP/1.1 431");
+}
+
+#[test]
+fn the_page_comes_back_after_a_lack_of_file_descriptors() {
+    let sandbox = Sandbox::new();
+    let site = Site::start(&sandbox, &["watch", "in", "--web"]);
+    let daemon = rustix::process::Pid::from_child(&site.process.child);
+    let few = rustix::process::Rlimit { current: Some(48), maximum: Some(48) };
+    rustix::process::prlimit(Some(daemon), rustix::process::Resource::Nofile, few).unwrap();
+    let idle: Vec<_> = (0..100).map(|_| TcpStream::connect(&site.address).unwrap()).collect();
+    assert_eq!(site.get("style.css").0, 200);
+    drop(idle);
+    eventually("the page is back", || site.get("").0 == 200);
 }

@@ -150,6 +150,47 @@ impl Kv {
         self.compare(table.tag, table.name, records.checksum)
     }
 
+    /// Visits what can be read of a table, and returns whether that was all of it.
+    pub fn scavenge<V: DeserializeOwned>(
+        &self,
+        table: &'static Table<V>,
+        mut visit: impl FnMut(u64, V) -> Result<()>,
+    ) -> Result<bool> {
+        let (mut next, mut checksum, mut whole) = (Some(0), 0, true);
+        while let Some(from) = next.take() {
+            let (mut records, mut after) = (self.range(table, from..=u64::MAX), from);
+            for record in &mut records {
+                let Ok((number, value)) = record else {
+                    (next, whole) = (self.past_damage(table, after), false);
+                    break;
+                };
+                visit(number, value)?;
+                after = number.saturating_add(1);
+            }
+            checksum ^= records.checksum;
+        }
+        // The checksums may be on the bad page themselves, which says nothing of this table.
+        Ok(whole
+            && (self.live_bytes().is_err()
+                || self.compare(table.tag, table.name, checksum).is_ok()))
+    }
+
+    /// The first number after a bad one from which a table reads again, by galloping search.
+    fn past_damage<V: DeserializeOwned>(
+        &self,
+        table: &'static Table<V>,
+        mut bad: u64,
+    ) -> Option<u64> {
+        let reads = |from| !matches!(self.range(table, from..=u64::MAX).next(), Some(Err(_)));
+        let mut good =
+            (0..64).map(|power| bad.saturating_add(1 << power)).find(|from| reads(*from))?;
+        while good.saturating_sub(bad) > 1 {
+            let middle = bad.midpoint(good);
+            if reads(middle) { good = middle } else { bad = middle }
+        }
+        (good > bad).then_some(good)
+    }
+
     /// Reads every byte of every table against its checksum.
     pub fn verify(&self) -> Result<()> {
         for &(tag, name) in keys::TABLES {

@@ -89,7 +89,10 @@ proptest! {
             rig.remove(doc);
         }
         rig.commit();
-        prop_assert_eq!(Vec::from_iter(rig.granules.into_keys()), [ROOT]);
+        let parents = Vec::from_iter(rig.granules.values().map(|granule| granule.parent));
+        for (id, granule) in &rig.granules {
+            prop_assert!(granule.is_wanted() || parents.contains(id), "{id} outlived its documents");
+        }
     }
 }
 

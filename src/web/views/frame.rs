@@ -5,7 +5,8 @@ use maud::{DOCTYPE, Markup, html};
 use super::{LONGEST_LIST, View, Visit};
 use crate::{
     document::{GranuleId, Id},
-    reports::Summary,
+    error::Result,
+    reports::{CountUndated, Summary},
 };
 
 pub const ICON: &str = include_str!("../assets/icon.svg");
@@ -68,6 +69,10 @@ impl Visit<'_> {
                 @for granule in ancestors { (ui.granule_link(granule)) }
             }
         }
+    }
+
+    pub(super) fn undated(&self, branch: GranuleId) -> Result<Markup> {
+        Ok(self.ui.undated(self.store.ask(CountUndated(self.params.extent(branch)?))?))
     }
 
     /// The fields of a form that chooses the period.

@@ -57,7 +57,7 @@ impl Visit<'_> {
             @if !is_root { (self.trail(&view.ancestors)) }
             div.head {
                 div { h1 { (title) } (self.facts(&map.top)) }
-                (self.period_form())
+                (self.period_form()) (self.undated(granule.id)?)
             }
             @if !is_root {
                 div.head {

@@ -31,7 +31,7 @@ impl Visit<'_> {
         })?;
         let title = self.ui.say("Hot topics", "热点话题");
         let body = html! {
-            div.head { h1 { (title) } (self.period_form()) }
+            div.head { h1 { (title) } (self.period_form()) (self.undated(GranuleId::ROOT)?) }
             section.card { (self.ui.hot_topics(&hot)) (self.show_more(hot.topics.len() == top, top)) }
         };
         Ok(View { title: title.into(), body })
@@ -139,7 +139,7 @@ impl Visit<'_> {
                             }
                         }
                     }
-                    (self.period_fields())
+                    (self.period_fields()) (self.undated(of.id)?)
                     label { input type="checkbox" name="reprints" checked[!fold]; (ui.say("List reprints", "列出转载")) }
                 }
             }

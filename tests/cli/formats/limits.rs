@@ -56,7 +56,8 @@ fn a_crash_is_the_files_fault_and_a_stop_from_outside_is_not() {
         });
         (error.contains("crashed"), lasting)
     };
-    assert_eq!(dying_of("KILL"), (true, true));
+    assert_eq!(dying_of("ABRT"), (true, true));
+    assert_eq!(dying_of("KILL"), (false, false));
     assert_eq!(dying_of("TERM"), (false, false));
 }
 
@@ -71,4 +72,25 @@ fn an_extractor_ends_with_its_parent() {
     drop(child.stdin.take());
     eventually("it has ended", || child.try_wait().unwrap().is_some());
     assert_eq!(child.wait().unwrap().code(), Some(2));
+}
+
+#[test]
+fn a_stop_does_not_wait_for_a_hung_extractor() {
+    let sandbox = Sandbox::new();
+    sandbox.write("page.html", BRIDGE);
+    let started = sandbox.root.join("started");
+    let program = sandbox
+        .write("../hang", format!("#!/bin/sh\ntouch {}\nexec sleep 600\n", started.display()));
+    std::fs::set_permissions(&program, PermissionsExt::from_mode(0o700)).unwrap();
+    let options = granule::Options { extractor: Some(program), must_exist: false };
+    let archive = granule::Archive::open_with(&sandbox.db, options).unwrap();
+    let index = || archive.ask(granule::Index::new([sandbox.path("")]).unwrap());
+    std::thread::scope(|scope| {
+        // Another test's child may for a moment hold the script open for writing.
+        let indexing =
+            scope.spawn(|| std::iter::repeat_with(index).find(|_| started.exists()).unwrap());
+        eventually("it hangs", || started.exists());
+        archive.ask(granule::Stop {}).unwrap();
+        assert!(matches!(indexing.join().unwrap(), Err(granule::Error::Stopped)));
+    });
 }

@@ -1,0 +1,165 @@
+//! A dump of all that can be read in a damaged store, mended so that it restores to a sound one.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::{DumpRecord, Emit, Store, StoreFolder, files::*, keys::*, records::*, sled::kv::Kv};
+use crate::{
+    document::{DocId, GranuleId, now},
+    error::{Error, Result},
+    tree::{self, Former},
+};
+
+/// Stands for the file of the documents whose own is no longer known.
+const UNKNOWN_FILE: &str = "(files whose records were lost)";
+
+impl Store {
+    /// Returns what was lost, a phrase each. The caller holds a snapshot.
+    pub fn salvage(&self, emit: Emit) -> Result<Vec<String>> {
+        salvage(&self.kv, 0, emit)
+    }
+}
+
+impl StoreFolder {
+    /// The same from a copy of a store that will not open. `write` is given the means to dump it.
+    pub fn salvage(
+        &self,
+        mut write: impl FnMut(&mut dyn FnMut(Emit) -> Result<()>) -> Result<()>,
+    ) -> Result<Vec<String>> {
+        let head = self.head()?;
+        if head.format != super::head::FORMAT {
+            return Err(Error::Damaged("it cannot be upgraded".into()));
+        }
+        self.on_a_copy(head, |copy| {
+            let (kv, mut lost) = (Kv::open(&self.data(copy), head.format)?, Vec::new());
+            write(&mut |emit| salvage(&kv, head.commit, emit).map(|found| lost = found))?;
+            Ok(lost)
+        })
+    }
+}
+
+fn salvage(kv: &Kv, commit: u64, emit: Emit) -> Result<Vec<String>> {
+    let mut lost = Vec::new();
+    let mut note = |whole: bool, what: &str| lost.extend((!whole).then(|| what.to_owned()));
+    let header = kv.get(META, 0u64).ok().flatten();
+    note(header.is_some(), "the store's counters");
+    note(header.as_ref().is_none_or(|meta| meta.commit >= commit), "its latest changes");
+    let mut meta = header.unwrap_or_default();
+
+    let (mut docs, mut granules) = (BTreeMap::new(), BTreeMap::new());
+    let catalog = kv.scavenge(JOURNAL, |_, page| {
+        docs.extend(page.docs);
+        granules.extend(page.granules);
+        Ok(())
+    })?;
+    note(catalog, "the places, dates and corrections of some documents");
+    meta.built.algorithm *= u32::from(catalog);
+    let mut docs: BTreeMap<_, _> =
+        docs.into_iter().filter_map(|(id, doc)| Some((id, doc?))).collect();
+    let (mut files, mut texts, mut log) = (BTreeMap::new(), BTreeSet::new(), Vec::new());
+    let whole = kv.scavenge(FILES, |id, file| {
+        files.insert(id as FileId, file);
+        Ok(())
+    })?;
+    note(whole, "the paths of some files");
+    kv.scavenge(TEXTS, |id, _| {
+        texts.insert(DocId(id as u32));
+        Ok(())
+    })?;
+    let whole = kv.scavenge(LOG, |_, page| {
+        log.push(page);
+        Ok(())
+    })?;
+    note(whole, "part of the log");
+    meta.last_entry =
+        meta.last_entry.max(log.iter().flatten().next_back().map_or(0, |entry| entry.seq));
+    meta.last_document =
+        texts.iter().chain(docs.keys()).fold(meta.last_document, |last, id| last.max(id.0));
+    meta.tree.last_id = granules.keys().fold(meta.tree.last_id, |last, id| last.max(id.0));
+
+    let gone: Vec<_> = docs.extract_if(.., |id, _| !texts.contains(id)).collect();
+    // They are held as missing, so that the next `index` finds them by their text.
+    let unknown =
+        docs.values().filter_map(|doc| doc.file).chain(files.keys().copied()).max().unwrap_or(0)
+            + 1;
+    for id in &texts {
+        let doc = docs.entry(*id).or_insert(DocMeta {
+            file: Some(unknown),
+            arrived: now(),
+            ..DocMeta::default()
+        });
+        doc.file = doc.file.map(|file| if files.contains_key(&file) { file } else { unknown });
+    }
+    if docs.values().any(|doc| doc.file == Some(unknown)) {
+        files.insert(
+            unknown,
+            FileRecord {
+                path: UNKNOWN_FILE.into(),
+                stat: None,
+                complete: false,
+                presence: Presence::Missing,
+            },
+        );
+    }
+    let mut granules =
+        granules.into_iter().filter_map(|(id, granule)| Some((id, granule?))).collect();
+    let paths: Vec<_> = gone.iter().map(|(_, doc)| path(&granules, doc.place.granule)).collect();
+    tree::mend(
+        &mut granules,
+        docs.iter_mut().map(|(id, doc)| (*id, doc.seconds(), &mut doc.place)).collect(),
+    );
+
+    emit(DumpRecord::Meta(meta))?;
+    note(
+        kv.scavenge(FOLDERS, |_, folders| emit(DumpRecord::Folders(folders)))?,
+        "the named folders, with what they keep and exclude",
+    );
+    files.iter().try_for_each(|(id, file)| emit(DumpRecord::File(*id, file.clone())))?;
+    note(
+        kv.scavenge(RETIRED, |id, heirs| emit(DumpRecord::Retired(GranuleId(id as u32), heirs)))?,
+        "the successors of some retired granules",
+    );
+    granules.into_iter().try_for_each(|(id, granule)| emit(DumpRecord::Granule(id, granule)))?;
+    log.into_iter().try_for_each(|page| emit(DumpRecord::Log(page)))?;
+    note(
+        kv.scavenge(BLOBS, |name, bytes| emit(DumpRecord::Blob(name, bytes)))?,
+        "a trained model, or the mark of the last digest",
+    );
+    note(
+        kv.scavenge(TOMBSTONES, |id, gone| emit(DumpRecord::Tombstone(DocId(id as u32), gone)))?,
+        "the ids of some removed documents",
+    );
+    for ((id, doc), path) in gone.iter().zip(paths) {
+        // So that it gets its id and its place back when its file is read again.
+        if let Ok(Some(Terms { identity, fingerprint, .. })) = kv.get(TERMS, id.0) {
+            let former =
+                Former { place: doc.place, path, fixed: doc.place.pinned, ..Former::default() };
+            let (removed, arrived, origin) = (now(), doc.arrived, Vec::new());
+            emit(DumpRecord::Tombstone(
+                *id,
+                Tombstone { removed, arrived, identity, fingerprint, origin, former },
+            ))?;
+        }
+    }
+    kv.scavenge(TEXTS, |id, text| {
+        let id = DocId(id as u32);
+        docs.get(&id).map_or(Ok(()), |doc| emit(DumpRecord::Document(id, *doc, text)))
+    })?;
+    for (file, gone) in &gone.iter().chunk_by(|(_, doc)| doc.file) {
+        let from = file
+            .and_then(|file| files.get(&file))
+            .map(|file| format!(" from {}", file.path.display()));
+        lost.push(format!(
+            "the text of {}{}",
+            gone.map(|(id, _)| id).join(", "),
+            from.unwrap_or_default()
+        ));
+    }
+    Ok(lost)
+}
+
+fn path(granules: &BTreeMap<GranuleId, tree::Granule>, from: GranuleId) -> Vec<GranuleId> {
+    let upwards = std::iter::successors(Some(from), |id| Some(granules.get(id)?.parent));
+    upwards.take_while(|id| *id != GranuleId::ROOT).take(granules.len()).collect()
+}

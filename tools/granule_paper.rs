@@ -87,9 +87,9 @@ fn compare(papers: &[&Paper], old: usize) -> [Figures; 4] {
         .iter()
         .map(|paper| vocabulary.intern(&analyzer.analyze(None, &paper.text)))
         .collect();
-    counts.iter().for_each(|counts| vocabulary.count(counts));
+    counts.iter().for_each(|counts| vocabulary.count(counts, None));
     let vectors: Vec<_> =
-        counts.iter().map(|counts| vocabulary.weigh(counts, &Weights::default())).collect();
+        counts.iter().map(|counts| vocabulary.weigh(counts, None, &Weights::default())).collect();
     let measure = |update: &mut dyn FnMut() -> Vec<usize>| {
         let start = ProcessTime::now();
         let leaves = update();

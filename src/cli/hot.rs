@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 
 use clap::Args;
+use itertools::Itertools;
 
 use super::{
     Context, Outcome,
@@ -87,4 +88,5 @@ fn draw(page: &mut Page, rank: usize, topic: &HotTopic) {
         topic.trend,
         place.unwrap_or_default()
     ));
+    page.short_line(format!("    {}", topic.ids.iter().join(" ")));
 }

@@ -93,9 +93,9 @@ fn draw(page: &mut Page, entries: &[Logged]) {
             .take(3)
             .map(ToString::to_string)
             .chain((entry.documents.len() > 3).then(|| "…".into()));
-        let granule = entry
-            .granule
-            .map(|id| format!("{id} {}", entry.label.as_deref().unwrap_or("(retired)")));
+        let granule = entry.granule.map(|id| {
+            format!("{id} {}", entry.label.as_deref().unwrap_or_default()).trim_end().to_owned()
+        });
         let others: Vec<_> = entry.others.iter().map(ToString::to_string).collect();
         let others = (!others.is_empty()).then(|| format!("[{}]", others.join(" ")));
         let what: Vec<_> = documents.chain(granule).chain(others).collect();

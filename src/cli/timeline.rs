@@ -34,8 +34,8 @@ pub struct Timeline {
     id: Id,
     #[command(flatten)]
     period: Period,
-    /// The most events to list. The most reported are chosen
-    #[arg(long, short = 'n', value_name = "N", default_value_t = 100)]
+    /// The most events to list. The most reported are chosen, from all of the story
+    #[arg(long, short = 'n', value_name = "N", default_value_t = GetTimeline::default().limit)]
     limit: usize,
 }
 
@@ -49,7 +49,7 @@ impl Timeline {
             page.table(2, columns, timeline.moments.iter().flat_map(rows));
             if timeline.more > 0 {
                 page.line(format!(
-                    "  and {} with fewer reports. See them with --limit.",
+                    "  and {} lesser moments. See them with --limit.",
                     timeline.more
                 ));
             }
@@ -68,19 +68,19 @@ impl Timeline {
     }
 }
 
-/// A moment's line. An event's first report follows, unless its headline is the event's label.
-fn rows(Moment { event, first, documents, .. }: &Moment) -> Vec<[String; 4]> {
-    let (date, report) = (render::date(first.time), first.id.to_string());
-    match event {
-        None => vec![[date, report, first.headline.clone(), render::reprints(documents - 1)]],
-        Some(event) => {
-            let line =
-                [date, event.id.to_string(), render::label(event), count(*documents, "report")];
-            let below =
-                [String::new(), report, format!("first: {}", first.headline), String::new()];
-            if event.label == first.headline { vec![line] } else { vec![line, below] }
-        }
-    }
+/// A moment's line. An event's first report follows, if that is another.
+fn rows(Moment { event, headline, first, documents, .. }: &Moment) -> Vec<[String; 4]> {
+    let tally = match event {
+        Some(event) => format!("{} in {}", count(*documents, "report"), event.id),
+        None => render::reprints(documents - 1),
+    };
+    let line =
+        [render::date(headline.time), headline.id.to_string(), headline.headline.clone(), tally];
+    let earlier = (first.headline != headline.headline).then(|| {
+        let text = format!("first: {}", first.headline);
+        [String::new(), first.id.to_string(), text, render::date(first.time)]
+    });
+    [line].into_iter().chain(earlier).collect()
 }
 
 /// Find the documents most like one in the store, or like a file

@@ -59,10 +59,16 @@ impl Collection {
     }
 
     /// A document's vector, by today's frequencies.
-    pub fn weigh(&self, vocabulary: &Vocabulary, counts: &Counts, boilerplate: bool) -> Vector {
+    pub fn weigh(
+        &self,
+        vocabulary: &Vocabulary,
+        counts: &Counts,
+        time: Option<i64>,
+        boilerplate: bool,
+    ) -> Vector {
         match boilerplate {
-            true => vocabulary.weigh(&counts.headline(), &self.config.weights),
-            false => vocabulary.weigh(counts, &self.config.weights),
+            true => vocabulary.weigh(&counts.headline(), time, &self.config.weights),
+            false => vocabulary.weigh(counts, time, &self.config.weights),
         }
     }
 
@@ -73,8 +79,19 @@ impl Collection {
         snapshot: &Snapshot,
         id: DocId,
     ) -> Result<Vector> {
-        let boilerplate = snapshot.doc(id).is_some_and(|doc| doc.boilerplate);
-        Ok(self.weigh(vocabulary, &snapshot.terms(id)?.counts()?, boilerplate))
+        let doc = snapshot.doc(id).copied().unwrap_or_default();
+        Ok(self.weigh(vocabulary, &snapshot.terms(id)?.counts()?, doc.seconds(), doc.boilerplate))
+    }
+
+    /// The same for one whose text has just proved to be boilerplate.
+    pub fn headline_vector(
+        &self,
+        vocabulary: &Vocabulary,
+        snapshot: &Snapshot,
+        id: DocId,
+    ) -> Result<Vector> {
+        let time = snapshot.doc(id).and_then(|doc| doc.seconds());
+        Ok(self.weigh(vocabulary, &snapshot.terms(id)?.counts()?, time, true))
     }
 
     /// Puts the words that are new into a batch.
@@ -144,7 +161,7 @@ fn counted(
             .doc(id)
             .ok_or_else(|| Error::Damaged(format!("{id} has terms but no metadata")))?;
         if doc.place.duplicate_of.is_none() {
-            vocabulary.count(&terms.counts()?);
+            vocabulary.count(&terms.counts()?, doc.seconds());
         }
         visit(id, doc, &terms);
         Ok(())

@@ -152,12 +152,14 @@ impl Filer {
             let terms = snapshot.terms(id)?;
             if former.place.duplicate_of.is_none() {
                 self.reprints.remove(id);
-                collection.vocabulary_mut().discount(&terms.counts()?);
+                collection.vocabulary_mut().discount(&terms.counts()?, doc.seconds());
             }
             if let Some(heir) = self.tree.remove(id) {
                 let terms = snapshot.terms(heir)?;
                 self.reprints.insert(heir, &terms.fingerprint);
-                collection.vocabulary_mut().count(&terms.counts()?);
+                collection
+                    .vocabulary_mut()
+                    .count(&terms.counts()?, snapshot.doc(heir).and_then(|doc| doc.seconds()));
             }
             match why {
                 Departure::Replaced => _ = formers.insert(id, former),
@@ -193,11 +195,8 @@ impl Filer {
         ids: &[DocId],
     ) -> Result<()> {
         for &id in ids {
-            let vector = collection.weigh(
-                &collection.loaded_vocabulary(),
-                &snapshot.terms(id)?.counts()?,
-                true,
-            );
+            let vector =
+                collection.headline_vector(&collection.loaded_vocabulary(), snapshot, id)?;
             self.tree.revise(&mut self.scratch, id, vector);
         }
         Ok(())
@@ -207,7 +206,7 @@ impl Filer {
     pub fn admit(&mut self, collection: &Collection, arrivals: &[Arrival]) {
         let (vocabulary, Self { tree, scratch, .. }) = (collection.loaded_vocabulary(), self);
         for Arrival { id, time, counts, former, boilerplate, original, .. } in arrivals {
-            let vector = || collection.weigh(&vocabulary, counts, *boilerplate);
+            let vector = || collection.weigh(&vocabulary, counts, *time, *boilerplate);
             match (*original, former) {
                 (Some(original), Some(former)) => tree.insert_reprint(*id, *time, original, former),
                 (Some(original), None) => {
@@ -233,9 +232,11 @@ impl Filer {
             arrivals.iter().map(|arrival| (arrival.id, arrival)).collect();
         let vectors =
             Vec::from_iter(self.tree.originals()).into_iter().map(|id| match fresh.get(&id) {
-                Some(new) => Ok((id, collection.weigh(&vocabulary, &new.counts, new.boilerplate))),
+                Some(new) => {
+                    Ok((id, collection.weigh(&vocabulary, &new.counts, new.time, new.boilerplate)))
+                }
                 None if exposed.contains(&id) => {
-                    Ok((id, collection.weigh(&vocabulary, &snapshot.terms(id)?.counts()?, true)))
+                    Ok((id, collection.headline_vector(&vocabulary, snapshot, id)?))
                 }
                 None => Ok((id, collection.vector(&vocabulary, snapshot, id)?)),
             });
@@ -257,12 +258,11 @@ impl Filer {
         let vocabulary = collection.loaded_vocabulary();
         let (counts, duplicate_of) = (vocabulary.lookup(&analysis), verdict.original);
         let counts = if verdict.boilerplate.is_empty() { counts } else { counts.headline() };
-        let vector = vocabulary.weigh_uncounted(&counts, &collection.config.weights);
+        let time = document.time.map(|time| time.seconds);
+        let vector = vocabulary.weigh_uncounted(&counts, time, &collection.config.weights);
         let (granule, new_granule) = match duplicate_of {
             Some(original) => self.tree.locate_reprint(original),
-            None => {
-                self.tree.locate(scratch, document.time.map(|time| time.seconds), vector.clone())
-            }
+            None => self.tree.locate(scratch, time, vector.clone()),
         };
         Ok(Forecast { granule, new_granule, duplicate_of, vector })
     }

@@ -116,7 +116,7 @@ impl Filer {
             arrival.original = original;
             if original.is_none() {
                 self.reprints.insert(arrival.id, &arrival.fingerprint);
-                collection.vocabulary_mut().count(&arrival.counts);
+                collection.vocabulary_mut().count(&arrival.counts, arrival.time);
                 earlier.insert(arrival.id, nth);
             }
         }

@@ -1,6 +1,7 @@
 //! The one write path: preparing documents, filing them into the tree, and committing.
 
 mod activity;
+mod captions;
 mod collection;
 mod committer;
 mod documents;

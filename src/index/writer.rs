@@ -1,9 +1,12 @@
 //! The one writer: it gathers changes into a batch, files them, and commits.
 
-use std::{mem, sync::Arc};
+use std::{collections::hash_map::Entry, mem, sync::Arc};
+
+use rustc_hash::FxHashMap;
 
 use super::{
     Activity, Collection,
+    captions::caption,
     committer::Committer,
     filer::{Arrival, Cause, Departure, Filer, Forecast},
     prepare::{Prepared, Preparer, Words},
@@ -13,7 +16,9 @@ use crate::{
     document::{DocId, Document, GranuleId, now},
     error::{Error, Result},
     settings::Settings,
-    store::{Batch, BuiltWith, Change, DocMeta, FileId, Hold, Snapshot, Terms, Tombstone},
+    store::{
+        Batch, BuiltWith, Change, DocMeta, FileId, Hold, PackedText, Snapshot, Terms, Tombstone,
+    },
     tree,
     zone::Zone,
 };
@@ -51,6 +56,8 @@ pub struct Writer<'a> {
     departures: Vec<(DocId, Departure)>,
     /// Arrivals that are in the tree. They are logged once their places are final.
     unlogged: Vec<(DocId, Cause)>,
+    /// The texts of those arrivals.
+    fresh: FxHashMap<DocId, PackedText>,
     /// Documents have come or gone since the tree last settled.
     unsettled: bool,
     committer: Committer,
@@ -81,6 +88,7 @@ impl<'a> Writer<'a> {
             arrivals: Vec::new(),
             departures: Vec::new(),
             unlogged: Vec::new(),
+            fresh: FxHashMap::default(),
             unsettled: false,
             committer: Committer::default(),
             share: 1,
@@ -228,7 +236,7 @@ impl<'a> Writer<'a> {
         self.filer()?.identities.write().remove(id);
         self.batch.delete_document(id);
         self.departures.push((id, origin.map_or(Departure::Erased, Departure::Vanished)));
-        self.batch.log(now(), Change::Removed(id));
+        self.batch.log(now(), Change::Removed(id), (None, None));
         Ok(())
     }
 
@@ -352,7 +360,8 @@ impl<'a> Writer<'a> {
                 self.unlogged.push((arrival.id, arrival.cause));
             }
         }
-        for Arrival { id, cause, counts, .. } in arrivals {
+        for Arrival { id, cause, counts, text, .. } in arrivals {
+            self.fresh.extend(self.state.is_some().then_some((id, text)));
             if !matches!(cause, Cause::Refolded { .. }) {
                 self.batch.index(id, counts);
             }
@@ -366,23 +375,50 @@ impl<'a> Writer<'a> {
         if settle && mem::take(&mut self.unsettled) {
             tree.settle(scratch);
         }
-        let (changes, time) =
-            (tree.take_changes(scratch, &self.collection.loaded_vocabulary()), now());
+        let changes = tree.take_changes(scratch, &self.collection.loaded_vocabulary());
         self.batch.meta.tree = changes.state;
         changes.retired.into_iter().for_each(|(id, heirs)| self.batch.retire_granule(id, heirs));
         changes.granules.into_iter().for_each(|(id, granule)| self.batch.put_granule(id, granule));
         for (id, place) in changes.places {
             self.change_doc(id, |doc| doc.place = place)?;
         }
+        let mut log = Vec::new();
         for (id, cause) in mem::take(&mut self.unlogged) {
             let granule = self.doc(id)?.map_or(GranuleId::ROOT, |doc| doc.place.granule);
             match cause {
-                Cause::Added => self.batch.log(time, Change::Added(id, granule)),
-                Cause::Edited => self.batch.log(time, Change::Updated(id, granule)),
+                Cause::Added => log.push(Change::Added(id, granule)),
+                Cause::Edited => log.push(Change::Updated(id, granule)),
                 Cause::Refolded { .. } => {}
             }
         }
-        changes.log.into_iter().for_each(|operation| self.batch.log(time, Change::Tree(operation)));
+        log.extend(changes.log.into_iter().map(Change::Tree));
+        self.record_log(log, &changes.ended)
+    }
+
+    /// `ended` has the kinds of the granules that the batch retires.
+    fn record_log(
+        &mut self,
+        log: Vec<Change>,
+        ended: &FxHashMap<GranuleId, tree::Kind>,
+    ) -> Result<()> {
+        let (fresh, time) = (mem::take(&mut self.fresh), now());
+        let Some(filer) = self.state.as_ref().filter(|_| !log.is_empty()) else { return Ok(()) };
+        self.committer.wait()?;
+        let (snapshot, mut known) =
+            (self.collection.store.read_for(Hold::Page)?, FxHashMap::default());
+        for change in log {
+            let id = change.granule().unwrap_or_default();
+            let subject = match (known.entry(id), filer.tree.granule(id)) {
+                (Entry::Occupied(entry), _) => entry.into_mut(),
+                (Entry::Vacant(entry), Some(granule)) if id != GranuleId::ROOT => {
+                    entry.insert((Some(granule.kind), caption(granule, &fresh, &snapshot)?))
+                }
+                (Entry::Vacant(entry), root) => {
+                    entry.insert((root.map(|root| root.kind).or(ended.get(&id).copied()), None))
+                }
+            };
+            self.batch.log(time, change, subject.clone());
+        }
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{Trend, extent::Coverage, window::Clock};
+use super::{Trend, trend::Coverage, window::Clock};
 use crate::{
     document::now,
     document::{DocId, GranuleId, Time},
@@ -130,7 +130,12 @@ impl GetDigest {
                 None => by_arrival(view, last.map_or(DocId(0), |mark| mark.through)),
             };
             let (drafts, others) = drafts(view, &ages, &watches);
-            let (topics, more) = self.choose(view, drafts, &watches)?;
+            let (topics, more) = self.choose(
+                view,
+                drafts,
+                ages.iter().map(|aged| Some(aged.2)).collect(),
+                &watches,
+            )?;
             Ok(Digest {
                 since: self
                     .since
@@ -159,10 +164,11 @@ impl GetDigest {
         &self,
         view: &View,
         drafts: BTreeMap<Option<GranuleId>, Draft>,
+        all: Coverage,
         watches: &[Watch],
     ) -> Result<(Vec<Story>, usize)> {
         let trending = drafts.into_iter().filter_map(|(id, draft)| {
-            let trend = draft.coverage.trend()?;
+            let trend = draft.coverage.trend(all)?;
             Some((draft.watched.is_empty().then_some(trend as u8), trend, id, draft))
         });
         let mut ranked = trending.collect_vec();

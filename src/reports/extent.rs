@@ -1,8 +1,7 @@
-//! The documents of a branch and a period, and how their number is changing.
+//! The documents of a branch and a period.
 
 use serde::{Deserialize, Serialize};
 
-use super::Trend;
 use crate::{
     document::{DocId, GranuleId},
     error::Result,
@@ -56,29 +55,5 @@ pub struct CountUndated(pub Extent);
 impl CountUndated {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<usize> {
         indexer.view(|view| self.0.undated(view))
-    }
-}
-
-/// A granule's documents in a window, in the one before, and earlier still.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Coverage {
-    pub now: usize,
-    pub before: usize,
-    older: usize,
-}
-
-impl Coverage {
-    pub fn add(&mut self, age: Option<u64>, documents: usize) {
-        match age {
-            Some(0) => self.now += documents,
-            Some(1) => self.before += documents,
-            Some(_) => self.older += documents,
-            None => {}
-        }
-    }
-
-    /// `None` where there is too little to speak of: one stray report is no story that has faded.
-    pub fn trend(self) -> Option<Trend> {
-        (self.now > 0 || self.before > 1).then(|| Trend::of(self.now, self.before, self.older > 0))
     }
 }

@@ -5,12 +5,11 @@ use std::{cmp::Reverse, collections::BTreeSet};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Trend, Window, window::Clock};
+use super::{Trend, Window, trend::Coverage, window::Clock};
 use crate::{
     document::{DocId, GranuleId},
     error::Result,
     index::Indexer,
-    label,
     methods::detect::{
         Points,
         word_clusters::{self, Features, WordCluster},
@@ -22,6 +21,8 @@ use crate::{
 };
 
 const SHOWN_WORDS: usize = 10;
+/// The documents from which a topic's words are completed.
+const SAMPLES: usize = 8;
 
 /// Finds what is being written about most.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -63,9 +64,12 @@ pub struct Hot {
 pub struct HotTopic {
     /// Its commonest words, as they are written.
     pub words: Vec<String>,
-    /// The documents that feature two of its words or are in its topic, reprints included.
+    /// The number of `ids`.
     pub documents: usize,
-    /// The most typical of those that feature its words.
+    /// The documents that were counted, reprints included: those of its story, or if it has none,
+    /// those that feature two of its words.
+    pub ids: Vec<DocId>,
+    /// The most typical of them.
     pub document: DocId,
     /// That document's headline.
     pub headline: String,
@@ -89,32 +93,29 @@ impl GetHot {
             for sample in [&mut searched, &mut before] {
                 sample.features = sample.vectors.iter().map(|vector| features.of(vector)).collect();
             }
-            let mut topics = Vec::new();
-            for Story { cluster, granule, topic, size } in searched.stories(view).take(self.top) {
-                let count = |age| {
-                    let of_age = |sample: &Sample| {
-                        sample
-                            .about(&cluster, topic)
-                            .filter(|&nth| sample.ages[nth] == Some(age))
-                            .count()
-                    };
-                    of_age(&searched) + of_age(&before)
+            let (mut topics, all) = (Vec::new(), window.coverage(view.snapshot.docs()));
+            for Story { cluster, granule, topic, counted } in searched.stories(view).take(self.top)
+            {
+                let coverage = match topic {
+                    Some(topic) => window.coverage(view.snapshot.members(topic)),
+                    // Words alone cannot show that nothing came before.
+                    None => Coverage {
+                        older: all.before + all.older,
+                        ..searched.ages(&cluster).chain(before.ages(&cluster)).collect()
+                    },
                 };
-                let older = topic.is_some_and(|topic| {
-                    view.snapshot.members(topic).any(|(_, doc)| window.age(doc) > Some(0))
-                });
-                let Some(centre) = Points::Sparse(&searched.vectors).centre(&cluster.documents)
-                else {
+                let Some(centre) = Points::Sparse(&searched.vectors).centre(&counted) else {
                     continue;
                 };
                 topics.push(HotTopic {
                     words: searched.words(view, &cluster)?,
-                    documents: size,
+                    documents: counted.len(),
+                    ids: counted.iter().map(|&nth| searched.ids[nth]).collect(),
                     document: searched.ids[centre],
                     headline: view.title(searched.ids[centre])?,
                     granule,
                     label: granule.map(|granule| view.label(granule)).transpose()?,
-                    trend: Trend::of(count(0), count(1), older),
+                    trend: coverage.trend(all).unwrap_or(Trend::Fading),
                 });
             }
             Ok(Hot { window: window.window, documents: searched.ids.len(), topics })
@@ -127,7 +128,8 @@ struct Story {
     cluster: WordCluster,
     granule: Option<GranuleId>,
     topic: Option<GranuleId>,
-    size: usize,
+    /// Positions in the sample.
+    counted: Vec<usize>,
 }
 
 /// Some documents, a column for each fact.
@@ -159,46 +161,38 @@ impl Sample {
     }
 
     /// The word clusters, one for each of the tree's topics, largest first. A story's words may
-    /// fall into several clusters, so its size counts the rest of its topic too.
+    /// fall into several clusters, so it is the topic's documents that are counted.
     fn stories(&self, view: &View) -> impl Iterator<Item = Story> {
-        let (sizes, mut seen) = (self.topics.iter().flatten().counts(), BTreeSet::new());
+        let members = self.topics.iter().copied().zip(0..).into_group_map();
+        let mut seen = BTreeSet::new();
         let stories = word_clusters::cluster(&self.features).into_iter().map(|cluster| {
             let granule = view.home(cluster.documents.iter().map(|&nth| self.ids[nth]));
             let topic = granule.and_then(|granule| view.snapshot.topic(granule));
-            let outside = cluster
-                .documents
-                .iter()
-                .filter(|&&nth| topic.is_none() || self.topics[nth] != topic);
-            let size = outside.count() + topic.map_or(0, |topic| sizes[&topic]);
-            Story { cluster, granule, topic, size }
+            let counted = topic.map_or(&cluster.documents, |_| &members[&topic]).clone();
+            Story { cluster, granule, topic, counted }
         });
         stories
             .filter(|story| story.topic.is_none_or(|topic| seen.insert(topic)))
-            .sorted_by_key(|story| Reverse(story.size))
+            .sorted_by_key(|story| Reverse(story.counted.len()))
     }
 
-    /// The documents that a cluster covers or its topic holds.
-    fn about(
-        &self,
-        cluster: &WordCluster,
-        topic: Option<GranuleId>,
-    ) -> impl Iterator<Item = usize> {
-        (0..self.ids.len()).filter(move |&nth| {
-            topic.is_some() && self.topics[nth] == topic || cluster.covers(&self.features[nth])
-        })
+    /// The ages of the documents that a cluster covers.
+    fn ages(&self, cluster: &WordCluster) -> impl Iterator<Item = Option<u64>> {
+        let covered = self.features.iter().positions(|features| cluster.covers(features));
+        covered.map(|nth| self.ages[nth])
     }
 
-    /// A cluster's commonest words, each as a document that has it spells it.
+    /// A cluster's commonest words, whole, as the documents that have most of them write them.
     fn words(&self, view: &View, cluster: &WordCluster) -> Result<Vec<String>> {
-        let mut words = Vec::new();
-        for term in cluster.words.iter().take(SHOWN_WORDS) {
-            let holder = cluster.documents.iter().find(|&&nth| self.features[nth].contains(term));
-            if let Some(&nth) = holder {
-                let word = view.collection.words(&view.snapshot)?.word(*term).to_owned();
-                words.extend(label::written_form(&word, &[view.document(self.ids[nth])?]));
-            }
-        }
-        Ok(words)
+        let terms = &cluster.words[..cluster.words.len().min(2 * SHOWN_WORDS)];
+        let held =
+            |nth: &&usize| terms.iter().filter(|term| self.features[**nth].contains(term)).count();
+        let samples = cluster.documents.iter().k_largest_by_key(SAMPLES, held);
+        let samples = samples.map(|&nth| self.ids[nth]).collect_vec();
+        let vocabulary = view.collection.words(&view.snapshot)?;
+        let terms = terms.iter().map(|&term| vocabulary.word(term).to_owned()).collect_vec();
+        drop(vocabulary);
+        Ok(view.describe(&terms, &samples)?.keywords.iter().take(SHOWN_WORDS).cloned().collect())
     }
 }
 

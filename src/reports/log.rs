@@ -9,6 +9,7 @@ use crate::{
     index::Indexer,
     store::Hold,
     store::{Change, LogEntry},
+    tree::Kind,
     view::View,
     zone::Zone,
 };
@@ -48,7 +49,10 @@ pub struct Logged {
     pub op: String,
     /// The granule that it was done to, or that took the document.
     pub granule: Option<GranuleId>,
-    /// That granule's label today, if it still lives.
+    /// What kind of granule that was.
+    pub kind: Option<Kind>,
+    /// Its name at the time, or else its typical headline; for a theme, a few words. `None` once
+    /// the document that this quotes has been removed.
     pub label: Option<String>,
     /// The other granules involved.
     pub others: Vec<GranuleId>,
@@ -65,7 +69,7 @@ impl GetLog {
             if self.granule.is_some() || self.after.is_some() { Hold::Page } else { Hold::Brief };
         indexer.view_for(hold, |view| {
             let zone = view.snapshot.meta.zone();
-            self.entries(view)?.into_iter().map(|entry| logged(view, &zone, entry)).collect()
+            Ok(self.entries(view)?.into_iter().map(|entry| logged(view, &zone, entry)).collect())
         })
     }
 }
@@ -105,41 +109,28 @@ impl GetLog {
     }
 }
 
-fn logged(view: &View, zone: &Zone, entry: LogEntry) -> Result<Logged> {
-    let (op, granule, others, documents, reason) = match entry.change {
-        Change::Added(id, granule) => {
-            ("add".into(), Some(granule), Vec::new(), vec![id], "a new document".into())
-        }
-        Change::Updated(id, granule) => (
-            "update".into(),
-            Some(granule),
-            Vec::new(),
-            vec![id],
-            "its text or time changed".into(),
-        ),
+fn logged(view: &View, zone: &Zone, entry: LogEntry) -> Logged {
+    let (entry, none) = (entry.redacted(&view.snapshot), Vec::new());
+    let granule = entry.change.granule();
+    let (op, others, documents, reason) = match entry.change {
+        Change::Added(id, _) => ("add".into(), none, vec![id], "a new document".into()),
+        Change::Updated(id, _) => ("update".into(), none, vec![id], "it was edited".into()),
         Change::Removed(id) => {
-            ("remove".into(), None, Vec::new(), vec![id], "it was deleted or forgotten".into())
+            ("remove".into(), none, vec![id], "it was deleted or forgotten".into())
         }
-        Change::Tree(done) => (
-            done.op.to_string(),
-            Some(done.granule),
-            done.others,
-            done.documents,
-            done.reason.to_string(),
-        ),
+        Change::Tree(done) => {
+            (done.op.to_string(), done.others, done.documents, done.reason.to_string())
+        }
     };
-    let label = granule
-        .filter(|id| view.snapshot.granule(*id).is_some())
-        .map(|id| view.label(id))
-        .transpose()?;
-    Ok(Logged {
+    Logged {
         seq: entry.seq,
         time: Time::in_zone(entry.time, zone),
         op,
         granule,
-        label,
+        kind: entry.kind,
+        label: entry.caption.map(|caption| caption.text),
         others,
         documents,
         reason,
-    })
+    }
 }

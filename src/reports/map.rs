@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Extent, Trend, Window, extent::Coverage, window::Clock};
+use super::{Extent, Trend, Window, trend::Coverage, window::Clock};
 use crate::{
     document::GranuleId,
     error::Result,
@@ -68,14 +68,18 @@ impl GetMap {
                 }
             }
             let least = counts.get(&top).map_or(0, |(size, _)| size / FINEST).max(1);
-            Ok(Map { window: clock.window, top: tile(view, &counts, top, least, &CHILDREN)? })
+            let all = clock.coverage(view.snapshot.docs());
+            Ok(Map {
+                window: clock.window,
+                top: tile(view, (&counts, all), top, least, &CHILDREN)?,
+            })
         })
     }
 }
 
 fn tile(
     view: &View,
-    counts: &Counts,
+    (counts, all): (&Counts, Coverage),
     id: GranuleId,
     least: usize,
     levels: &[usize],
@@ -89,9 +93,9 @@ fn tile(
             .map(|(child, _)| child)
             .filter(|child| of(*child).0 >= least);
         for child in seen.k_smallest_by_key(*most, |child| (Reverse(of(*child).0), *child)) {
-            children.push(tile(view, counts, child, least, below)?);
+            children.push(tile(view, (counts, all), child, least, below)?);
         }
     }
     let (documents, coverage) = of(id);
-    Ok(Tile { granule: view.summary(id)?, documents, trend: coverage.trend(), children })
+    Ok(Tile { granule: view.summary(id)?, documents, trend: coverage.trend(all), children })
 }

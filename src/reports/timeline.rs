@@ -1,7 +1,5 @@
 //! A story's events in order, and its volume over time.
 
-use std::cmp::Reverse;
-
 use itertools::Itertools;
 use jiff::{ToSpan, civil::Date};
 use serde::{Deserialize, Serialize};
@@ -11,10 +9,14 @@ use crate::{
     document::{DAY, DocId, Id},
     error::Result,
     index::Indexer,
-    view::{Headline, Summary},
+    view::{Headline, Summary, View},
 };
 
 const MOST_BARS: usize = 90;
+/// An event's line is one of the reports of its first day.
+const BREAKING: i64 = DAY;
+/// A story's time is cut into a stretch for every so many moments asked for.
+const MOMENTS_A_STRETCH: usize = 2;
 
 /// Asks for the events at or below a granule. For an event, it lists the reports.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -23,13 +25,13 @@ pub struct GetTimeline {
     /// The granule and the period.
     #[serde(flatten)]
     pub of: Extent,
-    /// The most moments to return. The most reported are chosen.
+    /// The most moments to return. The most reported are chosen, from all of the story.
     pub limit: usize,
 }
 
 impl Default for GetTimeline {
     fn default() -> Self {
-        Self { of: Extent::default(), limit: 40 }
+        Self { of: Extent::default(), limit: 20 }
     }
 }
 
@@ -51,7 +53,9 @@ pub struct Timeline {
 pub struct Moment {
     /// The event.
     pub event: Option<Summary>,
-    /// Its first report.
+    /// The one document, from the period, whose date and headline are its line.
+    pub headline: Headline,
+    /// Its first report, if that is in the period; otherwise the same as `headline`.
     pub first: Headline,
     /// Its documents in the period, reprints included.
     pub documents: usize,
@@ -72,25 +76,57 @@ impl GetTimeline {
                 };
                 (moment, (doc.seconds().unwrap_or(i64::MAX), id))
             });
-            let all = reports
-                .into_grouping_map()
-                .fold(((i64::MAX, DocId(u32::MAX)), 0), |(first, count), _, report| {
-                    (first.min(report), count + 1)
-                });
-            let (limit, more) = (self.limit.min(all.len()), all.len().saturating_sub(self.limit));
-            let largest = all
-                .into_iter()
-                .k_largest_by_key(limit, |(_, (first, count))| (*count, Reverse(*first)));
-            let mut moments = Vec::new();
-            for (moment, ((_, first), documents)) in largest.sorted_by_key(|(_, (first, _))| *first)
-            {
-                let event =
-                    if let Id::Granule(id) = moment { Some(view.summary(id)?) } else { None };
-                moments.push(Moment { event, first: view.headline(first)?, documents });
-            }
-            Ok(Timeline { granule: view.summary(top)?, moments, more })
+            let mut all: Vec<Reports> = reports.into_group_map().into_iter().collect();
+            all.iter_mut().for_each(|(_, reports)| reports.sort_unstable());
+            all.sort_unstable_by_key(|(_, reports)| reports[0]);
+            let typical = view.snapshot.granule(top).map_or(&[][..], |granule| &granule.exemplars);
+            let chosen = choose(&all, typical, self.limit);
+            let mut moments: Vec<_> = chosen.map(|at| moment(view, &all[at])).try_collect()?;
+            moments.sort_by_key(|moment| (moment.headline.time.is_none(), moment.headline.time));
+            Ok(Timeline { granule: view.summary(top)?, more: all.len() - moments.len(), moments })
         })
     }
+}
+
+/// An event or a lone report, and its documents in the period, each after its time, earliest first.
+type Reports = (Id, Vec<(i64, DocId)>);
+
+/// The positions of the moments that matter, in order. A stretch of time shares its weight among
+/// its moments, so that one busy day does not take every line.
+fn choose(all: &[Reports], typical: &[DocId], limit: usize) -> impl Iterator<Item = usize> {
+    let days = all.iter().map(|(_, reports)| reports[0].0.div_euclid(DAY)).collect_vec();
+    let active = days.iter().copied().dedup().collect_vec();
+    let stretches = (limit / MOMENTS_A_STRETCH).clamp(1, active.len().max(1));
+    let size = |at: usize| {
+        let reports = &all[at].1;
+        reports.len() as f32 + if typical.contains(&reports[0].1) { 0.5 } else { 0.0 }
+    };
+    let mut taken = vec![0.0; stretches];
+    let weigh = |at: usize| {
+        let taken =
+            &mut taken[active.partition_point(|&day| day < days[at]) * stretches / active.len()];
+        *taken += 1.0;
+        (size(at) / f32::sqrt(*taken), at)
+    };
+    let by_size = (0..all.len()).sorted_by(|&a, &b| size(b).total_cmp(&size(a)));
+    let ranked = by_size.map(weigh).sorted_by(|a, b| b.0.total_cmp(&a.0));
+    ranked.take(limit).map(|(_, at)| at).sorted_unstable()
+}
+
+fn moment(view: &View, (id, reports): &Reports) -> Result<Moment> {
+    let (start, earliest) = reports[0];
+    let (documents, first) = (reports.len(), view.headline(earliest)?);
+    let &Id::Granule(id) = id else {
+        return Ok(Moment { event: None, headline: first.clone(), first, documents });
+    };
+    let breaking = reports.iter().take_while(|(time, _)| time.abs_diff(start) < BREAKING as u64);
+    let event = view.snapshot.granule(id);
+    let mut typical = event.iter().flat_map(|event| &event.exemplars);
+    let line = typical.find(|&&doc| breaking.clone().any(|report| report.1 == doc));
+    let headline = view.headline(line.copied().unwrap_or(earliest))?;
+    let began_here = event.and_then(|event| event.span).is_some_and(|span| span.first == start);
+    let first = if began_here { first } else { headline.clone() };
+    Ok(Moment { event: Some(view.summary(id)?), headline, first, documents })
 }
 
 /// Asks how many documents of a branch were published when.

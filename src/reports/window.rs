@@ -3,8 +3,9 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::trend::Coverage;
 use crate::{
-    document::{DAY, Time, now},
+    document::{DAY, DocId, Time, now},
     error::Result,
     period::{Bound, Edge, End, Period},
     store::{Catalog, DocMeta},
@@ -62,6 +63,14 @@ impl Clock {
         let start = start.unwrap_or(Time { seconds: end.seconds - LENGTH + 1, ..end });
         let undated = if by_arrival { 0 } else { undated };
         Ok(Self { window: Window { since: start, until: end, by_arrival, undated }, since, until })
+    }
+
+    /// Some documents, counted by their age.
+    pub(super) fn coverage<'a>(
+        &self,
+        docs: impl Iterator<Item = (DocId, &'a DocMeta)>,
+    ) -> Coverage {
+        docs.map(|(_, doc)| self.age(doc)).collect()
     }
 
     /// 0 for a document in the window, 1 in as long a time before, and so on. `None` for one that

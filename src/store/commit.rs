@@ -8,13 +8,13 @@ use super::{
     head::Head,
     keys::*,
     postings,
-    records::{Change, DocMeta, LogEntry, Meta, PackedText, Page, Terms, Tombstone},
+    records::{Caption, Change, DocMeta, LogEntry, Meta, PackedText, Page, Terms, Tombstone},
     sled::kv::Writes,
 };
 use crate::{
     document::{DocId, GranuleId},
     error::Result,
-    tree::Granule,
+    tree::{Granule, Kind},
     vector::{Counts, TermId, Vocabulary},
 };
 
@@ -110,9 +110,14 @@ impl Batch {
         self.writes.put(BLOBS, named(name), &bytes.into());
     }
 
-    pub fn log(&mut self, time: i64, change: Change) {
+    pub fn log(
+        &mut self,
+        time: i64,
+        change: Change,
+        (kind, caption): (Option<Kind>, Option<Caption>),
+    ) {
         self.meta.last_entry += 1;
-        self.log.push(LogEntry { seq: self.meta.last_entry, time, change });
+        self.log.push(LogEntry { seq: self.meta.last_entry, time, change, kind, caption });
     }
 
     /// Roughly, its size in bytes.

@@ -57,7 +57,9 @@ impl Snapshot<'_> {
         self.whole_tree()
             .into_iter()
             .try_for_each(|(id, node)| emit(DumpRecord::Granule(id, node)))?;
-        self.kv.for_each(LOG, |_, page| emit(DumpRecord::Log(page)))?;
+        self.kv.for_each(LOG, |_, page| {
+            emit(DumpRecord::Log(page.into_iter().map(|entry| entry.redacted(self)).collect()))
+        })?;
         self.kv.for_each(BLOBS, |name, bytes| emit(DumpRecord::Blob(name, bytes)))?;
         self.kv
             .for_each(TOMBSTONES, |id, gone| emit(DumpRecord::Tombstone(DocId(id as u32), gone)))?;

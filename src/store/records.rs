@@ -5,13 +5,13 @@ use std::cell::RefCell;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{FileId, codec};
+use super::{Catalog, FileId, codec};
 use crate::{
     document::{DocId, Document, GranuleId, Time},
     error::{Error, Result},
     label,
     text::Fingerprint,
-    tree::{Former, Granule, Operation, Place, State},
+    tree::{Former, Granule, Kind, Operation, Place, State},
     vector::Counts,
     zone::Zone,
 };
@@ -211,6 +211,14 @@ impl PackedText {
             .ok_or_else(|| Error::Damaged("a document's text cannot be unpacked".into()))
     }
 
+    /// The title, or else the start of the text.
+    pub fn headline(self) -> Result<String> {
+        match self.title {
+            Some(title) => Ok(title),
+            None => Ok(label::lead(&self.text()?)),
+        }
+    }
+
     /// The text's length in bytes.
     pub fn length(&self) -> usize {
         self.length as usize
@@ -228,6 +236,24 @@ pub struct LogEntry {
     /// Unix seconds.
     pub time: i64,
     pub change: Change,
+    /// What its granule was at the time, and what it was called.
+    pub kind: Option<Kind>,
+    pub caption: Option<Caption>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Caption {
+    pub text: String,
+    /// The document whose words these are. They go when it does.
+    pub quotes: Option<DocId>,
+}
+
+impl LogEntry {
+    /// Without the words of a document that has been removed.
+    pub fn redacted(self, catalog: &Catalog) -> Self {
+        let stands = |caption: &Caption| caption.quotes.is_none_or(|id| catalog.doc(id).is_some());
+        Self { caption: self.caption.filter(stands), ..self }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -239,6 +265,15 @@ pub enum Change {
 }
 
 impl Change {
+    /// The granule that it was done to, or that took the document.
+    pub fn granule(&self) -> Option<GranuleId> {
+        match self {
+            Self::Added(_, granule) | Self::Updated(_, granule) => Some(*granule),
+            Self::Removed(_) => None,
+            Self::Tree(operation) => Some(operation.granule),
+        }
+    }
+
     /// Whether a person did it. Such entries are kept for good.
     pub fn is_by_a_person(&self) -> bool {
         matches!(self, Self::Tree(done) if done.op.is_correction() || done.op == crate::tree::Op::Undo)

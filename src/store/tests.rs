@@ -31,7 +31,7 @@ fn open(dir: &Path) -> Store {
 
 fn counts(random: &mut fastrand::Rng) -> Counts {
     let terms: Vec<TermId> = (0..6).map(|_| random.u32(..TERMS).pow(2)).chain([0]).collect();
-    let count = |term| Count { term, body: 1 << random.u32(..10), title: random.u32(..2) };
+    let count = |term| Count { term, lead: 0, body: 1 << random.u32(..10), title: random.u32(..2) };
     terms.into_iter().unique().map(count).collect()
 }
 

@@ -35,8 +35,11 @@ pub struct Analysis {
     pub fingerprint: Fingerprint,
 }
 
-/// A word as it stands, and how often it does in the text and in the title.
-type WordCount<'a> = (&'a str, WordHash, [u32; 2]);
+/// The first words of a text are its lead, which in news says what happened.
+const LEAD_WORDS: usize = 100;
+
+/// A word as it stands, and how often it does in the text, in the title and in the lead.
+type WordCount<'a> = (&'a str, WordHash, [u32; 3]);
 
 #[derive(Clone, Copy)]
 struct Tally {
@@ -44,6 +47,7 @@ struct Tally {
     end: u32,
     body: u32,
     title: u32,
+    lead: u32,
 }
 
 /// One distinct term of an [`Analysis`].
@@ -78,9 +82,10 @@ impl Analysis {
         Term { word, body, title, segmenter: &self.segmenter }
     }
 
-    /// The same without their spellings: each one's hash, and its counts in the text and the title.
-    pub(crate) fn tallies(&self) -> impl ExactSizeIterator<Item = (WordHash, u32, u32)> {
-        self.tallies.iter().map(|tally| (tally.hash, tally.body, tally.title))
+    /// The same without their spellings: each one's hash, and its counts in the text, the title
+    /// and the lead.
+    pub(crate) fn tallies(&self) -> impl ExactSizeIterator<Item = (WordHash, [u32; 3])> {
+        self.tallies.iter().map(|tally| (tally.hash, [tally.body, tally.title, tally.lead]))
     }
 
     /// The number of words in the title and text, without function words.
@@ -118,12 +123,13 @@ impl Analyzer {
             // Hashing first keeps its mispredicted branches out of the loop that counts.
             self.segmenter.cut(text, &mut |word| tokens.push((word, WordHash::of(word))));
             sequences[part].extend(tokens.iter().map(|(_, hash)| hash.bits()));
-            for (word, hash) in tokens.drain(..) {
+            for (at, (word, hash)) in tokens.drain(..).enumerate() {
                 let slot = *slots.entry(hash).or_insert(words.len() as u32) as usize;
                 if slot == words.len() {
-                    words.push((word, hash, [0; 2]));
+                    words.push((word, hash, [0; 3]));
                 }
                 words[slot].2[part] += 1;
+                words[slot].2[2] += u32::from(part == 0 && at < LEAD_WORDS);
             }
         }
         // Of the body, without a title that it repeats; else of whatever there is.
@@ -148,11 +154,18 @@ impl Analyzer {
     fn tally(&self, words: &[WordCount], into: &mut Analysis) {
         let Analysis { buffer, tallies, .. } = into;
         let mut stems = FxHashMap::default();
-        for &(word, hash, [body, title]) in words.iter().filter(|w| self.is_content(w.0, w.1)) {
+        for &(word, hash, [body, title, lead]) in words.iter().filter(|w| self.is_content(w.0, w.1))
+        {
             let mut add = |term: &str, hash| {
                 (!self.stop.contains(term)).then(|| {
                     buffer.push_str(term);
-                    tallies.push(Tally { hash, end: buffer.len() as u32, body: 0, title: 0 });
+                    tallies.push(Tally {
+                        hash,
+                        end: buffer.len() as u32,
+                        body: 0,
+                        title: 0,
+                        lead: 0,
+                    });
                     tallies.len() - 1
                 })
             };
@@ -165,6 +178,7 @@ impl Analyzer {
             if let Some(slot) = slot {
                 tallies[slot].body += body;
                 tallies[slot].title += title;
+                tallies[slot].lead += lead;
             }
         }
     }

@@ -2,7 +2,9 @@
 
 use std::cmp::Reverse;
 
-use super::{Granule, Operation, Place, Scratch, State, Tree, granule::Times};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Granule, Kind, Op, Operation, Place, Reason, Scratch, State, Tree, granule::Times};
 use crate::{
     document::{DocId, GranuleId},
     vector::Vocabulary,
@@ -15,6 +17,8 @@ pub struct Changes {
     pub granules: Vec<(GranuleId, Granule)>,
     /// The granules that ended, each with its successors, which may have ended in their turn.
     pub retired: Vec<(GranuleId, Vec<GranuleId>)>,
+    /// What kind each of those was.
+    pub ended: FxHashMap<GranuleId, Kind>,
     /// The documents that are new or have moved.
     pub places: Vec<(DocId, Place)>,
     /// The operations, in order.
@@ -28,6 +32,7 @@ pub(super) struct Pending {
     pub touched: Vec<GranuleId>,
     pub moved: Vec<DocId>,
     pub retired: Vec<(GranuleId, Vec<GranuleId>)>,
+    pub ended: FxHashMap<GranuleId, Kind>,
     pub log: Vec<Operation>,
     /// Whether a text was removed.
     pub removed: bool,
@@ -48,7 +53,8 @@ impl Tree {
         if self.pending.removed {
             self.outdate_lost_words(vocabulary);
         }
-        let Pending { mut touched, mut moved, retired, log, .. } =
+        self.announce();
+        let Pending { mut touched, mut moved, retired, ended, log, .. } =
             std::mem::take(&mut self.pending);
         touched.retain(|&id| self.nodes.get(id).is_some());
         touched.sort_unstable();
@@ -66,9 +72,23 @@ impl Tree {
         Changes {
             granules: touched.into_iter().map(|id| (id, self.nodes[id].record.clone())).collect(),
             retired,
+            ended,
             places: moved.into_iter().map(|doc| (doc, self.place(doc))).collect(),
             log,
             state: self.state.clone(),
+        }
+    }
+
+    /// Gives each new topic a `create` entry, whichever operation made it.
+    fn announce(&mut self) {
+        let created = self.pending.log.iter().filter(|operation| operation.op == Op::Create);
+        let created: FxHashSet<_> = created.map(|operation| operation.granule).collect();
+        for id in self.pending.touched.clone() {
+            let Some(node) = self.nodes.get_mut(id) else { continue };
+            let was_topic = std::mem::replace(&mut node.was_topic, node.record.kind.is_topic());
+            if node.was_topic && !was_topic && !created.contains(&id) {
+                self.log(Op::Create, id, &[], Reason::Parted);
+            }
         }
     }
 

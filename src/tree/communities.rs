@@ -152,7 +152,7 @@ impl Tree {
             _ => return voters.push(item.clone()),
         };
         let members = &self.nodes[topic].documents;
-        scratch.query.set(members.iter().map(|&doc| &self.docs[doc]));
+        scratch.query.set(members.iter().map(|&doc| &self.docs[doc]), &self.clock);
         let others = (members.len() - 1) as f32;
         let fit = |doc: DocId| {
             (scratch.query.dot(&self.docs[doc].vector) * (others + 1.0) - 1.0) / others

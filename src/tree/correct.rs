@@ -108,10 +108,7 @@ impl Tree {
     }
 
     fn live(&self, id: GranuleId) -> Result<&Granule, String> {
-        self.nodes
-            .get(id)
-            .map(|node| &node.record)
-            .ok_or_else(|| format!("there is no granule {id}"))
+        self.granule(id).ok_or_else(|| format!("there is no granule {id}"))
     }
 
     fn edit(&mut self, id: GranuleId) -> Result<&mut Granule, String> {

@@ -101,7 +101,24 @@ impl Tree {
             if self.kind(id) == Kind::Theme { SAMPLE } else { SAMPLE / 4 },
             &mut sample,
         );
-        scratch.other.set(sample.iter().map(|&doc| &self.docs[doc]));
+        scratch.other.set(sample.iter().map(|&doc| &self.docs[doc]), &self.clock);
+        sample
+    }
+
+    /// The same for a theme, in which a story counts by the root of its size: the largest is not the subject.
+    fn subject_mean(&self, scratch: &mut Scratch, theme: GranuleId) -> Vec<DocId> {
+        let (mut voices, mut open) = (Vec::new(), vec![theme]);
+        while let Some(id) = open.pop() {
+            let node = &self.nodes[id];
+            if node.record.kind == Kind::Theme {
+                voices.extend(&node.documents);
+                open.extend(&node.children);
+            } else {
+                voices.extend(spread(&node.documents, node.documents.len().isqrt()));
+            }
+        }
+        let sample: Vec<DocId> = spread(&voices, SAMPLE).collect();
+        scratch.other.set(sample.iter().map(|&doc| &self.docs[doc]), &self.clock);
         sample
     }
 
@@ -152,7 +169,10 @@ impl Tree {
             } else {
                 parents.entry(parent).or_insert_with(|| self.profile(scratch, parent));
             }
-            let sample = self.sample_mean(scratch, id);
+            let sample = match self.kind(id) {
+                Kind::Theme => self.subject_mean(scratch, id),
+                _ => self.sample_mean(scratch, id),
+            };
             let above =
                 parents.get(&parent).or(scratch.profiles.get(&parent)).filter(|_| id != ROOT);
             let keywords = self.keywords(scratch, above, vocabulary);

@@ -1,9 +1,21 @@
 //! Refines a topic into its events.
 
 use super::{Kind, Op, Reason, Scratch, Tree, correspond::correspond};
-use crate::document::{DocId, GranuleId};
+use crate::document::{DAY, DocId, GranuleId};
+
+const BURST: i64 = 3 * DAY;
+/// Among fewer documents than this, half is as good as most.
+const FEW: usize = 6;
 
 impl Tree {
+    /// Whether most of some documents were published within a few days.
+    fn is_one_burst(&self, documents: &[DocId]) -> bool {
+        let mut times: Vec<i64> = documents.iter().filter_map(|&doc| self.docs[doc].time).collect();
+        times.sort_unstable();
+        let most = (times.len() / 2 + usize::from(times.len() >= FEW)).max(1);
+        times.windows(most).any(|run| run[most - 1] - run[0] <= BURST)
+    }
+
     /// Clusters a topic's documents afresh. Events that a person has touched are left as they are.
     pub(super) fn refine(&mut self, scratch: &mut Scratch, topic: GranuleId) {
         let (kept, old): (Vec<GranuleId>, Vec<_>) =
@@ -14,7 +26,7 @@ impl Tree {
             !place.is_held() && !kept.contains(&place.granule)
         };
         let documents: Vec<DocId> = documents.filter(free).collect();
-        let level = self.params.events();
+        let level = self.params.events_within(self.is_one_burst(&documents));
         let mut events = self.cluster(scratch, &documents, level);
         if events.len() <= 1 && kept.is_empty() {
             for event in old {

@@ -29,9 +29,10 @@ impl Tree {
         if vector.is_empty() {
             return (ROOT, false);
         }
-        scratch
-            .query
-            .set([&Doc { vector, time, place: Default::default(), topic: ROOT }].into_iter());
+        scratch.query.set(
+            [&Doc { vector, time, place: Default::default(), topic: ROOT }].into_iter(),
+            &self.clock,
+        );
         let near = self.neighbours(scratch, ROOT);
         let group = match self.choose(scratch, &near) {
             Choice::Follow(pinned) => Group::Granule(self.docs[pinned].place.granule),

@@ -1,6 +1,7 @@
 //! What it takes to be one topic, or one event.
 
 use super::Params;
+use crate::vector::Names;
 
 #[derive(Clone, Copy)]
 pub(super) struct Level {
@@ -13,10 +14,45 @@ pub(super) struct Level {
     doubt: f32,
     /// The least similarity at which two single documents join.
     pub pair: f32,
-    /// The share of similarity that no gap in time takes away.
+    /// The factor for two documents whose names differ.
+    strangers: f32,
+    fade: Fade,
+    /// Terms are also weighed by their rarity among the documents being clustered.
+    pub local: bool,
+}
+
+/// How similarity falls with the time between two documents.
+#[derive(Clone, Copy)]
+enum Fade {
+    Never,
+    Story,
+    Happening,
+    /// The same, in a story that is mostly one burst of reports.
+    Echo,
+}
+
+/// A share of similarity that no gap takes away, and the gap that takes half of the rest.
+struct Decay {
     floor: f32,
-    /// The gap in days that takes half of the rest.
-    days: f32,
+    half: f32,
+}
+
+const STORY_BY_CLOCK: Decay = Decay { floor: 0.18, half: 1.65 };
+const STORY_BY_DAYS: Decay = Decay { floor: 0.75, half: 30.0 };
+/// The standard deviation of a happening's reports, in days.
+const HAPPENING_DAYS: f32 = 1.1;
+/// A stray report of such a story is often a later copy, or misdated. While the clock has run less
+/// than this, it keeps this share.
+const QUIET_GAP: f32 = 0.5;
+const QUIET_SHARE: f32 = 0.8;
+
+/// When a document was published, and whom and where it names. An unknown time is NaN.
+#[derive(Clone, Copy)]
+pub(super) struct Setting {
+    pub day: f32,
+    /// By the tree's [`Clock`](super::clock::Clock).
+    pub clock: f32,
+    pub names: Names,
 }
 
 /// The mean similarity among a group's documents, and their number.
@@ -29,24 +65,24 @@ pub(super) struct Cohesion {
 impl Params {
     pub(super) fn topics(&self) -> Level {
         self.adjust(Level {
-            threshold: 0.045,
-            relative: 0.43,
+            threshold: 0.048,
+            relative: 0.41,
             doubt: 2.0,
-            pair: 0.08,
-            floor: 0.5,
-            days: 30.0,
+            pair: 0.1,
+            strangers: 0.35,
+            fade: Fade::Story,
+            local: false,
         })
     }
 
+    /// For placing one document, until its story is next refined.
     pub(super) fn events(&self) -> Level {
-        self.adjust(Level {
-            threshold: 0.06,
-            relative: 0.5,
-            doubt: 0.3,
-            pair: 0.12,
-            floor: 0.2,
-            days: 15.0,
-        })
+        self.adjust(Level { threshold: 0.12, pair: 0.16, local: false, ..EVENTS })
+    }
+
+    /// For refining a story, whose own words tell nothing apart.
+    pub(super) fn events_within(&self, one_burst: bool) -> Level {
+        self.adjust(Level { fade: if one_burst { Fade::Echo } else { Fade::Happening }, ..EVENTS })
     }
 
     /// The mean cosine with the `others` of its topic below which a document has a say of its own in its theme.
@@ -56,11 +92,27 @@ impl Params {
 
     fn adjust(&self, level: Level) -> Level {
         Level {
-            floor: if self.time { level.floor } else { 1.0 },
+            fade: if self.time { level.fade } else { Fade::Never },
             relative: if self.cohesion { level.relative } else { 0.0 },
             ..level
         }
         .scaled(self.granularity)
+    }
+}
+
+const EVENTS: Level = Level {
+    threshold: 0.05,
+    relative: 0.25,
+    doubt: 0.3,
+    pair: 0.08,
+    strangers: 1.0,
+    fade: Fade::Happening,
+    local: true,
+};
+
+impl Decay {
+    fn at(&self, gap: f32) -> f32 {
+        self.floor + (1.0 - self.floor) * self.half / (self.half + gap)
     }
 }
 
@@ -71,9 +123,23 @@ impl Level {
         Self { threshold: self.threshold * by, pair: self.pair * by, relative, ..self }
     }
 
-    /// The factor for two days. An unknown day is NaN, which `max` turns into no gap.
-    pub fn damping(self, a: f32, b: f32) -> f32 {
-        self.floor + (1.0 - self.floor) * self.days / (self.days + (a - b).abs().max(0.0))
+    /// The factor by which two documents' cosine is multiplied.
+    #[inline]
+    pub fn damping(self, a: &Setting, b: &Setting) -> f32 {
+        // `max` turns an unknown time into no gap.
+        let [days, clock] = [a.day - b.day, a.clock - b.clock].map(|gap| gap.abs().max(0.0));
+        let gaussian = || (-(days / HAPPENING_DAYS).powi(2).min(50.0) / 2.0).exp();
+        let fading = match self.fade {
+            Fade::Never => 1.0,
+            Fade::Story => STORY_BY_CLOCK.at(clock).min(STORY_BY_DAYS.at(days)),
+            Fade::Happening => gaussian(),
+            Fade::Echo => gaussian().max(QUIET_SHARE / (1.0 + (clock / QUIET_GAP).powi(2)).powi(2)),
+        };
+        if self.strangers < 1.0 && a.names.differ(&b.names) {
+            self.strangers * fading
+        } else {
+            fading
+        }
     }
 
     /// The similarity at which two groups join. Two tight stories that share a subject stay apart,

@@ -2,7 +2,7 @@
 
 use super::{
     Scratch, Tree,
-    level::{Cohesion, Level},
+    level::{Cohesion, Level, Setting},
 };
 use crate::{document::DocId, vector::Vector};
 
@@ -11,9 +11,14 @@ const STRETCH: usize = 300;
 /// The clusters of earlier stretches that those of the next may continue.
 const OPEN: usize = 12;
 
+/// Added to a story's size in weighing rarity: in a small one, the shared words are the happening.
+const RARITY_SMOOTHING: f32 = 30.0;
+/// Keeps some weight on the words that all share, or one large happening would fall apart.
+const RARITY_FLOOR: f32 = 1.0;
+
 /// The cosines of all pairs of some documents.
 pub(super) struct Pairs {
-    days: Vec<f32>,
+    settings: Vec<Setting>,
     /// The lower triangle, row by row.
     cosines: Vec<f32>,
 }
@@ -21,12 +26,14 @@ pub(super) struct Pairs {
 impl Pairs {
     /// The square matrix of similarities at a level, with 0 on the diagonal.
     fn damped(&self, level: Level) -> Vec<f32> {
-        let n = self.days.len();
+        let n = self.settings.len();
         let mut matrix = vec![0.0; n * n];
         for i in 1..n {
             let cosines = &self.cosines[i * (i - 1) / 2..][..i];
-            for ((cell, cosine), &day) in matrix[i * n..].iter_mut().zip(cosines).zip(&self.days) {
-                *cell = cosine * level.damping(self.days[i], day);
+            for ((cell, cosine), other) in
+                matrix[i * n..].iter_mut().zip(cosines).zip(&self.settings)
+            {
+                *cell = cosine * level.damping(&self.settings[i], other);
             }
             (0..i).for_each(|j| matrix[j * n + i] = matrix[i * n + j]);
         }
@@ -49,7 +56,7 @@ impl Tree {
         let mut clusters: Vec<Vec<DocId>> = Vec::new();
         let mut open: Vec<usize> = Vec::new();
         for stretch in documents.chunks(stretch.max(1)) {
-            let matrix = self.pairs(scratch, stretch).damped(level);
+            let matrix = self.pairs(scratch, stretch, level).damped(level);
             let mut reached = Vec::new();
             for part in agglomerate(matrix, stretch.len(), level) {
                 let part: Vec<DocId> = part.into_iter().map(|i| stretch[i]).collect();
@@ -91,9 +98,26 @@ impl Tree {
         passing.into_iter().find(joins).map(|(at, _)| open[at])
     }
 
+    /// The vectors of some documents, with each term also weighed by its rarity among them.
+    fn local_vectors(&self, scratch: &mut Scratch, documents: &[DocId]) -> Vec<Vector> {
+        let vectors = documents.iter().map(|&doc| &self.docs[doc].vector);
+        scratch.slots.clear();
+        vectors
+            .clone()
+            .flat_map(Vector::units)
+            .for_each(|(term, _)| *scratch.slots.slot(term) += 1);
+        let all = documents.len() as f32 + RARITY_SMOOTHING;
+        // A term that links nothing counts no more than one that links two.
+        let rarity = |holders: usize| (all / holders.max(2) as f32 + RARITY_FLOOR).ln();
+        let rarities: Vec<f32> = (0..=documents.len()).map(rarity).collect();
+        let weigh = |(term, weight)| (term, weight * rarities[scratch.slots.get(term) as usize]);
+        vectors.map(|vector| vector.iter().map(weigh).collect()).collect()
+    }
+
     /// Goes by shared terms, which are far fewer than all the terms of all the pairs.
-    fn pairs(&self, scratch: &mut Scratch, documents: &[DocId]) -> Pairs {
+    fn pairs(&self, scratch: &mut Scratch, documents: &[DocId], level: Level) -> Pairs {
         let n = documents.len();
+        let local = if level.local { self.local_vectors(scratch, documents) } else { Vec::new() };
         let mut products = vec![0u32; n * (n - 1) / 2];
         // Each term's holders as a chain: (document, weight, the entry before). Entry 0 ends it.
         let mut chain: Vec<(u16, u16, u32)> = Vec::with_capacity(64 * n + 1);
@@ -101,7 +125,7 @@ impl Tree {
         scratch.slots.clear();
         for (i, &doc) in documents.iter().enumerate() {
             let row = &mut products[i * i.saturating_sub(1) / 2..];
-            for (term, units) in self.docs[doc].vector.units() {
+            for (term, units) in local.get(i).unwrap_or(&self.docs[doc].vector).units() {
                 let mut at = std::mem::replace(scratch.slots.slot(term), chain.len() as u32);
                 chain.push((i as u16, units as u16, at));
                 while at != 0 {
@@ -113,7 +137,7 @@ impl Tree {
         }
         let cosine = |product: u32| product as f32 / (Vector::UNIT * Vector::UNIT) as f32;
         Pairs {
-            days: documents.iter().map(|&doc| self.docs[doc].day()).collect(),
+            settings: documents.iter().map(|&doc| self.docs[doc].setting(&self.clock)).collect(),
             cosines: products.into_iter().map(cosine).collect(),
         }
     }

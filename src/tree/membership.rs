@@ -101,6 +101,7 @@ impl Tree {
 
     fn admit(&mut self, id: DocId, time: Option<i64>, vector: Vector, place: Place) {
         self.remove(id);
+        self.clock.shift(time, 1);
         self.docs.insert(id, Doc { vector, time, place, topic: ROOT });
         self.pending.moved.push(id);
     }
@@ -135,7 +136,8 @@ impl Tree {
 
     /// Removes a document. If it had reprints, returns the one that takes over its vector and place.
     pub fn remove(&mut self, id: DocId) -> Option<DocId> {
-        let place = self.docs.get(id)?.place;
+        let Doc { place, time, .. } = *self.docs.get(id)?;
+        self.clock.shift(time, -1);
         if let Some(original) = place.duplicate_of {
             self.take_reprint(original, id);
             self.docs.remove(id);

@@ -5,6 +5,7 @@
 
 mod changes;
 mod check;
+mod clock;
 mod communities;
 mod correct;
 mod correspond;
@@ -55,7 +56,7 @@ use crate::{
 use structure::{Doc, Node};
 
 /// Raise this when the same documents are clustered differently. `status` then suggests `rebuild`.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 const ROOT: GranuleId = GranuleId::ROOT;
 
@@ -77,6 +78,7 @@ pub struct Tree {
     /// Granules that have lost something, and may no longer be worth keeping.
     shrunk: BTreeSet<GranuleId>,
     postings: neighbours::Postings,
+    clock: clock::Clock,
 
     pending: changes::Pending,
 }
@@ -95,6 +97,7 @@ impl Tree {
             unsettled: BTreeSet::new(),
             shrunk: BTreeSet::new(),
             postings: Default::default(),
+            clock: Default::default(),
 
             pending: Default::default(),
         };

@@ -133,6 +133,7 @@ pub enum Reason {
     Unfolded {
         original: DocId,
     },
+    Parted,
 }
 
 impl fmt::Display for Reason {
@@ -141,6 +142,7 @@ impl fmt::Display for Reason {
             Self::Alike { similarity, threshold } => {
                 write!(f, "a mean similarity of {similarity:.3} passes {threshold:.3}")
             }
+            Self::Parted => write!(f, "its documents now form a story of their own"),
             Self::Reprinted => write!(f, "a document was reprinted"),
             Self::Apart { parts } => {
                 write!(f, "it fell into {parts} parts, too little alike to join")

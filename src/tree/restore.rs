@@ -57,6 +57,7 @@ impl Tree {
         }
         for Member { id, time, vector, place } in members {
             tree.postings.add(id, &vector);
+            tree.clock.shift(time, 1);
             tree.docs.insert(id, Doc { vector, time, place, topic: ROOT });
             match place.duplicate_of {
                 Some(original) => _ = tree.reprints.entry(original).or_default().insert(id),
@@ -70,6 +71,7 @@ impl Tree {
         for id in ids {
             let node = &mut tree.nodes[id];
             node.examined_width = node.children.len();
+            node.was_topic = node.record.kind.is_topic();
         }
         tree.pending = Default::default();
         Ok(tree)

@@ -2,7 +2,8 @@
 
 use super::{
     Scratch, Tree,
-    level::{Cohesion, Level},
+    clock::Clock,
+    level::{Cohesion, Level, Setting},
     structure::Doc,
 };
 use crate::{
@@ -19,8 +20,9 @@ const PROMISING: f32 = 0.5;
 const TIMES: usize = 8;
 
 impl Doc {
-    pub fn day(&self) -> f32 {
-        self.time.map_or(f32::NAN, |time| time as f32 / DAY as f32)
+    pub fn setting(&self, clock: &Clock) -> Setting {
+        let day = self.time.map_or(f32::NAN, |time| time as f32 / DAY as f32);
+        Setting { day, clock: clock.read(day), names: self.vector.names }
     }
 }
 
@@ -38,22 +40,26 @@ pub(super) fn spread<T: Copy>(
 pub(super) struct Centroid {
     weights: Vec<f32>,
     terms: Vec<TermId>,
-    days: Vec<f32>,
+    settings: Vec<Setting>,
     documents: usize,
 }
 
 impl Centroid {
     /// Becomes the mean of these documents.
-    pub fn set<'a>(&mut self, documents: impl ExactSizeIterator<Item = &'a Doc> + Clone) {
+    pub fn set<'a>(
+        &mut self,
+        documents: impl ExactSizeIterator<Item = &'a Doc> + Clone,
+        clock: &Clock,
+    ) {
         documents.clone().for_each(|doc| doc.vector.prefetch());
         self.terms.drain(..).for_each(|term| self.weights[term as usize] = 0.0);
-        self.days.clear();
+        self.settings.clear();
         self.documents = documents.len();
         let share = 1.0 / (Vector::UNIT as usize * self.documents) as f32;
         let stride = self.documents.div_ceil(TIMES);
         for (at, doc) in documents.enumerate() {
             if at % stride == stride / 2 {
-                self.days.push(doc.day());
+                self.settings.push(doc.setting(clock));
             }
             if self.weights.len() < doc.vector.extent() {
                 self.weights.resize(doc.vector.extent(), 0.0);
@@ -81,10 +87,10 @@ impl Centroid {
     /// Its cohesion at a level, as that of a group of this size.
     pub fn cohesion_at(&self, size: usize, level: Level) -> Cohesion {
         let pairs = self
-            .days
+            .settings
             .iter()
             .enumerate()
-            .flat_map(|(at, &a)| self.days[..at].iter().map(move |&b| level.damping(a, b)));
+            .flat_map(|(at, a)| self.settings[..at].iter().map(move |b| level.damping(a, b)));
         let (damping, count) =
             pairs.fold((0.0, 0), |(sum, count), damping| (sum + damping, count + 1));
         Cohesion { cohesion: self.cohesion() * damping / count.max(1) as f32, size }
@@ -125,13 +131,14 @@ pub(super) fn ranked(entries: impl Iterator<Item = (u32, f32)>, count: usize) ->
 impl Tree {
     /// Makes the query the mean of these documents, or of a sample of them.
     pub(super) fn set_query(&self, scratch: &mut Scratch, documents: &[DocId]) {
-        scratch.query.set(spread(documents, SAMPLE).map(|doc| &self.docs[doc]));
+        scratch.query.set(spread(documents, SAMPLE).map(|doc| &self.docs[doc]), &self.clock);
     }
 
     pub(super) fn set_query_to(&self, scratch: &mut Scratch, granule: GranuleId) {
-        scratch
-            .query
-            .set(spread(&self.nodes[granule].documents, SAMPLE).map(|doc| &self.docs[doc]));
+        scratch.query.set(
+            spread(&self.nodes[granule].documents, SAMPLE).map(|doc| &self.docs[doc]),
+            &self.clock,
+        );
     }
 
     /// Leaves the query as it is.
@@ -141,7 +148,7 @@ impl Tree {
         documents: &[DocId],
         level: Level,
     ) -> Cohesion {
-        scratch.other.set(spread(documents, SAMPLE).map(|doc| &self.docs[doc]));
+        scratch.other.set(spread(documents, SAMPLE).map(|doc| &self.docs[doc]), &self.clock);
         scratch.other.cohesion_at(documents.len(), level)
     }
 
@@ -154,11 +161,13 @@ impl Tree {
     ) -> f32 {
         documents.clone().for_each(|doc| self.docs[doc].vector.prefetch());
         let (mut total, mut count) = (0.0, 0);
+
         for doc in documents.map(|doc| &self.docs[doc]) {
-            let own = doc.day();
-            let damping: f32 = scratch.query.days.iter().map(|&day| level.damping(day, own)).sum();
+            let own = doc.setting(&self.clock);
+            let damping: f32 =
+                scratch.query.settings.iter().map(|other| level.damping(other, &own)).sum();
             total += scratch.query.dot(&doc.vector) * damping;
-            count += scratch.query.days.len();
+            count += scratch.query.settings.len();
         }
         total / count.max(1) as f32
     }

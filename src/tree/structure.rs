@@ -27,6 +27,8 @@ pub(super) struct Node {
     pub examined_width: usize,
     /// Whether its record is among the pending changes.
     pub touched: bool,
+    /// Whether it was a topic when the changes were last taken.
+    pub was_topic: bool,
 }
 
 impl Node {
@@ -55,6 +57,11 @@ fn delist<T: Ord>(sorted: &mut Vec<T>, item: T) {
 }
 
 impl Tree {
+    /// A live granule.
+    pub fn granule(&self, id: GranuleId) -> Option<&Granule> {
+        self.nodes.get(id).map(|node| &node.record)
+    }
+
     pub(super) fn kind(&self, id: GranuleId) -> Kind {
         self.nodes[id].record.kind
     }
@@ -130,6 +137,7 @@ impl Tree {
         }
         let parent = self.parent(id);
         delist(&mut self.nodes[parent].children, id);
+        self.pending.ended.insert(id, self.kind(id));
         self.nodes.remove(id);
         self.shrunk.insert(parent);
         self.pending.retired.push((id, vec![heir]));

@@ -14,6 +14,15 @@ pub struct Count {
     pub body: u32,
     /// Its occurrences in the title.
     pub title: u32,
+    /// Those in the text that are among its first words.
+    pub lead: u32,
+}
+
+impl Count {
+    /// Whether the term is in the title or the lead.
+    pub fn is_prominent(self) -> bool {
+        self.title + self.lead > 0
+    }
 }
 
 /// One document's counts, sorted by term.
@@ -55,7 +64,7 @@ impl Counts {
         Self(
             self.iter()
                 .filter(|count| count.title > 0)
-                .map(|count| Count { body: 0, ..count })
+                .map(|count| Count { body: 0, lead: 0, ..count })
                 .collect(),
         )
     }
@@ -65,11 +74,14 @@ impl Counts {
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(3 * self.0.len());
         let mut last = 0;
-        for &Count { term, body, title } in &self.0 {
-            let counted = (body, title) != (1, 0);
+        for &Count { term, body, title, lead } in &self.0 {
+            let counted = (body, title, lead) != (1, 0, 0);
             write(&mut bytes, term - last, counted);
             if counted {
-                write(&mut bytes, body, title > 0);
+                write(&mut bytes, body, title + lead > 0);
+            }
+            if title + lead > 0 {
+                write(&mut bytes, lead, title > 0);
             }
             if title > 0 {
                 write(&mut bytes, title, false);
@@ -85,10 +97,11 @@ impl Counts {
         let mut term = 0u32;
         while !bytes.is_empty() {
             let (gap, counted) = read(&mut bytes)?;
-            let (body, titled) = if counted { read(&mut bytes)? } else { (1, false) };
+            let (body, prominent) = if counted { read(&mut bytes)? } else { (1, false) };
+            let (lead, titled) = if prominent { read(&mut bytes)? } else { (0, false) };
             let title = if titled { read(&mut bytes)?.0 } else { 0 };
             term = term.checked_add(gap).filter(|_| gap > 0 || counts.is_empty())?;
-            counts.push(Count { term, body, title });
+            counts.push(Count { term, body, title, lead });
         }
         Some(Self(counts))
     }

@@ -1,7 +1,10 @@
 //! Terms to vectors: the vocabulary, raw counts, weighting, and the index of reprints.
 
+mod bursts;
 mod counts;
+mod names;
 mod reprints;
+pub use names::Names;
 mod sparse;
 pub(crate) mod varint;
 mod vocabulary;

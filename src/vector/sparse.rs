@@ -1,13 +1,17 @@
 //! A document's weighted terms.
 
-use super::TermId;
+use super::{Names, TermId};
 
 /// A sparse vector of length 1, or empty.
 ///
 /// An entry packs a term and a weight in 255ths into four bytes. Whole-number weights keep sums
 /// of vectors exact, however many are added and taken away.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Vector(Box<[u32]>);
+pub struct Vector {
+    entries: Box<[u32]>,
+    /// Whom and where the document names.
+    pub names: Names,
+}
 
 impl FromIterator<(TermId, f32)> for Vector {
     /// Normalises the positive weights of distinct terms, in any order.
@@ -22,7 +26,7 @@ impl FromIterator<(TermId, f32)> for Vector {
         };
         let mut entries: Box<[u32]> = weights.iter().map(pack).collect();
         entries.sort_unstable();
-        Self(entries)
+        Self { entries, names: Names::default() }
     }
 }
 
@@ -39,27 +43,27 @@ impl Vector {
 
     /// The terms in order, with their weights as parts of [`UNIT`](Self::UNIT).
     pub fn units(&self) -> impl ExactSizeIterator<Item = (TermId, u32)> + Clone + '_ {
-        self.0.iter().map(|entry| (entry >> 8, entry & 0xff))
+        self.entries.iter().map(|entry| (entry >> 8, entry & 0xff))
     }
 
     /// The number of terms.
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.entries.len()
     }
 
     /// The length of a table by term that has room for all of these.
     pub fn extent(&self) -> usize {
-        self.0.last().map_or(0, |entry| (entry >> 8) as usize + 1)
+        self.entries.last().map_or(0, |entry| (entry >> 8) as usize + 1)
     }
 
     /// Whether the document has no usable word.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.entries.is_empty()
     }
 
     /// A software prefetch. Doing several before using any lets their cache misses overlap.
     pub fn prefetch(&self) {
-        let lines = self.0.iter().step_by(16).chain(self.0.last());
+        let lines = self.entries.iter().step_by(16).chain(self.entries.last());
         std::hint::black_box(lines.fold(0, |all, entry| all | entry));
     }
 
@@ -69,7 +73,7 @@ impl Vector {
             weights.get(entry as usize >> 8).map_or(0.0, |weight| weight * (entry & 0xff) as f32)
         };
         // Four sums, so that each addition need not wait for the one before.
-        let (fours, rest) = self.0.as_chunks::<4>();
+        let (fours, rest) = self.entries.as_chunks::<4>();
         let mut sums = [rest.iter().copied().map(product).sum(), 0.0, 0.0, 0.0];
         for four in fours {
             (0..4).for_each(|lane| sums[lane] += product(four[lane]));
@@ -80,7 +84,7 @@ impl Vector {
     /// The cosine of two documents.
     pub fn dot(&self, other: &Self) -> f32 {
         let (mut i, mut j, mut total) = (0, 0, 0);
-        while let (Some(&a), Some(&b)) = (self.0.get(i), other.0.get(j)) {
+        while let (Some(&a), Some(&b)) = (self.entries.get(i), other.entries.get(j)) {
             total += u32::from(a >> 8 == b >> 8) * (a & 0xff) * (b & 0xff);
             i += usize::from(a >> 8 <= b >> 8);
             j += usize::from(b >> 8 <= a >> 8);

@@ -5,7 +5,7 @@ use crate::{document::DocId, text::Analyzer};
 
 fn counted(vocabulary: &mut Vocabulary, title: Option<&str>, text: &str) -> Counts {
     let counts = vocabulary.intern(&Analyzer::default().analyze(title, text));
-    vocabulary.count(&counts);
+    vocabulary.count(&counts, None);
     counts
 }
 
@@ -16,7 +16,7 @@ fn a_vocabulary_survives_storage_and_counts_texts() {
     let second = counted(&mut vocabulary, None, "storm warning");
     let storm = vocabulary.id("storm").unwrap();
     assert_eq!((vocabulary.df(storm), vocabulary.document_count()), (2, 2));
-    vocabulary.discount(&second);
+    vocabulary.discount(&second, None);
     assert_eq!((vocabulary.df(storm), vocabulary.document_count()), (1, 1));
 
     let mut copy = Vocabulary::default();
@@ -27,9 +27,10 @@ fn a_vocabulary_survives_storage_and_counts_texts() {
 #[test]
 fn titles_places_and_people_take_their_weights() {
     let mut vocabulary = Vocabulary::default();
-    let counts = counted(&mut vocabulary, Some("暴雨"), "渔船，海淀区，鲁迅");
+    let counts =
+        counted(&mut vocabulary, Some("暴雨"), &("的，".repeat(100) + "渔船，海淀区，鲁迅"));
     let relative = |word: &str, weights: Weights| {
-        let vector = vocabulary.weigh(&counts, &weights);
+        let vector = vocabulary.weigh(&counts, None, &weights);
         let of = |word| vector.iter().find(|&(term, _)| vocabulary.word(term) == word).unwrap().1;
         of(word) / of("渔船")
     };
@@ -66,7 +67,7 @@ proptest! {
 
     #[test]
     fn counts_survive_storage(counts in collection::btree_map(any::<u32>(), (0..300u32, 0..3u32), 0..20)) {
-        let counts: Counts = counts.into_iter().map(|(term, (body, title))| Count { term, body, title }).collect();
+        let counts: Counts = counts.into_iter().map(|(term, (body, title))| Count { term, body, title, lead: body / 2 }).collect();
         prop_assert_eq!(Counts::from_bytes(&counts.to_bytes()), Some(counts));
     }
 

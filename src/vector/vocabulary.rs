@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Count, Counts, TermId};
+use super::{Count, Counts, TermId, bursts::Calendar};
 use crate::text::{Analysis, Class, WordHash, is_han};
 
 /// Stands for a word that has no number yet.
@@ -28,6 +28,7 @@ pub struct Vocabulary {
     usages: Vec<Usage>,
     /// The counted texts in Chinese, and in other languages.
     documents: [u32; 2],
+    pub(super) calendar: Calendar,
 }
 
 /// All the words, end to end.
@@ -49,6 +50,8 @@ impl Spellings {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Usage {
     pub frequency: u32,
+    /// The texts that have it in the title or the lead.
+    pub prominent: u32,
     pub class: Class,
     /// 1 for Chinese, -1 for another script, and 0 for a figure.
     script: i8,
@@ -81,7 +84,8 @@ impl Vocabulary {
 
     /// The loop does nothing but look up, so that its cache misses overlap.
     fn numbered(&self, analysis: &Analysis) -> Vec<Count> {
-        let count = |(hash, body, title)| Count {
+        let count = |(hash, [body, title, lead]): (_, [u32; 3])| Count {
+            lead,
             term: self.ids.get(&hash).copied().unwrap_or(NEW),
             body,
             title,
@@ -150,21 +154,32 @@ impl Vocabulary {
     }
 
     /// Adds a text to the frequencies.
-    pub fn count(&mut self, counts: &Counts) {
-        self.shift(counts, 1);
+    pub fn count(&mut self, counts: &Counts, time: Option<i64>) {
+        self.shift(counts, time, 1);
     }
 
     /// Takes a counted text out of the frequencies.
-    pub fn discount(&mut self, counts: &Counts) {
-        self.shift(counts, -1);
+    pub fn discount(&mut self, counts: &Counts, time: Option<i64>) {
+        self.shift(counts, time, -1);
     }
 
-    fn shift(&mut self, counts: &Counts, by: i32) {
+    fn shift(&mut self, counts: &Counts, time: Option<i64>, by: i32) {
+        if let Some(time) = time {
+            self.calendar.shift(
+                counts.iter().filter(|count| count.is_prominent()).map(|count| count.term),
+                time,
+                by as i16,
+            );
+        }
+
         let language = self.language(counts);
         self.documents[language] = self.documents[language].saturating_add_signed(by);
         for count in counts.iter() {
-            if let Some(Usage { frequency, .. }) = self.usages.get_mut(count.term as usize) {
+            if let Some(Usage { frequency, prominent, .. }) =
+                self.usages.get_mut(count.term as usize)
+            {
                 *frequency = frequency.saturating_add_signed(by);
+                *prominent = prominent.saturating_add_signed(by * i32::from(count.is_prominent()));
             }
         }
     }
@@ -190,7 +205,7 @@ impl Vocabulary {
             true => 1,
             false => -i8::from(word.starts_with(char::is_alphabetic)),
         };
-        self.usages.push(Usage { frequency: 0, class, script });
+        self.usages.push(Usage { frequency: 0, prominent: 0, class, script });
         term
     }
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Count, Counts, TermId, Vector, Vocabulary, vocabulary::Usage};
+use super::{Count, Counts, TermId, Vector, Vocabulary, bursts::ANY, vocabulary::Usage};
 use crate::text::{Class, Rank};
 
 /// How many of a document's terms its vector keeps.
@@ -15,6 +15,7 @@ const EMPHASIS: f32 = 1.3;
 const SMOOTHING: u32 = 4;
 /// The factor of a figure, of a single character, and of a term that links its one text to no other.
 const WEAK: f32 = 0.7;
+const GREATEST_BURST: f32 = 8.0;
 
 /// How much more than other words some words count. At 1, each counts like any other.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,17 +52,27 @@ impl Weights {
 }
 
 impl Vocabulary {
-    /// A document's vector: its heaviest terms by (1 + ln tf)^1.3 x idf x class weight, normalised.
-    pub fn weigh(&self, counts: &Counts, weights: &Weights) -> Vector {
-        self.weigh_among(counts, weights, 0)
+    /// A document's vector: its heaviest terms by (1 + ln tf)^1.3 x idf x burst x class weight,
+    /// normalised. A word of the lead counts twice.
+    pub fn weigh(&self, counts: &Counts, time: Option<i64>, weights: &Weights) -> Vector {
+        self.weigh_among(counts, time, weights, 0)
     }
 
     /// The same for a document that is not counted in the frequencies, as if it were.
-    pub fn weigh_uncounted(&self, counts: &Counts, weights: &Weights) -> Vector {
-        self.weigh_among(counts, weights, 1)
+    pub fn weigh_uncounted(&self, counts: &Counts, time: Option<i64>, weights: &Weights) -> Vector {
+        self.weigh_among(counts, time, weights, 1)
     }
 
-    fn weigh_among(&self, counts: &Counts, weights: &Weights, more: u32) -> Vector {
+    fn weigh_among(
+        &self,
+        counts: &Counts,
+        time: Option<i64>,
+        weights: &Weights,
+        more: u32,
+    ) -> Vector {
+        let share = time.map(|time| {
+            (time, self.calendar.around(ANY, time) as f32 / self.document_count().max(1) as f32)
+        });
         let (logs, emphases) = (&**LOGS, &**EMPHASES);
         let ln = |n: u32| logs.get(n as usize).copied().unwrap_or_else(|| (n as f32).ln());
         let peers = (self.peers(counts) + more).max(1);
@@ -70,12 +81,20 @@ impl Vocabulary {
         let usages: Vec<_> = counts.iter().map(|count| self.usage(count.term)).collect();
         let weigh = |(count, usage): (Count, Usage)| {
             let tf = match emphases.get(count.body as usize) {
-                Some(&known) if count.title == 0 => known,
-                _ => emphasis(count.body as f32 + weights.title * count.title as f32),
+                Some(&known) if count.title + count.lead == 0 => known,
+                _ => emphasis(
+                    count.body as f32 + weights.title * count.title as f32 + count.lead as f32,
+                ),
             };
             let df = (usage.frequency + more).clamp(1, peers);
             let idf = (all - ln(df)) * if df == 1 { WEAK } else { 1.0 };
-            let weight = (tf * idf * weights.of(usage.class)).max(0.0);
+            let burst = match share {
+                Some((time, share)) if count.is_prominent() && usage.prominent > 1 => {
+                    burst(self.calendar.around(count.term, time), share * usage.prominent as f32)
+                }
+                _ => 1.0,
+            };
+            let weight = (tf * idf * burst * weights.of(usage.class)).max(0.0);
             // Positive floats order as their bits do; of equals, the earlier term is kept.
             u64::from(!weight.to_bits()) << 32 | u64::from(count.term)
         };
@@ -84,8 +103,24 @@ impl Vocabulary {
             ranked.select_nth_unstable(KEPT);
             ranked.truncate(KEPT);
         }
-        ranked.iter().map(|&key| (key as TermId, f32::from_bits(!(key >> 32) as u32))).collect()
+        let mut vector: Vector = ranked
+            .iter()
+            .map(|&key| (key as TermId, f32::from_bits(!(key >> 32) as u32)))
+            .collect();
+        // A name that only one text has is as often a miscut, and could be shared with nothing.
+        ranked.retain(|&key| {
+            let usage = self.usage(key as TermId);
+            usage.frequency > 1 && matches!(usage.class, Class::Place(_) | Class::Person { .. })
+        });
+        ranked.sort_unstable();
+        vector.names = ranked.iter().map(|&key| key as TermId).collect();
+        vector
     }
+}
+
+/// The factor of a term that `seen` texts of one week lead with, where its usual rate predicts `expected`.
+fn burst(seen: u32, expected: f32) -> f32 {
+    ((seen as f32 + 1.0) / (expected + 2.0)).sqrt().clamp(1.0, GREATEST_BURST)
 }
 
 fn emphasis(tf: f32) -> f32 {

@@ -182,22 +182,20 @@ impl View<'_> {
     }
 
     pub fn description(&self, granule: &Granule) -> Result<Arc<Description>> {
-        let versions: Vec<_> = granule
-            .exemplars
-            .iter()
-            .map(|id| (id, self.snapshot.doc(*id).map(|doc| doc.commit)))
-            .collect();
-        let key = store::hash_of(&(&granule.keywords, versions));
+        self.describe(&granule.keywords, &granule.exemplars)
+    }
+
+    /// Some terms as the whole phrases that some documents write them in.
+    pub fn describe(&self, terms: &[String], samples: &[DocId]) -> Result<Arc<Description>> {
+        let versions: Vec<_> =
+            samples.iter().map(|id| (id, self.snapshot.doc(*id).map(|doc| doc.commit))).collect();
+        let key = store::hash_of(&(terms, versions));
         if let Some(cached) = self.collection.labels.lock().get(&key) {
             return Ok(cached.clone());
         }
-        let samples =
-            granule.exemplars.iter().map(|id| self.document(*id)).collect::<Result<Vec<_>>>()?;
-        let description = Arc::new(label::describe(
-            &self.collection.config.analyzer,
-            &granule.keywords,
-            &samples,
-        ));
+        let samples = samples.iter().map(|id| self.document(*id)).collect::<Result<Vec<_>>>()?;
+        let description =
+            Arc::new(label::describe(&self.collection.config.analyzer, terms, &samples));
         let mut cache = self.collection.labels.lock();
         if cache.len() >= CACHED_LABELS {
             cache.clear();
@@ -208,11 +206,7 @@ impl View<'_> {
 
     /// A document's title, or else the start of its text.
     pub fn title(&self, id: DocId) -> Result<String> {
-        let packed = self.snapshot.text(id)?;
-        match packed.title {
-            Some(title) => Ok(title),
-            None => Ok(label::lead(&packed.text()?)),
-        }
+        self.snapshot.text(id)?.headline()
     }
 
     pub fn headline(&self, id: DocId) -> Result<Headline> {

@@ -41,7 +41,7 @@ fn a_digest_covers_what_arrived_since_the_last() {
     sandbox.write_records("0.jsonl", &(10..50).map(unrelated).collect::<Vec<_>>());
     sandbox.write_records(
         "1.jsonl",
-        &[reports(1, 1, 4), reports(2, 1, 10), reports(3, 1, 7)].concat(),
+        &[reports(1, 1, 2), reports(2, 1, 10), reports(3, 1, 7)].concat(),
     );
     sandbox.index();
     assert_eq!(trends(&sandbox.json(&["digest"])), ["2 new", "3 new", "1 new"]);
@@ -49,14 +49,14 @@ fn a_digest_covers_what_arrived_since_the_last() {
 
     sandbox.write_records(
         "2.jsonl",
-        &[reports(1, 2, 10), reports(3, 2, 7), reports(4, 2, 5)].concat(),
+        &[reports(1, 2, 16), reports(3, 2, 7), reports(4, 2, 5)].concat(),
     );
     sandbox.index();
     let expected = ["4 new", "1 rising", "3 steady", "2 fading"];
     for args in [&["digest", "--peek"][..], &["digest", "--since", "2024-03-01 16:00"], &["digest"]]
     {
         let digest = sandbox.json(args);
-        assert_eq!(digest["documents"], 22, "{args:?}");
+        assert_eq!(digest["documents"], 28, "{args:?}");
         assert_eq!(trends(&digest), expected, "{args:?}");
         assert_eq!(digest["topics"][0]["headlines"].as_array().unwrap().len(), 3);
     }

@@ -33,27 +33,27 @@ fn hot(sandbox: &Sandbox, args: &[&str]) -> Vec<String> {
 fn the_window_is_the_last_three_days_and_trends_look_back() {
     let sandbox = Sandbox::new();
     let wire = [
-        reports(1, "2024-05-10", 0..7),
-        reports(2, "2024-05-08", 0..6),
-        reports(2, "2024-05-07", 6..8),
+        reports(1, "2024-05-10", 0..17),
+        reports(2, "2024-05-08", 0..16),
+        reports(2, "2024-05-07", 16..17),
         reports(3, "2024-05-09", 0..5),
         reports(3, "2024-05-05", 5..10),
         reports(4, "2024-05-09", 0..3),
-        reports(4, "2024-05-06", 3..12),
+        reports(4, "2024-05-06", 3..18),
         // An old archive, and a stray date in the future.
-        reports(5, "2019-01-01", 0..15),
+        reports(5, "2019-01-01", 0..25),
         reports(6, "2099-01-01", 0..1),
     ];
     sandbox.write_records("wire.jsonl", &wire.concat());
     sandbox.index();
-    assert_eq!(hot(&sandbox, &[]), ["1 7 new", "2 6 rising", "3 5 steady", "4 3 fading"]);
-    assert_eq!(hot(&sandbox, &["--all", "--top", "2"]), ["5 15 fading", "4 12 fading"]);
-    assert_eq!(hot(&sandbox, &["--since", "2024-05-10"]), ["1 7 new"]);
-    assert_eq!(hot(&sandbox, &["--until", "2019-01-02"]), ["5 15 new"]);
+    assert_eq!(hot(&sandbox, &[]), ["1 17 new", "2 16 rising", "3 5 steady", "4 3 fading"]);
+    assert_eq!(hot(&sandbox, &["--all", "--top", "2"]), ["5 25 fading", "4 18 fading"]);
+    assert_eq!(hot(&sandbox, &["--since", "2024-05-10"]), ["1 17 new"]);
+    assert_eq!(hot(&sandbox, &["--until", "2019-01-02"]), ["5 25 new"]);
     assert!(
         sandbox
             .run(&["hot"])
-            .starts_with("21 documents in the three days to 2024-05-10 by publication")
+            .starts_with("41 documents in the three days to 2024-05-10 by publication")
     );
     assert!(
         sandbox

@@ -53,7 +53,7 @@ impl Format1 {
                 })
             }
         };
-        LogEntry { seq: self.last_entry, time: old.time, change }
+        LogEntry { seq: self.last_entry, time: old.time, change, kind: None, caption: None }
     }
 }
 

@@ -133,7 +133,7 @@ impl Rig {
     }
 
     fn commit(&mut self) {
-        let Changes { granules, retired, places, log, state } =
+        let Changes { granules, retired, places, log, state, .. } =
             self.tree.take_changes(&mut self.scratch, &Vocabulary::default());
         self.granules.retain(|id, _| retired.iter().all(|(gone, _)| gone != id));
         self.retired.extend(retired);

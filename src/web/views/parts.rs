@@ -89,17 +89,18 @@ impl Ui {
             ol.timeline {
                 @for moment in &timeline.moments {
                     li.event[moment.event.is_some()] {
-                        time { (date(moment.first.time)) }
+                        time { (date(moment.headline.time)) }
                         div {
-                            @let first = self.document_link(moment.first.id, &moment.first.headline);
+                            (self.document_link(moment.headline.id, &moment.headline.headline))
                             @if let Some(event) = &moment.event {
-                                (self.granule_link(event)) " "
-                                span.tally { (self.language.count(moment.documents, "report", "篇报道")) }
-                                @if event.label != moment.first.headline {
-                                    p.note { (self.say("First report: ", "首篇报道：")) (first) }
+                                " " a.tally href=[self.href(Id::Granule(event.id))] { (self.language.count(moment.documents, "report", "篇报道")) }
+                                @if moment.first.headline != moment.headline.headline {
+                                    p.note {
+                                        (self.say("First report, ", "首篇报道，")) (date(moment.first.time)) (self.say(": ", "："))
+                                        (self.document_link(moment.first.id, &moment.first.headline))
+                                    }
                                 }
                             } @else {
-                                (first)
                                 (self.reprints(moment.documents - 1))
                             }
                         }
@@ -108,7 +109,7 @@ impl Ui {
             }
             @if timeline.more > 0 {
                 @let more = number(timeline.more);
-                p.note { (self.say(format!("Not shown: {more} with fewer reports."), format!("另有 {more} 项报道较少，未列出。"))) }
+                p.note { (self.say(format!("Not shown: {more} lesser moments."), format!("另有 {more} 项次要动态未列出。"))) }
             }
         }
     }

@@ -62,7 +62,12 @@ impl Archive {
 
     /// Files many documents, much faster than one at a time. If any is refused, none is filed.
     pub fn add_all(&self, documents: impl IntoIterator<Item = Document>) -> Result<Vec<DocId>> {
-        self.indexer.add_all(documents.into_iter().collect())
+        Ok(self
+            .indexer
+            .add_all(documents.into_iter().collect(), false)?
+            .into_iter()
+            .map(|(id, _)| id)
+            .collect())
     }
 
     /// Removes a document that [`Self::add`] filed. One that came from a file goes with its file:
@@ -74,7 +79,7 @@ impl Archive {
     /// Visits every document's row, in order of id, as of one moment. Filing waits meanwhile, so
     /// `visit` must not use this archive.
     pub fn export(&self, with_text: bool, visit: impl FnMut(Row) -> Result<()>) -> Result<()> {
-        reports::for_each_row(&self.indexer, with_text, visit)
+        reports::for_each_row(&self.indexer, &Default::default(), with_text, visit)
     }
 
     /// Writes the store and its settings to a file, as of one moment. An earlier backup of that

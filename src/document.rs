@@ -1,6 +1,6 @@
 //! A document, its publication time, and the ids of documents and granules.
 
-use std::{fmt, str::FromStr};
+use std::{collections::BTreeMap, fmt, str::FromStr};
 
 use jiff::{
     Timestamp, ZonedDateTime,
@@ -20,6 +20,35 @@ pub struct Document {
     pub time: Option<Time>,
     /// The text as it was read, not normalised.
     pub text: String,
+    /// Who published it, and what else its record says.
+    #[serde(flatten)]
+    pub details: Details,
+    /// The record's position among its file's records, from 1.
+    #[serde(default)]
+    pub row: Option<u32>,
+}
+
+/// What is known of a document besides its words. All of it is users' text.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Details {
+    /// The paper, site, agency or journal.
+    pub outlet: Option<String>,
+    /// Its author or authors.
+    pub author: Option<String>,
+    /// Its address, as it was given.
+    pub url: Option<String>,
+    /// The record's other plain values, under their own names.
+    pub fields: BTreeMap<String, String>,
+}
+
+/// An address, if it is safe to make a link of.
+pub(crate) fn link(url: Option<&str>) -> Option<&str> {
+    url.filter(|url| {
+        let scheme = url.split_once("://").unwrap_or_default().0;
+        ["http", "https"].iter().any(|web| scheme.eq_ignore_ascii_case(web))
+            && !url.contains(|c: char| c.is_whitespace() || c.is_control())
+    })
 }
 
 /// An instant, with the UTC offset in which it was stated. It prints as RFC 3339.

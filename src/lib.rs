@@ -68,16 +68,16 @@ pub use admin::{Check, Compact, Rebuild, Stop};
 pub use archive::{Archive, Options};
 pub use corrections::{Merge, Move, Pin, Rename, Undo, Unfold};
 pub use daemon::Connection;
-pub use document::{DocId, Document, GranuleId, Id, Time};
+pub use document::{Details, DocId, Document, GranuleId, Id, Time};
 pub use error::{Error, ErrorKind, Result};
 pub use mirror::{Forget, Index};
 pub use period::Bound;
 pub use reports::{
-    CountUndated, Extent, GetDigest, GetHot, GetLatest, GetLog, GetMap, GetProgress, GetSimilar,
-    GetStatus, GetTimeline, GetTree, GetVolume, MarkRead, Preview, Show,
+    CountUndated, Extent, FindNamed, GetDigest, GetHot, GetLatest, GetLog, GetMap, GetProgress,
+    GetSimilar, GetStatus, GetTimeline, GetTree, GetVolume, MarkRead, Preview, Show,
 };
 pub use request::{Ask, Request};
-pub use search::Search;
+pub use search::{Count, CountBy, GetFields, Search};
 
 /// The program's entry, and what the project's own tools measure. Any release may change these.
 #[doc(hidden)]

@@ -7,10 +7,10 @@ use crate::{
     admin::*,
     archive::Archive,
     corrections::*,
-    document::DocId,
+    document::{DocId, GranuleId},
     error::{Error, Result},
     experiments::{GetCorpus, GetModel, PutModel},
-    index::{AddFrom, Remove},
+    index::{AddFrom, Added, Remove},
     mirror::{Forget, Forgotten, Index, Tally},
     reports::*,
     search::*,
@@ -88,6 +88,10 @@ requests! {
     Tree(GetTree) -> Node, on indexer, Anyone;
     Show(Show) -> Shown, on indexer, Anyone;
     Search(Search) -> Vec<Hit>, on indexer, Anyone;
+    Count(Count) -> Total, on indexer, Anyone;
+    CountBy(CountBy) -> Vec<Facet>, on indexer, Anyone;
+    Fields(GetFields) -> Vec<String>, on indexer, Anyone;
+    Named(FindNamed) -> GranuleId, on indexer, Anyone;
     Undated(CountUndated) -> usize, on indexer, Anyone;
     Hot(GetHot) -> Hot, on indexer, Anyone;
     Log(GetLog) -> Vec<Logged>, on indexer, Anyone;
@@ -108,7 +112,7 @@ requests! {
     Check(Check) -> Vec<String>, on indexer, Owner;
     Compact(Compact) -> Compacted, on indexer, Owner;
     Rebuild(Rebuild) -> (), on indexer, Owner;
-    #[doc(hidden)] Add(AddFrom) -> Vec<DocId>, on indexer, Owner;
+    #[doc(hidden)] Add(AddFrom) -> Vec<(DocId, Added)>, on indexer, Owner;
     #[doc(hidden)] Remove(Remove) -> (), on indexer, Owner;
     #[doc(hidden)] Export(Export) -> (), on indexer, Owner;
     #[doc(hidden)] Backup(WriteBackup) -> Vec<String>, on indexer, Owner;

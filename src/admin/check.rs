@@ -62,12 +62,12 @@ fn check_documents(snapshot: &Snapshot, faults: &mut Vec<String>) -> Result<()> 
     snapshot.for_each_terms(|id, terms| {
         let counts = terms.counts()?;
         let expected = counts
-            .iter()
+            .all()
             .fold(0u64, |sum, count| sum.wrapping_add(mix(count.term, store::frequency(&count))));
         if indexed.get(&id).copied().unwrap_or(0) != expected {
             faults.push(format!("the index does not match the terms of {id}"));
         }
-        if counts.iter().any(|count| count.term as usize >= words) {
+        if counts.all().any(|count| count.term as usize >= words) {
             faults.push(format!("{id} has a term that is not in the vocabulary"));
         }
         identities.insert(id, terms.identity);

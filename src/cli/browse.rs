@@ -4,10 +4,12 @@ use clap::Args;
 
 use super::{
     Context, Outcome,
+    names::Named,
     render::{self, Column, Page, count},
+    search::draw_facets,
 };
 use crate::{
-    GetTree, GranuleId, Id, reports::DocumentView, reports::Fit, reports::GranuleView,
+    Details, GetTree, GranuleId, reports::DocumentView, reports::Fit, reports::GranuleView,
     reports::Node, reports::Shown,
 };
 
@@ -19,7 +21,7 @@ const LATEST: usize = 10;
 #[command(after_help = "Examples:\n  granule tree\n  granule tree g45 --depth 2")]
 pub struct Tree {
     /// The granule at the top of the branch
-    id: Option<GranuleId>,
+    id: Option<Named>,
     /// Show every granule down to this many levels, rather than one screenful
     #[arg(long, value_name = "LEVELS")]
     depth: Option<usize>,
@@ -32,7 +34,11 @@ impl Tree {
     pub fn run(self, context: &Context) -> Outcome {
         let limit = one_screen(0).limit.filter(|_| !self.all && self.depth.is_none());
         context.print(
-            &context.ask(GetTree { id: self.id.unwrap_or_default(), depth: self.depth, limit })?,
+            &context.ask(GetTree {
+                id: context.branch(self.id.as_ref())?,
+                depth: self.depth,
+                limit,
+            })?,
             draw,
         )
     }
@@ -87,8 +93,8 @@ fn add_rows(rows: &mut Vec<[String; 5]>, node: &Node, branch: &str, below: &str)
 #[derive(Args)]
 #[command(after_help = "Examples:\n  granule show g45\n  granule show d812")]
 pub struct Show {
-    /// A granule's id, such as g45, or a document's, such as d812
-    id: Id,
+    /// A granule's id or name, such as g45, or a document's id, such as d812
+    id: Named,
     /// List up to this many children and documents
     #[arg(long, short = 'n', value_name = "N")]
     limit: Option<usize>,
@@ -96,7 +102,7 @@ pub struct Show {
 
 impl Show {
     pub fn run(self, context: &Context) -> Outcome {
-        let mut request = crate::Show::new(self.id);
+        let mut request = crate::Show::new(context.id(&self.id)?);
         request.limit = self.limit.unwrap_or(request.limit);
         context.print(&context.ask(request)?, |page, shown| match shown {
             Shown::Granule(view) => draw_granule(page, view, self.limit.unwrap_or(LATEST)),
@@ -128,6 +134,10 @@ fn draw_granule(page: &mut Page, view: &GranuleView, latest: usize) {
     if let Some(centre) = &view.centre {
         page.field("centre", format!("{}  {}", centre.id, centre.headline));
     }
+    if !view.outlets.is_empty() {
+        page.heading("Outlets, the earliest first");
+        draw_facets(page, &view.outlets);
+    }
     if !view.children.is_empty() {
         page.heading("Children");
         page.granules(&view.children);
@@ -143,11 +153,17 @@ fn draw_granule(page: &mut Page, view: &GranuleView, latest: usize) {
 
 fn draw_document(
     page: &mut Page,
-    DocumentView { row, ancestors, reprints, why, .. }: &DocumentView,
+    DocumentView { row, ancestors, reprints, reprinted, why, .. }: &DocumentView,
 ) {
     page.line(format!("{}  {}", row.id, row.title.as_deref().unwrap_or("(no title)")));
     page.field("time", row.time.map(|time| time.to_string()).unwrap_or_default());
+    let Details { outlet, author, url, fields } = &row.details;
+    for (name, value) in [("outlet", outlet), ("author", author), ("url", url)] {
+        page.field(name, value.as_deref().unwrap_or_default());
+    }
+    fields.iter().for_each(|(name, value)| page.field(name, value));
     page.field("source", row.source.as_deref().unwrap_or_default());
+    page.field("row", row.row.map(|row| row.to_string()).unwrap_or_default());
     page.field("key", row.key.as_deref().unwrap_or_default());
     page.field(
         "in",
@@ -158,19 +174,23 @@ fn draw_document(
         },
     );
     page.field("reprint of", row.duplicate_of.map(|id| id.to_string()).unwrap_or_default());
-    let listed: Vec<_> = reprints.iter().take(LATEST).map(ToString::to_string).collect();
-    let rest = if reprints.len() > LATEST {
-        format!(" and {} more", reprints.len() - LATEST)
-    } else {
-        String::new()
-    };
-    page.field("reprints", listed.join(", ") + &rest);
+
     page.field("why", if why.pinned { "a person put it here" } else { "" });
     page.field("why", why.home.as_ref().map(fit).unwrap_or_default());
     page.field(
         "runner-up",
         why.runner_up.as_ref().map_or("none: no other granule shares its main terms".into(), fit),
     );
+    if !reprints.is_empty() {
+        page.heading(count(reprints.len(), "reprint"));
+        page.headlines(reprinted);
+    }
+    if reprints.len() > reprinted.len() {
+        page.line(format!(
+            "  and {} more. See them with --limit.",
+            reprints.len() - reprinted.len()
+        ));
+    }
     page.line("");
     row.text.iter().flat_map(|text| text.lines()).for_each(|line| page.line(line));
 }

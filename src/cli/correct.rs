@@ -2,15 +2,15 @@
 
 use clap::Args;
 
-use super::{Context, Outcome};
-use crate::{Ask, DocId, GranuleId, Id, corrections::Corrected};
+use super::{Context, Outcome, names::Named};
+use crate::{Ask, DocId, corrections::Corrected};
 
 /// Give a granule a name of your own
 #[derive(Args)]
 #[command(after_help = "Examples:\n  granule rename g45 台风青鸾\n  granule rename g45 \"\"")]
 pub struct Rename {
     /// The granule
-    granule: GranuleId,
+    granule: Named,
     /// The name. An empty one brings the automatic label back
     #[arg(required = true)]
     name: Vec<String>,
@@ -18,7 +18,8 @@ pub struct Rename {
 
 impl Rename {
     pub fn run(self, context: &Context) -> Outcome {
-        let request = crate::Rename { granule: self.granule, name: self.name.join(" ") };
+        let request =
+            crate::Rename { granule: context.granule(&self.granule)?, name: self.name.join(" ") };
         correct(context, request, |_, granule, _| format!("Renamed {granule}"))
     }
 }
@@ -31,14 +32,14 @@ impl Rename {
 #[command(after_help = "Examples:\n  granule move d812 g45\n  granule move g45 g3")]
 pub struct Move {
     /// The document or granule
-    id: Id,
+    id: Named,
     /// The granule that is to hold it; g0 is the root
-    target: GranuleId,
+    target: Named,
 }
 
 impl Move {
     pub fn run(self, context: &Context) -> Outcome {
-        let request = crate::Move { id: self.id, to: self.target };
+        let request = crate::Move { id: context.id(&self.id)?, to: context.granule(&self.target)? };
         correct(context, request, |_, granule, other| format!("Moved {other} to {granule}"))
     }
 }
@@ -50,14 +51,15 @@ impl Move {
 #[command(after_help = "Example:\n  granule merge g45 g52")]
 pub struct Merge {
     /// One granule
-    a: GranuleId,
+    a: Named,
     /// The other
-    b: GranuleId,
+    b: Named,
 }
 
 impl Merge {
     pub fn run(self, context: &Context) -> Outcome {
-        let request = crate::Merge { granule: self.a, with: self.b };
+        let request =
+            crate::Merge { granule: context.granule(&self.a)?, with: context.granule(&self.b)? };
         correct(context, request, |_, granule, other| format!("Merged {other} into {granule}"))
     }
 }
@@ -69,12 +71,12 @@ impl Merge {
 #[command(after_help = "Example:\n  granule pin g45")]
 pub struct Pin {
     /// The granule
-    granule: GranuleId,
+    granule: Named,
 }
 
 impl Pin {
     pub fn run(self, context: &Context) -> Outcome {
-        let request = crate::Pin { granule: self.granule, pinned: true };
+        let request = crate::Pin { granule: context.granule(&self.granule)?, pinned: true };
         correct(context, request, |_, granule, _| format!("Pinned {granule}"))
     }
 }
@@ -84,12 +86,12 @@ impl Pin {
 #[command(after_help = "Example:\n  granule unpin g45")]
 pub struct Unpin {
     /// The granule
-    granule: GranuleId,
+    granule: Named,
 }
 
 impl Unpin {
     pub fn run(self, context: &Context) -> Outcome {
-        let request = crate::Pin { granule: self.granule, pinned: false };
+        let request = crate::Pin { granule: context.granule(&self.granule)?, pinned: false };
         correct(context, request, |_, granule, _| format!("Unpinned {granule}"))
     }
 }

@@ -4,8 +4,8 @@ use std::io::{self, BufWriter, Write};
 
 use clap::{Args, ValueEnum};
 
-use super::{Context, Exit, Outcome, render};
-use crate::reports::Row;
+use super::{Context, Exit, Outcome, names::Named, period::Filter, render};
+use crate::{GetFields, reports::Row, store::OWN_FIELDS};
 
 /// The most UTF-16 units that a cell holds in Excel, which spills the rest into false rows.
 const CELL: usize = 32_767;
@@ -19,6 +19,11 @@ pub struct Export {
     /// Include each document's text
     #[arg(long)]
     text: bool,
+    /// Only documents at or below this granule
+    #[arg(long = "in", visible_alias = "granule", value_name = "GRANULE")]
+    within: Option<Named>,
+    #[command(flatten)]
+    filter: Filter,
     /// The format
     #[arg(long, value_enum, ignore_case = true, default_value_t = Format::Jsonl)]
     format: Format,
@@ -35,7 +40,10 @@ enum Format {
 
 impl Export {
     pub fn run(self, context: &Context) -> Outcome {
-        let rows = context.with_progress(|| context.store.export(self.text))?;
+        let of = self.filter.of(context, context.branch(self.within.as_ref())?)?;
+        // A damaged store cannot say, and its rows are saved all the same.
+        let fields = context.store.ask(GetFields {}).unwrap_or_default();
+        let rows = context.with_progress(|| context.store.export_of(&of, self.text))?;
         let mut out = BufWriter::new(io::stdout().lock());
         match self.format {
             Format::Jsonl => {
@@ -43,7 +51,7 @@ impl Export {
                     out.write_all(render::json_line(&row?)?.as_bytes())?;
                 }
             }
-            Format::Csv => write_csv(&mut out, rows, self.text)?,
+            Format::Csv => write_csv(&mut out, rows, self.text, fields)?,
         }
         out.flush()?;
         Ok(Exit::Success)
@@ -54,6 +62,7 @@ fn write_csv(
     out: &mut impl Write,
     rows: impl Iterator<Item = crate::Result<Row>>,
     with_text: bool,
+    mut fields: Vec<String>,
 ) -> anyhow::Result<()> {
     // Without the byte-order mark, Excel reads the file in the system's legacy encoding.
     out.write_all("\u{feff}".as_bytes())?;
@@ -71,7 +80,15 @@ fn write_csv(
         "text",
     ];
     let columns = header.len() - usize::from(!with_text);
-    write!(out, "{}\r\n", header[..columns].join(","))?;
+    let details = ["theme_label", "topic_label", "event_label", "row", "outlet", "author", "url"];
+    fields.retain(|name| !OWN_FIELDS.contains(&name.as_str()));
+    write!(out, "{},{}", header[..columns].join(","), details.join(","))?;
+    for name in &fields {
+        let taken = header.iter().chain(&details).any(|own| own == name);
+        let name = cell(&if taken { format!("fields.{name}") } else { name.clone() }, &mut 0);
+        write!(out, ",\"{}\"", name.replace('"', "\"\""))?;
+    }
+    out.write_all(b"\r\n")?;
     // Cells are quoted, so that a semicolon in one does not start another where those separate too.
     let mut csv = csv::WriterBuilder::new()
         .terminator(csv::Terminator::CRLF)
@@ -94,8 +111,15 @@ fn write_csv(
             shown(row.duplicate_of),
             shown(row.text),
         ];
-        csv.write_record(cells[..columns].iter().map(|text| cell(text, &mut shortened)))
-            .map_err(io_error)?;
+        let crate::Details { outlet, author, url, fields: own } = row.details;
+        let labels =
+            [row.theme_label, row.topic_label, row.event_label, row.row.map(|row| row.to_string())];
+        let details = labels
+            .into_iter()
+            .chain([outlet, author, url])
+            .chain(fields.iter().map(|name| own.get(name).cloned()));
+        let cells = cells.into_iter().take(columns).chain(details.map(Option::unwrap_or_default));
+        csv.write_record(cells.map(|text| cell(&text, &mut shortened))).map_err(io_error)?;
     }
     if shortened > 0 {
         render::note(&format!(

@@ -1,15 +1,15 @@
 //! `watch`, `index`, `forget` and `stop`.
 
-use std::path::PathBuf;
+use std::{ops::ControlFlow, path::PathBuf};
 
 use clap::Args;
 
 use super::{
-    Context, Exit, Outcome, browse, context,
+    Context, Exit, Outcome, browse, context, input,
     render::{count, note},
     status, web,
 };
-use crate::{Error, GetStatus, daemon::Watcher, mirror::Tally};
+use crate::{Error, GetStatus, daemon::Watcher, index::Added, mirror::Tally};
 
 #[derive(Args)]
 struct Keep {
@@ -90,7 +90,7 @@ fn release_memory_promptly() {
 #[derive(Args)]
 #[command(after_help = "Example:\n  granule index ~/news 2024.jsonl")]
 pub struct Index {
-    /// The files and folders
+    /// The files and folders, or - for JSON or CSV records on standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -99,6 +99,9 @@ pub struct Index {
 
 impl Index {
     pub fn run(self, context: &Context) -> Outcome {
+        if self.paths == [input::STDIN].map(PathBuf::from) {
+            return add_input(context);
+        }
         let mut request = crate::Index::new(&self.paths)?;
         request.keep = self.keep.choice();
         let tally = context.work(request)?;
@@ -116,6 +119,32 @@ impl Index {
         }
         context.print(&tally, |page, tally| page.line(summary(tally)))
     }
+}
+
+/// Records that have no file to mirror. Those that were added before are not added again.
+fn add_input(context: &Context) -> Outcome {
+    let (mut documents, mut tally) = (Vec::new(), Tally::default());
+    tally.skipped = input::read(context, input::STDIN.as_ref(), &mut |document| {
+        documents.push(document);
+        ControlFlow::Continue(())
+    })?;
+    let rows: Vec<_> =
+        documents.iter().map(|document| document.row.unwrap_or(1) as usize - 1).collect();
+    let mut ids = vec![None; documents.len() + tally.skipped];
+    for (row, (id, added)) in
+        rows.into_iter()
+            .zip(context.store.add_with(documents, true, |request| context.work(request))?)
+    {
+        ids[row] = Some(id);
+        *match added {
+            Added::New => &mut tally.added,
+            Added::Updated => &mut tally.updated,
+            Added::Unchanged => &mut tally.unchanged,
+        } += 1;
+    }
+    let mut answer = serde_json::to_value(tally)?;
+    answer["ids"] = serde_json::to_value(ids)?;
+    context.print(&answer, |page, _| page.line(summary(&tally)))
 }
 
 fn changes(Tally { added, updated, removed, .. }: &Tally) -> String {

@@ -7,10 +7,11 @@ use itertools::Itertools;
 
 use super::{
     Context, Outcome,
-    period::Period,
+    names::Named,
+    period::Filter,
     render::{self, Page},
 };
-use crate::{GetHot, GranuleId, reports::HotTopic};
+use crate::{Extent, GetHot, reports::HotTopic};
 
 /// List what is being written about most
 ///
@@ -22,13 +23,13 @@ use crate::{GetHot, GranuleId, reports::HotTopic};
 )]
 pub struct Hot {
     #[command(flatten)]
-    period: Period,
+    filter: Filter,
     /// Take every document as the window. Trends are still those of the last three days
     #[arg(long, conflicts_with_all = ["since", "until"])]
     all: bool,
     /// Only documents at or below this granule
     #[arg(long = "in", visible_alias = "granule", value_name = "GRANULE")]
-    within: Option<GranuleId>,
+    within: Option<Named>,
     /// The most topics to list
     #[arg(long, short = 'n', value_name = "N", default_value = "10")]
     top: NonZeroUsize,
@@ -36,10 +37,11 @@ pub struct Hot {
 
 impl Hot {
     pub fn run(self, context: &Context) -> Outcome {
-        let Period { since, until } = self.period;
-        self.period.note_undated(context, self.within.unwrap_or_default())?;
+        let Extent { id, since, until, query } =
+            self.filter.of(context, context.branch(self.within.as_ref())?)?;
         let hot = context.ask(GetHot {
-            granule: self.within.unwrap_or_default(),
+            granule: id,
+            query,
             since,
             until,
             all: self.all,

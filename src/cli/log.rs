@@ -6,9 +6,10 @@ use clap::Args;
 
 use super::{
     Context, Exit, Outcome,
+    names::Named,
     render::{Page, note},
 };
-use crate::{GetLog, GetStatus, GranuleId, reports::Logged};
+use crate::{GetLog, GetStatus, reports::Logged};
 
 /// Entries asked for at a time, so that a long log is never all in memory.
 const PAGE: usize = 5000;
@@ -29,7 +30,7 @@ pub struct Log {
     follow: bool,
     /// Only the operations that involve this granule
     #[arg(long, value_name = "GRANULE")]
-    granule: Option<GranuleId>,
+    granule: Option<Named>,
     /// How many of the latest operations to show
     #[arg(long, short = 'n', value_name = "N", default_value_t = GetLog::default().limit, conflicts_with_all = ["all", "after", "follow"])]
     limit: usize,
@@ -37,6 +38,7 @@ pub struct Log {
 
 impl Log {
     pub fn run(self, context: &Context) -> Outcome {
+        let granule = self.granule.map(|named| context.granule(&named)).transpose()?;
         let mut floor = 0;
         let mut after = match self.after.or(self.all.then_some(0)) {
             Some(0) => {
@@ -49,11 +51,8 @@ impl Log {
             Some(after) => after,
             None if self.follow => context.ask(GetStatus::default())?.sequence,
             None => {
-                let latest = context.ask(GetLog {
-                    limit: self.limit,
-                    granule: self.granule,
-                    ..GetLog::default()
-                })?;
+                let latest =
+                    context.ask(GetLog { limit: self.limit, granule, ..GetLog::default() })?;
                 return context.print_each(&latest, draw);
             }
         };
@@ -65,7 +64,7 @@ impl Log {
                 after: Some(after),
                 limit: PAGE,
                 documents: true,
-                granule: self.granule,
+                granule,
                 gaps: after < floor,
             })?;
             context.print_each(&entries, draw)?;

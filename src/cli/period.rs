@@ -1,4 +1,4 @@
-//! `--since` and `--until`.
+//! `--since`, `--until` and `--query`.
 
 use clap::Args;
 
@@ -11,7 +11,7 @@ use crate::{Bound, CountUndated, Extent, GranuleId};
 /// A span of publication times.
 #[derive(Args, Clone, Copy)]
 pub struct Period {
-    /// Only documents published on or after this date
+    /// Only documents published on or after this date, or within so long, such as 7d
     #[arg(long, value_name = "DATE")]
     pub since: Option<Bound>,
     /// Only documents published on or before this date
@@ -19,9 +19,27 @@ pub struct Period {
     pub until: Option<Bound>,
 }
 
+/// A period and a query.
+#[derive(Args, Clone)]
+pub struct Filter {
+    #[command(flatten)]
+    pub period: Period,
+    /// Only documents that match this, as in `search`
+    #[arg(long, short, allow_hyphen_values = true, default_value = "", hide_default_value = true)]
+    pub query: String,
+}
+
+impl Filter {
+    /// It says what the period leaves out, and leaves the store held.
+    pub fn of(&self, context: &Context, id: GranuleId) -> crate::Result<Extent> {
+        self.period.note_undated(context, id)?;
+        Ok(Extent { query: self.query.clone(), ..self.period.of(id) })
+    }
+}
+
 impl Period {
-    pub fn of(self, id: GranuleId) -> Extent {
-        Extent { id, since: self.since, until: self.until }
+    fn of(self, id: GranuleId) -> Extent {
+        Extent { id, since: self.since, until: self.until, query: String::new() }
     }
 
     /// Says how many documents of a branch it leaves out for having no date. It leaves the store held.

@@ -125,11 +125,17 @@ impl Page {
     /// Documents, a line each.
     pub fn headlines(&mut self, headlines: &[Headline]) {
         let row = |line: &Headline| {
-            [line.id.to_string(), date(line.time), line.headline.clone(), reprints(line.reprints)]
+            [
+                line.id.to_string(),
+                date(line.time),
+                line.headline.clone(),
+                line.outlet.clone().unwrap_or_default(),
+                reprints(line.reprints),
+            ]
         };
         self.table(
             2,
-            [Column::Left, Column::Left, Column::Elastic, Column::Left],
+            [Column::Left, Column::Left, Column::Elastic, Column::Left, Column::Left],
             headlines.iter().map(row),
         );
     }
@@ -205,6 +211,11 @@ pub fn reprints(number: usize) -> String {
 
 pub fn date(time: Option<Time>) -> String {
     time.map(|time| time.date().to_string()).unwrap_or_default()
+}
+
+/// With the time of day, unless that is midnight, which is what a bare date becomes.
+pub fn minute(time: Time) -> String {
+    format!("{:.16}", time.to_string()).replace('T', " ").trim_end_matches(" 00:00").into()
 }
 
 /// The dates of a granule's first and last documents. The second leaves out a year that is the same.

@@ -9,17 +9,13 @@ use anyhow::{anyhow, bail};
 use clap::Args;
 
 use super::{
-    Context, Outcome,
-    period::Period,
+    Context, Outcome, input,
+    names::Named,
+    period::Filter,
     render::{self, Column, count},
 };
 use crate::{
-    Document, GetSimilar, GetStatus, GetTimeline, GranuleId, Id, Preview,
-    formats::{self, Item},
-    platform::process::own_program,
-    reports::Moment,
-    reports::Neighbour,
-    settings::Settings,
+    Document, GetSimilar, GetTimeline, GranuleId, Id, Preview, reports::Moment, reports::Neighbour,
 };
 
 /// Show a story's events in order, each with its first report
@@ -31,9 +27,9 @@ use crate::{
 )]
 pub struct Timeline {
     /// A granule, or a document of the story
-    id: Id,
+    id: Named,
     #[command(flatten)]
-    period: Period,
+    filter: Filter,
     /// The most events to list. The most reported are chosen, from all of the story
     #[arg(long, short = 'n', value_name = "N", default_value_t = GetTimeline::default().limit)]
     limit: usize,
@@ -41,8 +37,7 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn run(self, context: &Context) -> Outcome {
-        let of = self.period.of(self.granule(context)?);
-        self.period.note_undated(context, of.id)?;
+        let of = self.filter.of(context, self.granule(context)?)?;
         context.print(&context.ask(GetTimeline { of, limit: self.limit })?, |page, timeline| {
             page.line(format!("{}  {}", timeline.granule.id, render::label(&timeline.granule)));
             let columns = [Column::Left, Column::Left, Column::Elastic, Column::Left];
@@ -57,7 +52,7 @@ impl Timeline {
     }
 
     fn granule(&self, context: &Context) -> anyhow::Result<GranuleId> {
-        match self.id {
+        match context.id(&self.id)? {
             Id::Granule(id) => Ok(id),
             Id::Document(id) => {
                 let path = context.ask(GetSimilar { id, limit: 0 })?.path;
@@ -145,20 +140,11 @@ impl Similar {
 
 /// Reads a file as `index` would.
 fn read_one(context: &Context, path: &Path) -> anyhow::Result<Document> {
-    let name = path.display();
-    if !path.metadata().map_err(|error| anyhow!("{name}: {error}"))?.is_file() {
-        bail!("{name} is not a file");
-    }
-    let zone = context.ask(GetStatus::default())?.timezone.try_into().unwrap_or_default();
-    let (options, mut documents) =
-        (Settings::load(context.store.dir())?.reading(own_program(), zone), Vec::new());
-    let mut take = |item| {
-        if let Item::Document(document) = item {
-            documents.push(document);
-        }
+    let (name, mut documents) = (path.display(), Vec::new());
+    input::read(context, path, &mut |document| {
+        documents.push(document);
         if documents.len() > 1 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    };
-    formats::read(path, &options, &mut take).map_err(|reason| anyhow!("{name}: {reason}"))?;
+    })?;
     match <[_; 1]>::try_from(documents) {
         Ok([document]) => Ok(document),
         Err(none) if none.is_empty() => bail!("{name} holds no document"),

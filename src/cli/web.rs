@@ -5,8 +5,8 @@ use std::{env, fs, path::PathBuf};
 use anyhow::anyhow;
 use clap::Args;
 
-use super::{Context, Exit, Outcome, period::Period, render::note};
-use crate::{Connection, GetStatus, GranuleId, platform::process, web::Language};
+use super::{Context, Exit, Outcome, names::Named, period::Filter, render::note};
+use crate::{Connection, GetStatus, platform::process, web::Language};
 
 /// Serve a page on which to see and correct the tree
 ///
@@ -48,12 +48,12 @@ pub fn start(context: &Context, port: Option<u16>) -> anyhow::Result<crate::web:
 )]
 pub struct Report {
     /// The granule at the top of the branch [default: the whole tree]
-    id: Option<GranuleId>,
+    id: Option<Named>,
     /// The file to write
     #[arg(long, short, value_name = "FILE")]
     out: PathBuf,
     #[command(flatten)]
-    period: Period,
+    filter: Filter,
     /// The language of its wording [default: the locale's]
     #[arg(long, value_parser = ["en", "zh"])]
     language: Option<String>,
@@ -68,7 +68,7 @@ impl Report {
                 .find(|value| !value.is_empty())
         };
         let language = Language::preferred(&self.language.or_else(locale).unwrap_or_default());
-        let of = self.period.of(self.id.unwrap_or_default());
+        let of = self.filter.of(context, context.branch(self.id.as_ref())?)?;
         let html = crate::web::report(&context.store, of, language)?;
         context.store.release();
         fs::write(&self.out, html).map_err(|error| anyhow!("{}: {error}", self.out.display()))?;

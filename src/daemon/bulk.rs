@@ -22,7 +22,23 @@ impl Connection {
 
     /// As [`Archive::add_all`](crate::Archive::add_all).
     pub fn add_all(&self, documents: impl IntoIterator<Item = Document>) -> Result<Vec<DocId>> {
-        self.send(&Vec::from_iter(documents), |from| AddFrom { from })
+        let added =
+            self.add_with(documents.into_iter().collect(), false, |request| self.ask(request))?;
+        Ok(added.into_iter().map(|(id, _)| id).collect())
+    }
+
+    /// Hands documents over in a scratch file. `ask` makes the request.
+    pub(crate) fn add_with<T>(
+        &self,
+        documents: Vec<Document>,
+        once: bool,
+        ask: impl FnOnce(AddFrom) -> Result<T>,
+    ) -> Result<T> {
+        let mut scratch = self.scratch_file()?;
+        let json = serde_json::to_vec(&documents).map_err(std::io::Error::from);
+        json.and_then(|json| std::io::Write::write_all(&mut scratch, &json)).at(self.dir())?;
+        drop(documents);
+        ask(AddFrom { from: scratch.path().into(), once })
     }
 
     /// As [`Archive::remove`](crate::Archive::remove).

@@ -126,8 +126,17 @@ pub fn parse(value: &str) -> Stated {
 impl FromStr for Bound {
     type Err = String;
 
-    /// Reads a date or a time that a person typed. An unclear one, such as 01/02/2024, is refused.
+    /// Reads a date or a time that a person typed, or one so long ago, such as `7d`. An unclear one, such as 01/02/2024, is refused.
     fn from_str(text: &str) -> Result<Self, String> {
+        if let Some(found) = pattern!(r"(?i)^\s*([0-9]{1,5}) ?([hdw])\s*$").captures(text) {
+            let unit = match &found[2] {
+                "h" | "H" => 3600,
+                "d" | "D" => DAY,
+                _ => 7 * DAY,
+            };
+            let ago = unit * found[1].parse::<i64>().unwrap_or(0);
+            return Ok(Self::Instant(Time::local(crate::document::now() - ago)));
+        }
         // A spreadsheet's count of days would here be a slip of the finger.
         let written = parse(text).written(&[]).ok().filter(|_| text.trim().len() > 5);
         let has_clock = pattern!("[:：时時点]|[0-9]{9}").is_match(text);
@@ -137,7 +146,7 @@ impl FromStr for Bound {
             Some(Written::Zoned(time)) => Ok(Self::Instant(time)),
             Some(Written::Epoch(seconds)) => Ok(Self::Instant(Time { seconds, offset: 0 })),
             None => Err(format!(
-                "{} is not a clear date; write it like 2024-03-05 or 2024-03-05 09:07",
+                "{} is not a clear date; write it like 2024-03-05, 2024-03-05 09:07 or 7d",
                 quoted(text)
             )),
         }
@@ -188,7 +197,7 @@ fn all(text: &str, short_years: bool) -> impl Iterator<Item = (Range<usize>, Sta
         let Range { start, end } = found.get_match().range();
         let first = (1..found.len()).find(|&group| found.get(group).is_some())?;
         let [a, b, c] = [0, 1, 2].map(|part| &found[first + part]);
-        let (length, clock, offset) = clock(&text[end..]).unwrap_or_default();
+        let (length, clock, zone) = clock(&text[end..]).unwrap_or_default();
         let digit = |c: char| c.is_ascii_digit();
         let runs_on = length == 0 && text[..end].ends_with(digit) && text[end..].starts_with(digit);
         if runs_on || text[..start].ends_with(digit) {
@@ -202,7 +211,7 @@ fn all(text: &str, short_years: bool) -> impl Iterator<Item = (Range<usize>, Sta
             };
             let date =
                 Date::new(year, value(month)?.try_into().ok()?, value(day)?.try_into().ok()?);
-            placed(date.ok()?.to_datetime(clock), offset)
+            placed(date.ok()?.to_datetime(clock), zone.as_ref())
         };
         let stated = match first / 3 {
             3 => {
@@ -236,15 +245,15 @@ fn value(text: &str) -> Option<i16> {
     })
 }
 
-/// The time of day with which `text` starts: its length, the time, and the offset that it states.
-fn clock(text: &str) -> Option<(usize, civil::Time, Option<Offset>)> {
+/// The time of day with which `text` starts: its length, the time, and the zone that it states.
+fn clock(text: &str) -> Option<(usize, civil::Time, Option<TimeZone>)> {
     let found = pattern!(
         r"(?i)^(?:[ T,|·•@_-]|at|\(?(?:星期|周)[一二三四五六日天]\)?)*",
         "(?<half>上午|早上|凌晨|中午|下午|晚上)? ?",
         "(?<hour>[0-9]{1,2})(?:[:时時点](?<minute>[0-9]{1,2})分?|[时時点]|\\.(?<dotted>[0-9]{2}))",
         "(?::?(?<second>[0-9]{2})秒?(?:[.,][0-9]+)?)?",
         r"(?: ?(?<meridiem>[ap])\.?m(?-u:\b)\.?)?",
-        r" ?(?<zone>(?:Z|UTC?|GMT|BST|CES?T|[EMP][SD]T|CDT|HKT|SGT|JST)(?-u:\b))?",
+        r" ?(?<zone>(?:Z|UTC?|GMT|BST|CES?T|[EMP][SD]T|CDT|[ECMP]T|HKT|SGT|JST|KST|AE[SD]T|NZ[SD]T|EES?T|MSK)(?-u:\b))?",
         " ?(?:(?<sign>[+-])(?<hours>[0-9]{1,2}):?(?<minutes>[0-9]{2})?(?:$|[^0-9:]))?",
     )
     .captures(text)?;
@@ -258,20 +267,41 @@ fn clock(text: &str) -> Option<(usize, civil::Time, Option<Offset>)> {
         (.., hour) => hour,
     };
     let time = civil::Time::new(hour, number("minute") + number("dotted"), number("second"), 0);
-    Some((found[0].trim_end().len(), time.ok()?, offset(&found)))
+    Some((found[0].trim_end().len(), time.ok()?, zone(&found)))
+}
+
+fn zone(clock: &Captures) -> Option<TimeZone> {
+    let named = match &*clock.name("zone").map_or("", |zone| zone.as_str()).to_ascii_uppercase() {
+        "ET" => "America/New_York",
+        "CT" => "America/Chicago",
+        "MT" => "America/Denver",
+        "PT" => "America/Los_Angeles",
+        _ => return offset(clock).map(TimeZone::fixed),
+    };
+    TimeZone::get(named).ok()
 }
 
 fn offset(clock: &Captures) -> Option<Offset> {
     let number = |name| clock.name(name).and_then(|part| part.as_str().parse::<i32>().ok());
-    if let Some(hours) = number("hours") {
+    // 14:00-16:00 is a span of time. An offset comes after seconds, a T or a zone's name.
+    let formal = clock.name("second").or(clock.name("zone")).is_some() || clock[0].starts_with('T');
+    let span = !formal
+        && clock.name("sign").is_some_and(|sign| sign.as_str() == "-")
+        && !pattern!(" -[01][0-9][03]0").is_match(&clock[0]);
+    if let Some(hours) = number("hours").filter(|_| !span) {
         let seconds = hours * 3600 + number("minutes").unwrap_or(0) * 60;
         return Offset::from_seconds(if &clock["sign"] == "-" { -seconds } else { seconds }).ok();
     }
     // CST is left to the local zone: it is China's and Chicago's.
     let hours = match &*clock.name("zone")?.as_str().to_ascii_uppercase() {
-        "JST" => 9,
+        "NZDT" => 13,
+        "NZST" => 12,
+        "AEDT" => 11,
+        "AEST" => 10,
+        "JST" | "KST" => 9,
         "HKT" | "SGT" => 8,
-        "CEST" => 2,
+        "EEST" | "MSK" => 3,
+        "CEST" | "EET" => 2,
         "BST" | "CET" => 1,
         "EDT" => -4,
         "EST" | "CDT" => -5,
@@ -283,9 +313,9 @@ fn offset(clock: &Captures) -> Option<Offset> {
     Offset::from_hours(hours).ok()
 }
 
-fn placed(clock: DateTime, offset: Option<Offset>) -> Option<Written> {
-    match offset {
-        Some(offset) => Time::at(clock, &TimeZone::fixed(offset)).map(Written::Zoned),
+fn placed(clock: DateTime, zone: Option<&TimeZone>) -> Option<Written> {
+    match zone {
+        Some(zone) => Time::at(clock, zone).map(Written::Zoned),
         None => Some(Written::Clock(clock)),
     }
 }

@@ -33,16 +33,39 @@ pub fn scan(source: Source, names: &Names, visit: Visit) -> Result<(), Stop> {
     table::scan(Rows::new(head.as_slice().chain(text), separator), false, names, visit)
 }
 
+/// More than the parser reads ahead, so that a record which is cut short is still past the limit.
+const SLACK: u64 = 1 << 16;
+
 /// Keeps what the parser has read of the current record.
 struct Recorder<R> {
-    text: R,
+    text: io::BufReader<R>,
     raw: VecDeque<u8>,
 }
 
 impl<R: Read> Read for Recorder<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        limits::DOCUMENT.check(self.raw.len() as u64).map_err(io::Error::other)?;
-        self.text.read(buffer).inspect(|&count| self.raw.extend(&buffer[..count]))
+        let count = match self.raw.len() as u64 > limits::DOCUMENT.bytes + SLACK {
+            true => self.skip_record()?.read(buffer)?,
+            false => self.text.read(buffer)?,
+        };
+        self.raw.extend(&buffer[..count]);
+        Ok(count)
+    }
+}
+
+impl<R: Read> Recorder<R> {
+    /// Passes over the rest of a record that is past the limit, and returns what closes it.
+    fn skip_record(&mut self) -> io::Result<&'static [u8]> {
+        let open = self.raw.iter().filter(|byte| **byte == b'"').count() % 2 == 1;
+        let mut quoted = open;
+        for byte in self.text.by_ref().bytes() {
+            match byte? {
+                b'"' => quoted = !quoted,
+                b'\n' if !quoted => break,
+                _ => {}
+            }
+        }
+        Ok(if open { b"\"\n" } else { b"\n" })
     }
 }
 
@@ -54,6 +77,7 @@ struct Rows<R> {
     well_quoted: Regex,
     /// A field and its separator: properly quoted, or else taken as it stands.
     field: Regex,
+    separator: char,
     line: u64,
     ready: VecDeque<Row<'static>>,
 }
@@ -66,10 +90,12 @@ impl<R: Read> Rows<R> {
         let field = format!(r#"(?:"(?:[^"]|"")*" *| *(?:[^" {sep}][^{sep}]*)?)"#);
         let compile = |pattern: String| Regex::new(&pattern).expect("any separator can be escaped");
         Self {
-            parser: parser.from_reader(Recorder { text, raw: VecDeque::new() }),
+            parser: parser
+                .from_reader(Recorder { text: io::BufReader::new(text), raw: VecDeque::new() }),
             record: csv::ByteRecord::new(),
             well_quoted: compile(format!("^{field}(?:{sep}{field})*$")),
             field: compile(format!(r#" *"((?:[^"]|"")*)" *(?:{sep}|$)|([^{sep}]*)(?:{sep}|$)"#)),
+            separator: separator.into(),
             line: 1,
             ready: VecDeque::new(),
         }
@@ -93,7 +119,16 @@ impl<R: Read> Rows<R> {
         let crlf = self.parser.get_ref().raw.front() == Some(&b'\n');
         self.line = first + breaks(record) + u64::from(record.ends_with('\r') && !crlf);
         let record = record.trim_end_matches(['\r', '\n']);
-        if !record.contains('"') || self.well_quoted.is_match(record) {
+        // Quotation marks that open one row and close a later one may both be part of their texts.
+        let rows = || {
+            record
+                .lines()
+                .map(|line| line.matches(self.separator).count())
+                .all(|count| count + 1 == self.record.len())
+        };
+        let swallowed =
+            self.separator == '\t' && self.record.len() > 1 && record.lines().count() > 2 && rows();
+        if !record.contains('"') || !swallowed && self.well_quoted.is_match(record) {
             let cell = |bytes| decoded(bytes).replace("\r\n", "\n");
             self.ready.push_back((
                 Place::Line(first),

@@ -5,7 +5,7 @@ use std::io::Read;
 use compact_enc_det::{DetectHints, Language, detect_encoding};
 use encoding_rs::{Encoding, UTF_8};
 
-use super::Unreadable;
+use super::{Unreadable, pattern};
 
 const BLOCK: usize = 4096;
 const SAMPLE: usize = 16 * BLOCK;
@@ -17,13 +17,18 @@ pub fn decode(bytes: &[u8]) -> String {
 
 pub fn detect(content: impl Read) -> Result<&'static Encoding, Unreadable> {
     // What our users' files most often are, which decides where the bytes leave a doubt.
+    let sample = sample(content)?;
+    let start = String::from_utf8_lossy(&sample[..sample.len().min(BLOCK)]);
+    let declared =
+        pattern!(r#"(?i)<(?:meta[^>]*charset|\?xml[^>]*encoding) ?= ?["']?([a-z0-9_-]+)"#)
+            .captures(&start);
     let hints = DetectHints {
         http_charset_hint: "utf-8",
-        meta_charset_hint: "windows-1252",
+        meta_charset_hint: declared.as_ref().map_or("windows-1252", |found| &found[1]),
         language_hint: Some(Language::CHINESE),
         ..DetectHints::default()
     };
-    let name = detect_encoding(&sample(content)?, hints).mime_name;
+    let name = detect_encoding(&sample, hints).mime_name;
     Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(not_text)
 }
 

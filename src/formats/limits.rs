@@ -19,7 +19,7 @@ pub struct Limit {
 pub const DOCUMENT: Limit = Limit { bytes: 32 * MB, of: "one document" };
 /// A saved page may have its pictures inside it.
 pub const PAGE: Limit = Limit { bytes: 64 * MB, of: "a web page" };
-pub const CONTAINER: Limit = Limit { bytes: 512 * MB, of: "a PDF, Word or Excel file" };
+pub const CONTAINER: Limit = Limit { bytes: 512 * MB, of: "a PDF, Office or other container file" };
 /// Browsers stop nesting at this depth too.
 const NESTING: usize = 512;
 /// How long an extractor may work without yielding anything.

@@ -1,21 +1,20 @@
 //! Markdown, with YAML or TOML front matter.
 
-use super::{
-    Article, Columns,
-    columns::{Names, Record},
-    dates, one_line, pattern, plain,
-};
+use pulldown_cmark::{Event, Options, Parser};
 
-pub fn read(text: &str) -> Article {
+use super::{Article, columns::Names, dates, html, one_line, pattern, plain};
+
+pub fn read(text: &str, names: &Names) -> Article {
     let (matter, body) = front_matter(text).unwrap_or(("", text));
-    let fields = fields(matter);
-    let names = Names::new(&Columns::default());
-    let record = Record::new(fields.into_iter().map(|(name, value)| (names.roles(name), value)));
-    let found = plain::read(body.to_owned());
-    let title = record.title.or_else(|| heading(body).or(found.title.as_deref()).map(unmarked));
+    let record = names.record(fields(matter));
+    let found = plain::read(rendered(body));
+    let title = record.title.or_else(|| {
+        heading(body).map(rendered).map(|title| one_line(&title)).or(found.title.clone())
+    });
     Article {
         title: title.filter(|title| !title.is_empty()),
         time: record.time.map(|time| dates::parse(&time)).or(found.time),
+        details: record.details,
         ..found
     }
 }
@@ -52,8 +51,17 @@ fn heading(body: &str) -> Option<&str> {
     lines.take_while(|line| !line.starts_with("```")).find(|line| line.starts_with("# "))
 }
 
-fn unmarked(line: &str) -> String {
-    let marks =
-        pattern!(r"^#+|\s#+\s*$|!\[[^\]]*\]\([^)]*\)|\[([^\]]*)\]\([^)]*\)|\*\*|`|</?[a-z!][^>]*>");
-    one_line(&marks.replace_all(line, "$1"))
+/// The text that a reader would see.
+fn rendered(markdown: &str) -> String {
+    // Converters leave a page's style sheet in as a line of text.
+    let markdown = pattern!(r"(?m)^.*(?:[^{}\n]*\{[^{}\n]*:[^{}\n]*;[^{}\n]*\}){3}.*$")
+        .replace_all(markdown, "");
+    let markdown = pattern!(r"!\[[^\]\n]*\]\(data:.*").replace_all(&markdown, "");
+    let extensions =
+        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_FOOTNOTES;
+    let events = Parser::new_ext(&markdown, extensions)
+        .map(|event| if event == Event::SoftBreak { Event::HardBreak } else { event });
+    let mut page = String::new();
+    pulldown_cmark::html::push_html(&mut page, events);
+    html::text_of(&page).unwrap_or_else(|_| markdown.into())
 }

@@ -3,27 +3,39 @@
 //! The file's name picks the reader. Files of many records are streamed, and the formats whose
 //! libraries may panic or hang are read in a child process.
 
+mod bibtex;
 mod child;
 mod columns;
+mod credits;
 mod dateline;
 mod dates;
 mod delimited;
 mod docx;
 mod encoding;
+mod epub;
 mod error;
+mod feed;
 mod headline;
 mod html;
 mod json;
 mod limits;
+mod mail;
 mod markdown;
 mod office;
 mod own_output;
+mod parquet;
 mod pdf;
 mod plain;
+mod press;
 mod records;
+mod rtf;
 mod source;
 mod table;
-mod xlsx;
+mod tagged;
+mod workbook;
+
+#[cfg(test)]
+mod tests;
 
 use std::{
     ops::ControlFlow,
@@ -37,10 +49,19 @@ pub use self::{
     own_output::is_own_output,
 };
 use self::{
+    columns::{Names, Record},
     dates::Stated,
+    records::{Found, Place},
     source::{Format, Source},
 };
-use crate::{cancel::Cancel, document::Document, zone::Zone};
+use crate::{
+    cancel::Cancel,
+    document::{Details, Document},
+    zone::Zone,
+};
+
+/// Raise this when the same file is read differently. Each is then read once more.
+pub const VERSION: u32 = 2;
 
 /// The most text that one document may have.
 pub const MAX_TEXT_BYTES: usize = limits::DOCUMENT.bytes as usize;
@@ -87,8 +108,21 @@ struct Article {
     /// The publication time that the file declares.
     time: Option<Stated>,
     text: String,
+    details: Details,
     /// What of the file was left out.
     note: Option<String>,
+}
+
+impl From<Record> for Article {
+    fn from(Record { title, time, text, details, .. }: Record) -> Self {
+        Self {
+            title,
+            time: time.map(|time| dates::parse(&time)),
+            text: text.unwrap_or_default(),
+            details,
+            note: None,
+        }
+    }
 }
 
 /// Whether the name is that of a file of many records.
@@ -115,23 +149,78 @@ pub fn read(
 }
 
 fn read_here(source: Source, options: &Options, sink: Sink) -> Result<(), Unreadable> {
+    let mut many = |scan: records::Scan| records::read(scan, options, sink);
+    let (bytes, names) = (|| source.bytes(limits::CONTAINER), || Names::new(&options.columns));
     let article = match source.format {
-        Format::Delimited => return records::read(delimited::scan, source, options, sink),
+        Format::Delimited => return many(&|names, visit| delimited::scan(source, names, visit)),
         Format::Json | Format::JsonLines => {
-            return records::read(json::scan, source, options, sink);
+            return many(&|names, visit| json::scan(source, names, visit));
         }
-        Format::Xlsx => return records::read(xlsx::scan, source, options, sink),
-        Format::Plain => plain::read(source.text(limits::DOCUMENT)?),
-        Format::Markdown => markdown::read(&source.text(limits::DOCUMENT)?),
+        Format::Workbook => return many(&|names, visit| workbook::scan(source, names, visit)),
+        Format::Parquet => return many(&|names, visit| parquet::scan(bytes()?, names, visit)),
+        Format::Feed => {
+            return many(&|names, visit| feed::scan(&source.text(limits::PAGE)?, names, visit));
+        }
+        Format::Mailbox => return many(&|names, visit| mail::scan(source.raw()?, names, visit)),
+        Format::BibTex => {
+            return many(&|names, visit| {
+                bibtex::scan(&source.text(limits::CONTAINER)?, names, visit)
+            });
+        }
+        Format::Plain | Format::Tagged => {
+            let named = source.format == Format::Tagged;
+            let text = source.text(if named { limits::CONTAINER } else { limits::DOCUMENT })?;
+            match tagged::Dialect::of(&text) {
+                _ if text.starts_with("PT\t") => {
+                    return many(&|names, visit| delimited::scan(source, names, visit));
+                }
+                Some(dialect) => return many(&|names, visit| dialect.scan(&text, names, visit)),
+                None if named => {
+                    return Err(Unreadable::damaged("it has no tagged record with a title"));
+                }
+                None => plain::read(text),
+            }
+        }
+        Format::Markdown => markdown::read(&source.text(limits::DOCUMENT)?, &names()),
         Format::Html => html::read(&source.text(limits::PAGE)?)?,
-        Format::Pdf => pdf::read(source.bytes(limits::CONTAINER)?)?,
-        Format::Docx => docx::read(&source.bytes(limits::CONTAINER)?)?,
+        Format::Mhtml => html::read(&mail::page(&bytes()?)?)?,
+        Format::Mail => mail::read(&source.bytes(limits::PAGE)?, &names())?,
+        Format::Pdf => pdf::read(bytes()?)?,
+        Format::Epub => epub::read(bytes()?)?,
+        Format::Slides => plain::read(office::slides(bytes()?)?),
+        Format::Word => word(bytes()?)?,
     };
-    deliver(article, source, options, sink)
+    let articles = press::articles(&article.text);
+    if let [Some(only)] = &articles[..] {
+        return deliver(names().record(only.clone()).into(), source, options, sink);
+    } else if articles.is_empty() {
+        let note = article.note.clone().or_else(|| press::doubt(&article.text));
+        return deliver(Article { note, ..article }, source, options, sink);
+    }
+    many(&|names, visit| {
+        (1..).zip(&articles).try_for_each(|(number, article)| {
+            let record = article.clone().map(|fields| Found::Record(names.record(fields)));
+            visit(
+                Place::Record(number),
+                record.unwrap_or(Found::Bad("it is not laid out as the other articles are".into())),
+            )
+        })
+    })
+}
+
+/// Word opens all of these under any of their names, and so databases save them so.
+fn word(bytes: Vec<u8>) -> Result<Article, Unreadable> {
+    match bytes.trim_ascii_start() {
+        [b'{', b'\\', b'r', b't', b'f', ..] => rtf::text(&bytes).map(plain::read),
+        [b'<', ..] | [0xef, 0xbb, 0xbf, b'<', ..] => html::read(&decode(&bytes)),
+        start if start.starts_with(b"MIME-Version") => html::read(&mail::page(&bytes)?),
+        start if office::is_compound(start) => office::old_word(bytes).map(plain::read),
+        _ => docx::read(&bytes),
+    }
 }
 
 fn deliver(
-    Article { title, time, text, note }: Article,
+    Article { title, time, text, mut details, note }: Article,
     source: Source,
     options: &Options,
     sink: Sink,
@@ -149,7 +238,8 @@ fn deliver(
         .or_else(|| resolve(dateline::in_name(&source.stem())))
         .or_else(|| resolve(dateline::of_signing(&text)));
     let notes = note.into_iter().chain(doubt.filter(|_| time.is_none())).map(Item::Note);
-    let document = Item::Document(Document { key: None, title, time, text });
+    credits::complete(&mut details, &text);
+    let document = Item::Document(Document { key: None, title, time, text, details, row: None });
     let _ = std::iter::once(document).chain(notes).try_for_each(sink);
     Ok(())
 }

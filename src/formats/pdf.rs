@@ -1,11 +1,16 @@
 //! PDFs with a text layer.
 
+use std::collections::VecDeque;
+
 use hayro_interpret::{
     BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps,
     InterpreterCache, InterpreterSettings, RenderContent, SoftMask,
     font::{Glyph, GlyphRun},
     hayro_cmap::BfString,
-    hayro_syntax::{LoadPdfError, Pdf},
+    hayro_syntax::{
+        LoadPdfError, Pdf,
+        object::{self, Dict},
+    },
     interpret_page,
     kurbo::{Affine, BezPath, Point, Rect, Vec2},
 };
@@ -14,14 +19,25 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{Article, Unreadable, dateline, headline, limits, one_line};
 
+/// A scanner may stamp so many bytes, its name or a number, on each page.
+const STAMP: usize = 20;
+/// Up to one unknown glyph in this many bytes is a bullet or an icon.
+const STRAY_GLYPHS: usize = 100;
+/// The glyphs among which one that is drawn again is looked for.
+const RECENT: usize = 256;
+
 #[derive(Debug, Default)]
 struct Line {
     text: String,
     /// The sum of its glyphs' sizes, in points.
     sizes: f64,
     glyphs: usize,
+    /// The way that it runs, in quarter turns.
+    turn: i8,
+    /// Whether it runs as most of its page does.
     upright: bool,
-    /// The height of its baseline on the page.
+    vertical: bool,
+    /// How far its baseline is from the page's corner.
     y: f64,
 }
 
@@ -39,16 +55,23 @@ pub fn read(bytes: Vec<u8>) -> Result<Article, Unreadable> {
     let settings =
         InterpreterSettings { render_content: RenderContent::PAGE, ..Default::default() };
     let (cache, mut reader) = (InterpreterCache::new(), TextReader::default());
-    let (mut pages, mut length, mut garbled) = (Vec::new(), 0, 0);
+    let (mut pages, mut length, mut garbled, mut scanned, mut unknown) = (Vec::new(), 0, 0, 0, 0);
     for page in pdf.pages().iter() {
         let area = Rect::new(-1e5, -1e5, 1e5, 1e5);
         let mut context =
             Context::new(Affine::IDENTITY, area, &cache, pdf.xref(), settings.clone());
+        let pictures = reader.pictures;
         interpret_page(page, &mut context, &mut reader);
+        let lost = reader.unknown;
         let Some(lines) = reader.take_lines() else {
             garbled += 1;
             continue;
         };
+        unknown += lost;
+        scanned += usize::from(
+            reader.pictures > pictures
+                && lines.iter().map(|line| line.text.len()).sum::<usize>() < STAMP,
+        );
         length += lines.iter().map(|line| line.text.len() as u64).sum::<u64>();
         limits::DOCUMENT.check(length)?;
         pages.push(lines);
@@ -60,10 +83,16 @@ pub fn read(bytes: Vec<u8>) -> Result<Article, Unreadable> {
     if garbled > 0 && text.is_empty() {
         return Err(Unreadable::Unsupported(format!("its {cause}; run OCR on it first")));
     }
-    let note =
-        (garbled > 0).then(|| format!("{garbled} of its pages were left out, as their {cause}"));
-    // A scanner may stamp its name or a number on each page.
-    if reader.pictures >= pages.len().max(1) && text.len() < 20 * pages.len() {
+    let notes = [
+        (garbled > 0).then(|| format!("{garbled} of its pages were left out, as their {cause}")),
+        (scanned > 0)
+            .then(|| format!("{scanned} of its pages are pictures with no text; run OCR on it")),
+        (unknown > text.len() / STRAY_GLYPHS)
+            .then(|| format!("{unknown} characters were left out, as their {cause}")),
+    ];
+    let note = notes.into_iter().flatten().reduce(|all, note| format!("{all}; {note}"));
+
+    if reader.pictures >= pages.len().max(1) && text.len() < STAMP * pages.len() {
         return Err(Unreadable::Scan);
     } else if text.is_empty() {
         return Err(if reader.drawn { Unreadable::Scan } else { Unreadable::Empty });
@@ -74,6 +103,7 @@ pub fn read(bytes: Vec<u8>) -> Result<Article, Unreadable> {
         time,
         text,
         note,
+        ..Article::default()
     })
 }
 
@@ -141,6 +171,10 @@ struct TextReader {
     lines: Vec<Line>,
     /// Where the last glyph started and ended, and its size.
     last: Option<(Point, Point, f64)>,
+    /// The latest glyphs, with where each started.
+    recent: VecDeque<(Point, String)>,
+    /// For each open span of marked content, the text that stands for its glyphs until that is used.
+    actual: Vec<Option<String>>,
     known: usize,
     unknown: usize,
     pictures: usize,
@@ -151,9 +185,16 @@ impl TextReader {
     /// The page's lines, unless most of its glyphs have no known character.
     fn take_lines(&mut self) -> Option<Vec<Line>> {
         self.last = None;
+        self.recent.clear();
+        self.actual.clear();
         let mut lines = std::mem::take(&mut self.lines);
         lines.iter_mut().for_each(|line| line.text = one_line(&line.text));
         lines.retain(|line| !line.text.is_empty());
+        let running = |turn| {
+            lines.iter().filter(|line| line.turn == turn).map(|line| line.glyphs).sum::<usize>()
+        };
+        let usual = (0..4).rev().max_by_key(|&turn| running(turn));
+        lines.iter_mut().for_each(|line| line.upright = Some(line.turn) == usual);
         (std::mem::take(&mut self.unknown) <= std::mem::take(&mut self.known)).then_some(lines)
     }
 
@@ -163,21 +204,46 @@ impl TextReader {
         let along = (place * Point::new(1.0, 0.0) - start).normalize();
         let size = (place * Point::new(0.0, 1000.0) - start).hypot();
         let end = place * Point::new(width, 0.0);
-        let last = self.last.replace((start, end, size));
-        let step = last.map(|(from, to, before)| (start - from, start - to, size.max(before)));
-        let same_line = |(_, gap, size): &(Vec2, Vec2, f64)| gap.cross(along).abs() < 0.6 * size;
-        let (Some((step, gap, scale)), Some(line)) =
-            (step.filter(same_line), self.lines.last_mut())
-        else {
-            let upright = along.x.abs() > 0.9;
-            let text = text.to_owned();
-            return self.lines.push(Line { text, sizes: size, glyphs: 1, upright, y: start.y });
-        };
-        // Bold type may be one glyph drawn again, almost in place.
-        if step.hypot() < 0.1 * size && line.text.ends_with(text) {
+        // Bold type may be a glyph or a whole run drawn again, almost in place.
+        if self
+            .recent
+            .iter()
+            .any(|(at, drawn)| (*at - start).hypot2() < (0.1 * size).powi(2) && drawn == text)
+        {
             return;
         }
+        self.recent.truncate(RECENT);
+        self.recent.push_front((start, text.to_owned()));
         let wide = |c: char| c > '\u{2e7f}';
+        let last = self.last.replace((start, end, size));
+        // In a vertical line, each character stands one below the last.
+        if let (Some((from, ..)), Some(line)) = (last, self.lines.last_mut())
+            && (start - from).dot(along).abs() < 0.3 * size
+            && (0.8..1.3).contains(&((start - from).cross(along) / size))
+            && text.starts_with(wide)
+            && line.text.ends_with(wide)
+            && (line.glyphs == 1 || line.vertical)
+        {
+            line.text.push_str(text);
+            (line.vertical, line.sizes, line.glyphs) = (true, line.sizes + size, line.glyphs + 1);
+            return;
+        }
+        let step = last.map(|(_, to, before)| (start - to, size.max(before)));
+        let same_line = |(gap, size): &(Vec2, f64)| gap.cross(along).abs() < 0.6 * size;
+        let (Some((gap, scale)), Some(line)) = (step.filter(same_line), self.lines.last_mut())
+        else {
+            let turn = ((along.atan2() / std::f64::consts::FRAC_PI_2).round() as i8).rem_euclid(4);
+            let text = text.to_owned();
+            return self.lines.push(Line {
+                text,
+                sizes: size,
+                glyphs: 1,
+                turn,
+                y: along.cross(start.to_vec2()),
+                ..Line::default()
+            });
+        };
+
         let space = if line.text.ends_with(wide) && text.starts_with(wide) { 0.7 } else { 0.15 };
         if gap.dot(along) > space * scale || gap.dot(along) < -2.0 * scale {
             line.text.push(' ');
@@ -193,7 +259,11 @@ impl TextReader {
 impl Device<'_> for TextReader {
     fn draw_glyph_run(&mut self, run: &GlyphRun<'_, '_>, props: DrawProps<'_>, _: &DrawMode) {
         for glyph in run.glyphs() {
-            let text = match glyph.as_unicode() {
+            let actual = self.actual.iter_mut().flatten().next().map(std::mem::take);
+            if actual.as_ref().is_some_and(String::is_empty) {
+                continue;
+            }
+            let text = match actual.map(BfString::String).or_else(|| glyph.as_unicode()) {
                 Some(BfString::Char(character)) => character.to_string(),
                 Some(BfString::String(text)) => text,
                 None => String::new(),
@@ -214,6 +284,19 @@ impl Device<'_> for TextReader {
             let place = props.transform * glyph.transform();
             self.push(&text, place, f64::from(width.unwrap_or(500.0)));
         }
+    }
+
+    fn begin_marked_content(&mut self, _: &[u8], properties: Option<&Dict<'_>>) {
+        let text =
+            properties.and_then(|properties| properties.get::<object::String>(&b"ActualText"[..]));
+        // A PDF's text strings are Unicode after a byte order mark, and otherwise nearly Latin-1.
+        self.actual.push(
+            text.map(|text| encoding_rs::WINDOWS_1252.decode(text.as_bytes()).0.into_owned()),
+        );
+    }
+
+    fn end_marked_content(&mut self) {
+        self.actual.pop();
     }
 
     fn draw_image(&mut self, _: Image<'_, '_>, _: ImageDrawProps<'_>) {

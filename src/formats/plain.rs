@@ -11,6 +11,6 @@ pub fn read(text: String) -> Article {
         title: headline::in_text(&text),
         time: dateline::in_head(lines, BYLINES),
         text,
-        note: None,
+        ..Article::default()
     }
 }

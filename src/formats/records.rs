@@ -7,9 +7,9 @@ use jiff::tz::TimeZone;
 use super::{
     DateOrder, Item, Options, Sink, Unreadable,
     columns::{Names, Record},
+    credits,
     dates::{self, Stated},
-    limits,
-    source::Source,
+    html, limits,
 };
 use crate::document::{Document, Time};
 
@@ -56,7 +56,7 @@ impl<E: Into<Unreadable>> From<E> for Stop {
 }
 
 pub type Visit<'a> = &'a mut dyn FnMut(Place, Found) -> Result<(), Stop>;
-type Scan = fn(Source, &Names, Visit) -> Result<(), Stop>;
+pub type Scan<'a> = &'a dyn Fn(&Names, Visit) -> Result<(), Stop>;
 
 /// Column names in a message.
 pub const MOST_NAMES: usize = 40;
@@ -64,20 +64,21 @@ pub const MOST_NAMES: usize = 40;
 const MOST_UNCLEAR: usize = 100;
 const MOST_NOTES: usize = 3;
 
-pub fn read(scan: Scan, source: Source, options: &Options, sink: Sink) -> Result<(), Unreadable> {
+pub fn read(scan: Scan, options: &Options, sink: Sink) -> Result<(), Unreadable> {
     let names = Names::new(&options.columns);
     let mut reading = Reading {
         sink,
         zone: &options.zone,
         orders: options.date_order.map(|order| vec![order]),
-        find_orders: &|| date_orders(scan, source, &names),
+        find_orders: &|| date_orders(scan, &names),
         held: Some(Vec::new()),
         columns: Vec::new(),
         notes: 0,
         undated: None,
         delivered: false,
+        rows: 0,
     };
-    let scanned = scan(source, &names, &mut |place, found| reading.take(place, found));
+    let scanned = scan(&names, &mut |place, found| reading.take(place, found));
     match scanned.and_then(|()| reading.finish()) {
         Err(Stop::Failed(error)) => Err(error),
         _ => Ok(()),
@@ -85,10 +86,10 @@ pub fn read(scan: Scan, source: Source, options: &Options, sink: Sink) -> Result
 }
 
 /// The orders that fit every date in the file. A pass of its own spares holding records back.
-fn date_orders(scan: Scan, source: Source, names: &Names) -> Vec<DateOrder> {
+fn date_orders(scan: Scan, names: &Names) -> Vec<DateOrder> {
     let mut orders = DateOrder::ALL.to_vec();
     // The main pass meets the same failure, and reports it.
-    let _ = scan(source, names, &mut |_, found| {
+    let _ = scan(names, &mut |_, found| {
         if let Found::Record(Record { time: Some(time), .. }) = found
             && let Stated::Ordered(_, readings) = dates::parse(&time)
         {
@@ -112,26 +113,39 @@ struct Reading<'a> {
     /// The first date that was left out, and how many more were.
     undated: Option<(String, usize)>,
     delivered: bool,
+    /// The records so far, readable or not.
+    rows: u32,
 }
 
 impl Reading<'_> {
     fn take(&mut self, place: Place, found: Found) -> Result<(), Stop> {
+        self.rows += u32::from(!matches!(found, Found::Note(_)));
         match found {
             Found::Record(Record { text: None, title: None, .. }) => {
                 self.skip(place, "it has no text".to_owned())
             }
-            Found::Record(Record { text, title, time, id: key, .. }) => {
+            Found::Record(Record { text, title, time, id: key, mut details, .. }) => {
                 let text = text.unwrap_or_default();
-                if let Err(error) = limits::DOCUMENT.check(text.len() as u64) {
+                let others = details.fields.values().chain(&title).map(String::len).sum::<usize>();
+                if let Err(error) = limits::DOCUMENT.check((text.len() + others) as u64) {
                     return self.skip(place, error.to_string());
                 }
+                let text = html::unmarked(text);
+                credits::complete(&mut details, &text);
                 if text.contains("\u{fffd}\u{fffd}\u{fffd}") {
                     let note = "some of its text is garbled, or in another encoding than the rest";
                     self.take(place, Found::Note(note.to_owned()))?;
                 }
                 let time = time.and_then(|time| self.time(place, &time));
                 self.release()?;
-                self.send(Item::Document(Document { key, title, time, text }))
+                self.send(Item::Document(Document {
+                    key,
+                    title: title.map(html::unmarked),
+                    time,
+                    text,
+                    details,
+                    row: Some(self.rows),
+                }))
             }
             Found::Unclear(mut columns) => {
                 columns.truncate(MOST_NAMES);

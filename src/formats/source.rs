@@ -20,11 +20,21 @@ pub enum Format {
     Markdown,
     Html,
     Pdf,
-    Docx,
+    /// `.docx`, `.doc` or RTF.
+    Word,
+    Slides,
+    Epub,
+    Mhtml,
+    Mail,
+    Mailbox,
+    Feed,
+    Tagged,
+    BibTex,
+    Parquet,
     Delimited,
     Json,
     JsonLines,
-    Xlsx,
+    Workbook,
 }
 
 impl Format {
@@ -36,14 +46,24 @@ impl Format {
             "md" | "markdown" | "mdown" | "mdx" => Ok(Self::Markdown),
             "html" | "htm" | "xhtml" | "shtml" => Ok(Self::Html),
             "pdf" => Ok(Self::Pdf),
-            "docx" | "docm" => Ok(Self::Docx),
+            "docx" | "docm" | "doc" | "rtf" | "wps" => Ok(Self::Word),
+            "pptx" | "ppt" => Ok(Self::Slides),
+            "epub" => Ok(Self::Epub),
+            "mht" | "mhtml" => Ok(Self::Mhtml),
+            "eml" => Ok(Self::Mail),
+            "mbox" => Ok(Self::Mailbox),
+            "rss" | "atom" | "rdf" | "xml" => Ok(Self::Feed),
+            "ris" | "nbib" | "ciw" | "enw" | "net" => Ok(Self::Tagged),
+            "bib" | "bibtex" => Ok(Self::BibTex),
+            "parquet" => Ok(Self::Parquet),
             "csv" | "tsv" => Ok(Self::Delimited),
             "json" => Ok(Self::Json),
             "jsonl" | "ndjson" => Ok(Self::JsonLines),
-            "xlsx" | "xlsm" => Ok(Self::Xlsx),
-            "doc" | "rtf" | "odt" | "wps" | "pages" => save_as(".docx"),
-            "xls" | "xlsb" | "ods" | "et" | "numbers" => save_as(".xlsx or .csv"),
-            "mht" | "mhtml" | "webarchive" => save_as(".html"),
+            "xlsx" | "xlsm" | "xls" | "xlsb" | "ods" | "et" => Ok(Self::Workbook),
+            "odt" | "pages" => save_as(".docx"),
+            "numbers" => save_as(".xlsx or .csv"),
+            "webarchive" => save_as(".html"),
+            "msg" => save_as(".eml"),
             "zip" | "rar" | "7z" | "tar" | "tgz" | "bz2" | "xz" | "zst" => {
                 refuse("an archive is not supported; unpack it into the folder")
             }
@@ -55,12 +75,17 @@ impl Format {
     }
 
     pub fn holds_many(self) -> bool {
-        matches!(self, Self::Delimited | Self::Json | Self::JsonLines | Self::Xlsx)
+        use Format::*;
+        matches!(
+            self,
+            Delimited | Json | JsonLines | Workbook | Parquet | Feed | Mailbox | Tagged | BibTex
+        )
     }
 
     /// Whether a file can make its library panic, hang or exhaust memory.
     pub fn is_risky(self) -> bool {
-        matches!(self, Self::Html | Self::Pdf | Self::Docx | Self::Xlsx)
+        use Format::*;
+        !matches!(self, Plain | Markdown | Delimited | Json | JsonLines | Tagged | BibTex)
     }
 }
 
@@ -93,6 +118,11 @@ impl<'a> Source<'a> {
             true => (Box::new(limits::unpacked(size).on(MultiGzDecoder::new(file))), size),
             false => (Box::new(file), size),
         })
+    }
+
+    /// The unpacked content, as a stream.
+    pub fn raw(self) -> io::Result<impl io::BufRead> {
+        Ok(io::BufReader::new(self.open()?.0))
     }
 
     pub fn bytes(self, limit: Limit) -> Result<Vec<u8>, Unreadable> {

@@ -2,20 +2,34 @@
 
 use std::ffi::OsString;
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Indexer, Target, check_fileable, pipeline};
 use crate::{
     document::{DocId, Document},
     error::{Error, Result},
-    store::{codec, scratch},
+    store::scratch,
 };
 
+/// The stored documents with one text that are tried for the one that is being added again.
+const TWINS: usize = 1000;
+
+/// What became of a document that a program added.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Added {
+    New,
+    Updated,
+    Unchanged,
+}
+
 impl Indexer {
-    pub fn add_all(&self, documents: Vec<Document>) -> Result<Vec<DocId>> {
+    /// Returns each one's id, and what became of it. With `once`, one that has no key is not added again.
+    pub fn add_all(&self, documents: Vec<Document>, once: bool) -> Result<Vec<(DocId, Added)>> {
         documents.iter().try_for_each(check_fileable)?;
         self.write(|writer| {
             let (mut ids, preparer) = (Vec::new(), writer.preparer()?);
+            let mut taken = FxHashSet::default();
             let task = writer.activity.start("filing", documents.len() as u64);
             pipeline::ordered(
                 writer.settings.threads(),
@@ -32,14 +46,42 @@ impl Indexer {
                 },
                 |job| {
                     for prepared in job {
-                        let identities = &writer.filer()?.identities;
-                        let old = prepared
-                            .identity
-                            .key
-                            .and_then(|key| identities.read().added_with_key(key));
-                        ids.push(
-                            writer.put(old.map_or(Target::New, Target::Stored), None, prepared)?.0,
-                        );
+                        let identities = writer.filer()?.identities.clone();
+                        let (identities, identity) = (identities.read(), prepared.identity);
+                        let mut old = identity.key.and_then(|key| identities.added_with_key(key));
+                        let twins =
+                            identities.with_text(identity.text).filter(|id| !taken.contains(id));
+                        let twins = twins.filter(|id| {
+                            identities.of(*id).is_some_and(|twin| {
+                                twin.key.is_none() && twin.content == identity.content
+                            })
+                        });
+                        let twins: Vec<_> = twins
+                            .take(if once && identity.key.is_none() { TWINS } else { 0 })
+                            .collect();
+                        drop(identities);
+                        for id in twins {
+                            if old.is_none()
+                                && writer.doc(id)?.is_some_and(|doc| {
+                                    doc.file.is_none() && doc.time == prepared.time
+                                })
+                            {
+                                old = Some(id);
+                            }
+                        }
+                        let (id, changed) =
+                            writer.put(old.map_or(Target::New, Target::Stored), None, prepared)?;
+                        taken.insert(id);
+                        ids.push((
+                            id,
+                            if old.is_none() {
+                                Added::New
+                            } else if changed {
+                                Added::Updated
+                            } else {
+                                Added::Unchanged
+                            },
+                        ));
                         writer.commit_if_full()?;
                     }
                     task.advance(ids.len() as u64, ids.len() as u64);
@@ -65,15 +107,18 @@ impl Indexer {
 #[derive(Serialize, Deserialize)]
 pub struct AddFrom {
     pub(crate) from: OsString,
+    #[serde(default)]
+    pub(crate) once: bool,
 }
 
 impl AddFrom {
-    pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<DocId>> {
-        let documents = codec::decode(&scratch::read(self.from.as_ref())?);
+    pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<(DocId, Added)>> {
+        let documents = serde_json::from_slice(&scratch::read(self.from.as_ref())?);
         indexer.add_all(
             documents.map_err(|why| {
                 Error::BadArgument(format!("the documents cannot be read: {why}"))
             })?,
+            self.once,
         )
     }
 }

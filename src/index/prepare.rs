@@ -22,6 +22,7 @@ pub struct Prepared {
     pub identity: Identity,
     pub fingerprint: Fingerprint,
     pub time: Option<Time>,
+    pub row: Option<u32>,
     pub(super) text: Text,
     pub(super) words: Words,
 }
@@ -51,6 +52,7 @@ impl Prepared {
             identity,
             fingerprint: analysis.fingerprint.clone(),
             time: document.time,
+            row: document.row,
             text: Text::Packed(text),
             words: Words::Analysed(analysis),
         }
@@ -97,7 +99,7 @@ pub struct Preparer<'a> {
 impl Preparer<'_> {
     /// A text that the store has is not segmented again.
     pub fn prepare(&self, document: Document) -> Prepared {
-        let (identity, time) = (Identity::of(&document), document.time);
+        let (identity, time, row) = (Identity::of(&document), document.time, document.row);
         let (fingerprint, words, text) = match self.twin(identity) {
             Some((fingerprint, counts)) => {
                 (fingerprint, Words::Counted(counts), Text::Plain(document))
@@ -112,7 +114,7 @@ impl Preparer<'_> {
                 );
             }
         };
-        Prepared { identity, fingerprint, time, text, words }
+        Prepared { identity, fingerprint, time, row, text, words }
     }
 
     /// The writer may be about to commit the twin, or to change it.

@@ -134,6 +134,7 @@ impl Rewrite<'_> {
             identity: terms.identity,
             fingerprint: terms.fingerprint,
             time: None,
+            row: None,
             text: Text::Packed(text),
         })
     }
@@ -143,7 +144,7 @@ impl Rewrite<'_> {
         if let (Words::Counted(counts), Some(old)) = (&mut prepared.words, old) {
             let mut new = self.draft.vocabulary_mut();
             *counts = counts
-                .iter()
+                .all()
                 .map(|count| Count { term: new.adopt(old, count.term), ..count })
                 .collect();
         }

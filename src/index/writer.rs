@@ -28,6 +28,8 @@ const BATCH_DOCUMENTS: usize = 1024;
 const BATCH_BYTES: usize = 16 << 20;
 /// A daemon's batches are smaller by this factor, since a query may have to wait for a commit.
 const DAEMON_SHARE: usize = 4;
+/// The names of fields that queries and CSV know. Every commit stores the list.
+const MOST_FIELDS: usize = 500;
 
 /// What the writer keeps between calls. It is loaded when first needed, so a run that finds nothing
 /// to do never loads the tree.
@@ -115,7 +117,7 @@ impl<'a> Writer<'a> {
 
     /// Loads the tree and the Chinese dictionary ahead of need.
     pub fn warm_up(&mut self) -> Result<()> {
-        self.collection.config.analyzer.query("预热");
+        self.collection.config.analyzer.words("预热");
         self.filer().map(drop)
     }
 
@@ -161,7 +163,13 @@ impl<'a> Writer<'a> {
         prepared: Prepared,
     ) -> Result<(DocId, bool)> {
         let (identities, identity) = (self.filer()?.identities.clone(), prepared.identity);
-        let mut doc = DocMeta { file, time: prepared.time, arrived: now(), ..DocMeta::default() };
+        let mut doc = DocMeta {
+            file,
+            row: prepared.row,
+            time: prepared.time,
+            arrived: now(),
+            ..DocMeta::default()
+        };
         let (id, cause, former) = match target {
             Target::New => {
                 self.batch.meta.last_document += 1;
@@ -174,15 +182,17 @@ impl<'a> Writer<'a> {
             }
             Target::Stored(id) => {
                 self.commit_if_pending(id)?;
-                self.change_doc(id, |old| old.file = file)?;
+                self.change_doc(id, |old| (old.file, old.row) = (file, doc.row))?;
                 let (old, was) = (self.doc(id)?.unwrap_or_default(), identities.read().of(id));
                 if old.time == doc.time && was.is_some_and(|was| was.content == identity.content) {
                     if was != Some(identity) {
                         let terms = Terms { identity, ..self.committed()?.terms(id)? };
-                        self.batch.put_text(id, &prepared.text.packed(), &terms);
+                        self.put_text(id, &prepared.text.packed(), &terms);
                         identities.write().insert(id, identity, file.is_some());
                     }
-                    return Ok((id, false));
+                    let edited = was.is_some_and(|was| was.details != identity.details);
+                    self.unlogged.extend(edited.then_some((id, Cause::Edited)));
+                    return Ok((id, edited));
                 }
                 doc = DocMeta { time: doc.time, ..old };
                 self.departures.push((id, Departure::Replaced));
@@ -211,7 +221,7 @@ impl<'a> Writer<'a> {
         };
         let terms = Terms { identity, fingerprint, counts: counts.to_bytes() };
         let text = text.packed();
-        self.batch.put_text(id, &text, &terms);
+        self.put_text(id, &text, &terms);
         self.batch.put_doc(
             id,
             DocMeta { length: counts.length(), commit: self.batch.meta.commit, ..doc },
@@ -228,6 +238,16 @@ impl<'a> Writer<'a> {
             boilerplate: false,
             original: None,
         }
+    }
+
+    fn put_text(&mut self, id: DocId, text: &PackedText, terms: &Terms) {
+        let known = &mut self.batch.meta.fields;
+        for name in text.details.fields.keys() {
+            if known.len() < MOST_FIELDS && !known.contains(name) {
+                known.insert(name.clone());
+            }
+        }
+        self.batch.put_text(id, text, terms);
     }
 
     /// Removes a document. With an `origin`, it leaves a tombstone.

@@ -58,7 +58,8 @@ impl Record {
     pub fn new(source: Source, row: usize, prepared: Prepared) -> Self {
         let number = prepared.key().and_then(|key| key.parse::<usize>().ok());
         Self {
-            source,
+            // A text file may turn out to be an export of many articles.
+            source: Source { holds_many: source.holds_many || prepared.row.is_some(), ..source },
             numbered: number.is_some_and(|number| number == row || number == row - 1),
             prepared,
         }

@@ -102,7 +102,12 @@ fn look(session: &Session, scopes: &[Scope], pass: &mut Pass) -> Result<Listing>
         ledger,
         rules: Rules::new(store, &settings.ignore, &ledger.folders.roots),
         exclusions: Exclusions::new(&ledger.folders.excluded),
-        reading: store::hash_of(&(&settings.columns, settings.date_order, session.writer.zone())),
+        reading: store::hash_of(&(
+            crate::formats::VERSION,
+            &settings.columns,
+            settings.date_order,
+            session.writer.zone(),
+        )),
         listing: Listing::default(),
     };
     scopes.iter().try_for_each(|scope| scanner.scan(scope))?;

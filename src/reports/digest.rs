@@ -14,7 +14,7 @@ use crate::{
     index::Indexer,
     period::Bound,
     period::End,
-    search,
+    search::Query,
     settings::Settings,
     store::DocMeta,
     store::Hold,
@@ -112,17 +112,20 @@ struct Draft {
 
 impl GetDigest {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Digest> {
-        let (words, collection) =
-            (Settings::load(indexer.dir())?.watch_words, indexer.collection()?);
-        // Outside the snapshot, since the first Chinese word loads the dictionary.
-        let words = words
-            .into_iter()
-            .map(|word| (collection.config.analyzer.query(&word), word))
-            .collect_vec();
+        let words = Settings::load(indexer.dir())?.watch_words;
+
         indexer.view_for(Hold::Page, |view| {
             let watches = words
                 .into_iter()
-                .map(|(terms, word)| Ok((word, having_all(view, &terms)?)))
+                .map(|word| {
+                    Ok((
+                        word.clone(),
+                        Query::new(view, &word, false)?
+                            .run(view, view.snapshot.docs().map(|(id, _)| id))?
+                            .iter()
+                            .collect(),
+                    ))
+                })
                 .collect::<Result<Vec<_>>>()?;
             let (last, zone) = (last_read(view)?, view.snapshot.meta.zone());
             let ages = match self.since {
@@ -261,18 +264,6 @@ fn latest<K: Ord + Copy>(
     let docs = documents.filter_map(|(key, id)| Some((key, id, view.snapshot.doc(id)?)));
     let ranked = docs.sorted_by_key(|(key, id, doc)| Reverse((*key, doc.seconds(), *id)));
     ranked.map(|(_, id, doc)| doc.place.duplicate_of.unwrap_or(id)).unique().take(limit).collect()
-}
-
-fn having_all(view: &View, terms: &[String]) -> Result<FxHashSet<DocId>> {
-    let (vocabulary, mut common) =
-        (view.collection.words(&view.snapshot)?, None::<FxHashSet<DocId>>);
-    for term in terms {
-        let having = search::frequencies(view, &vocabulary, term)?.into_iter().map(|(id, _)| id);
-        common = Some(
-            having.filter(|id| common.as_ref().is_none_or(|common| common.contains(id))).collect(),
-        );
-    }
-    Ok(common.unwrap_or_default())
 }
 
 fn last_read(view: &View) -> Result<Option<MarkRead>> {

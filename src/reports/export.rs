@@ -6,8 +6,11 @@ use std::{
     path::Path,
 };
 
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::Extent;
 use crate::{
     error::{AtPath, Result},
     index::Indexer,
@@ -18,11 +21,18 @@ use crate::{
 /// Visits every document's row, in order of id, as of one moment.
 pub(crate) fn for_each_row(
     indexer: &Indexer,
+    of: &Extent,
     with_text: bool,
     mut visit: impl FnMut(Row) -> Result<()>,
 ) -> Result<()> {
     indexer.view_for(Hold::Scan, |view| {
-        view.snapshot.for_each_text(|id, packed| visit(view.row(id, packed, with_text)?))
+        let (ids, holders): (Vec<_>, FxHashSet<_>) =
+            of.documents(view)?.map(|(id, doc)| (id, doc.place.granule)).unzip();
+        view.prepare_labels(
+            holders.into_iter().filter_map(|id| view.snapshot.topic(id)).unique().collect(),
+        )?;
+        ids.into_iter()
+            .try_for_each(|id| visit(view.row(id, view.snapshot.text(id)?, with_text)?))
     })
 }
 
@@ -30,6 +40,8 @@ pub(crate) fn for_each_row(
 /// Use [`Connection::export`](crate::Connection::export).
 #[derive(Serialize, Deserialize)]
 pub struct Export {
+    #[serde(default)]
+    pub(crate) of: Extent,
     pub(crate) text: bool,
     pub(crate) to: OsString,
 }
@@ -38,7 +50,7 @@ impl Export {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<()> {
         let path = Path::new(&self.to);
         let mut file = BufWriter::new(scratch::open_for_answer(path)?);
-        for_each_row(indexer, self.text, |row| {
+        for_each_row(indexer, &self.of, self.text, |row| {
             serde_json::to_writer(&mut file, &row)
                 .map_err(Into::into)
                 .and_then(|()| file.write_all(b"\n"))

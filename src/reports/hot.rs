@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BTreeSet};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Trend, Window, trend::Coverage, window::Clock};
+use super::{Extent, Trend, Window, trend::Coverage, window::Clock};
 use crate::{
     document::{DocId, GranuleId},
     error::Result,
@@ -15,7 +15,7 @@ use crate::{
         word_clusters::{self, Features, WordCluster},
     },
     period::Bound,
-    store::Hold,
+    store::{DocMeta, Hold},
     vector::{TermId, Vector},
     view::View,
 };
@@ -34,6 +34,8 @@ pub struct GetHot {
     pub since: Option<Bound>,
     /// The window's end; by default the newest document.
     pub until: Option<Bound>,
+    /// Only the documents that this admits, as in a [`Search`](crate::Search).
+    pub query: String,
     /// Search every document. The window then serves only for the trends.
     pub all: bool,
     /// The most topics to return.
@@ -42,7 +44,14 @@ pub struct GetHot {
 
 impl Default for GetHot {
     fn default() -> Self {
-        Self { granule: GranuleId::ROOT, since: None, until: None, all: false, top: 10 }
+        Self {
+            granule: GranuleId::ROOT,
+            since: None,
+            until: None,
+            query: String::new(),
+            all: false,
+            top: 10,
+        }
     }
 }
 
@@ -85,7 +94,8 @@ impl GetHot {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Hot> {
         indexer.view_for(if self.all { Hold::Scan } else { Hold::Page }, |view| {
             let window = Clock::new(&view.snapshot, self.since, self.until)?;
-            let branch = view.resolve(self.granule)?;
+            let of = Extent { id: self.granule, query: self.query, ..Extent::default() };
+            let branch = &of.at_any_time(view)?.collect_vec();
             let mut searched =
                 Sample::read(view, branch, window, |age| self.all || age == Some(0))?;
             let mut before = Sample::read(view, branch, window, |age| !self.all && age == Some(1))?;
@@ -97,7 +107,11 @@ impl GetHot {
             for Story { cluster, granule, topic, counted } in searched.stories(view).take(self.top)
             {
                 let coverage = match topic {
-                    Some(topic) => window.coverage(view.snapshot.members(topic)),
+                    Some(topic) => {
+                        window.coverage(view.snapshot.members(topic).filter(|(id, _)| {
+                            branch.binary_search_by_key(id, |member| member.0).is_ok()
+                        }))
+                    }
                     // Words alone cannot show that nothing came before.
                     None => Coverage {
                         older: all.before + all.older,
@@ -145,12 +159,12 @@ struct Sample {
 impl Sample {
     fn read(
         view: &View,
-        branch: GranuleId,
+        branch: &[(DocId, &DocMeta)],
         window: Clock,
         wanted: impl Fn(Option<u64>) -> bool,
     ) -> Result<Self> {
         let mut sample = Self::default();
-        for (id, doc) in view.snapshot.members(branch).filter(|(_, doc)| wanted(window.age(doc))) {
+        for &(id, doc) in branch.iter().filter(|(_, doc)| wanted(window.age(doc))) {
             let vector = view.vector(id)?;
             sample.ids.push(id);
             sample.topics.push(view.snapshot.topic(doc.place.granule));

@@ -56,7 +56,7 @@ impl GetMap {
         indexer.view(|view| {
             let (top, period) = (view.resolve(self.0.id)?, self.0.period()?);
             let clock = Clock::new(&view.snapshot, self.0.since, self.0.until)?;
-            let held = view.snapshot.members(top).map(|(_, doc)| {
+            let held = self.0.at_any_time(view)?.map(|(_, doc)| {
                 (doc.place.granule, period.contains(doc.time), clock.age(doc).map(|age| age.min(2)))
             });
             let mut counts = Counts::default();

@@ -7,6 +7,8 @@ mod hot;
 mod latest;
 mod log;
 mod map;
+mod named;
+pub use named::FindNamed;
 mod neighbours;
 
 mod show;

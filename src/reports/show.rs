@@ -7,6 +7,8 @@ use crate::{
     document::{DocId, GranuleId, Id},
     error::Result,
     index::Indexer,
+    search::{By, Facet},
+    tree::Kind,
     view::{Headline, Row, Summary, View},
 };
 
@@ -67,6 +69,8 @@ pub struct GranuleView {
     pub centre: Option<Headline>,
     /// Its documents, latest first, with reprints folded. Those with no date come last.
     pub latest: Vec<Headline>,
+    /// For a story or an event, the outlets that carried it, the earliest first.
+    pub outlets: Vec<Facet>,
 }
 
 /// A document in full.
@@ -80,6 +84,8 @@ pub struct DocumentView {
     pub ancestors: Vec<Summary>,
     /// Its reprints.
     pub reprints: Vec<DocId>,
+    /// The earliest of them, as many as were asked for.
+    pub reprinted: Vec<Headline>,
     /// Why it is there.
     pub why: Why,
 }
@@ -87,7 +93,7 @@ pub struct DocumentView {
 impl Show {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Shown> {
         indexer.view_of(self.limit, |view| match self.id {
-            Id::Document(id) => document(view, id),
+            Id::Document(id) => document(view, id, self.limit),
             Id::Granule(id) => match view.successors(id)? {
                 live if live == [id] => granule(view, id, self.limit),
                 live => Ok(Shown::Retired { id, successors: view.summaries(live)? }),
@@ -100,6 +106,16 @@ fn granule(view: &View, id: GranuleId, limit: usize) -> Result<Shown> {
     let record = view.snapshot.granule(id);
     let centre = record.and_then(|granule| granule.exemplars.first().copied());
     let latest = view.latest(view.snapshot.members(id).rev(), limit)?;
+    let mut outlets = match record.is_some_and(|granule| granule.kind != Kind::Theme) {
+        true => By::Field("outlet").count(
+            view,
+            view.snapshot.members(id).map(|(id, _)| id),
+            usize::MAX,
+        )?,
+        false => Vec::new(),
+    };
+    outlets.retain(|outlet| outlet.value.is_some());
+    outlets.sort_by_key(|outlet| (outlet.first.is_none(), outlet.first));
     let children = view.children(id);
     Ok(Shown::Granule(Box::new(GranuleView {
         granule: view.summary(id)?,
@@ -115,17 +131,22 @@ fn granule(view: &View, id: GranuleId, limit: usize) -> Result<Shown> {
             .clone(),
         centre: centre.map(|id| view.headline(id)).transpose()?,
         latest,
+        outlets,
     })))
 }
 
-fn document(view: &View, id: DocId) -> Result<Shown> {
+fn document(view: &View, id: DocId, limit: usize) -> Result<Shown> {
     let why = view.why(id)?;
     let row = view.row(id, view.snapshot.text(id)?, true)?;
-    let reprints = view.snapshot.reprints(id).collect();
+    let reprints: Vec<_> = view.snapshot.reprints(id).collect();
+    let mut earliest = reprints.clone();
+    earliest
+        .sort_by_key(|id| view.snapshot.doc(*id).and_then(|doc| doc.seconds()).unwrap_or(i64::MAX));
     Ok(Shown::Document(Box::new(DocumentView {
         ancestors: view.summaries(row.path.iter().copied())?,
         row,
         reprints,
+        reprinted: view.headlines(earliest.into_iter().take(limit))?,
         why,
     })))
 }

@@ -1,69 +1,90 @@
-//! BM25 search over all of a document's words.
+//! Finding and counting documents. `docs/search.md` describes the query language.
 
+mod candidates;
+mod facets;
+mod matching;
+mod pattern;
+mod query;
 mod scores;
 mod snippet;
+
+use std::{cmp::Reverse, ops::Range};
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::scores::Scores;
+pub use self::facets::Facet;
+use self::matching::Matches;
+pub(crate) use self::{facets::By, matching::Query, query::for_value, scores::Scores};
 use crate::{
     document::{DocId, GranuleId},
-    error::{Error, Result},
+    error::Result,
     index::Indexer,
     label,
-    period::Bound,
-    period::Period,
-    store::DocMeta,
-    text,
-    vector::Vocabulary,
+    period::{Bound, Period},
+    store::Hold,
     view::{Row, View},
 };
 
-const K1: f32 = 1.2;
-const B: f32 = 0.75;
-const MAX_QUERY_BYTES: usize = 10_000;
-/// A Chinese word in fewer documents than this is also looked for inside longer words.
-const RARE: usize = 20;
-/// How many of those stand in for it, and what a match with one is worth.
-const LONGER_WORDS: usize = 50;
-const LONGER_WEIGHT: f32 = 0.5;
+/// The best hits that are read, to see whether they have the query's words side by side.
+const READ_FOR_ADJACENCY: usize = 300;
 
-/// Asks for the documents that best match some words.
+/// Asks for the documents that a query admits.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Search {
-    /// The words. A document needs only one of them, and ranks higher with more.
+    /// Words, phrases, `AND`, `OR`, `NOT`, brackets and fields. An empty one admits every document.
     pub query: String,
+    /// A document needs only one of the words, and ranks higher with more.
+    pub any: bool,
     /// Only documents at or below this granule.
     pub granule: GranuleId,
     /// Only documents published at or after this time.
     pub since: Option<Bound>,
     /// Only documents published at or before this time.
     pub until: Option<Bound>,
+    /// Only these documents.
+    pub ids: Option<Vec<DocId>>,
+    /// No documents at or below these granules.
+    pub outside: Vec<GranuleId>,
+    /// The order of the hits.
+    pub sort: Sort,
+    /// The hits to pass over.
+    pub offset: usize,
     /// The most hits to return.
     pub limit: usize,
     /// Returns one hit for a document and its reprints.
     pub fold: bool,
 }
 
+/// An order of hits. Documents with no date come last.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Sort {
+    /// The best match first; with no words, the newest.
+    #[default]
+    Relevance,
+    /// The latest first.
+    Newest,
+    /// The earliest first.
+    Oldest,
+}
+
 impl Default for Search {
     fn default() -> Self {
         Self {
             query: String::new(),
+            any: false,
             granule: GranuleId::ROOT,
             since: None,
             until: None,
+            ids: None,
+            outside: Vec::new(),
+            sort: Sort::default(),
+            offset: 0,
             limit: 20,
             fold: false,
         }
-    }
-}
-
-impl Search {
-    /// A search of the whole store.
-    pub fn new(query: impl Into<String>) -> Self {
-        Self { query: query.into(), ..Self::default() }
     }
 }
 
@@ -74,99 +95,195 @@ pub struct Hit {
     /// The document and its place.
     #[serde(flatten)]
     pub row: Row,
-    /// Its BM25 score.
+    /// Its BM25 score. Words side by side rank first whatever it is, and then whole words.
     pub score: f32,
     /// The passage that best matches the query.
     pub snippet: String,
+    /// The bytes of the title that matched.
+    pub title_marks: Vec<Range<usize>>,
+    /// The bytes of the snippet that matched.
+    pub snippet_marks: Vec<Range<usize>>,
     /// The label of each granule on its path.
     pub labels: Vec<String>,
     /// How many matching reprints were folded into this hit.
     pub reprints: usize,
 }
 
-impl Search {
-    pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<Hit>> {
-        if self.query.len() > MAX_QUERY_BYTES {
-            return Err(Error::BadArgument(format!("the query is over {MAX_QUERY_BYTES} bytes")));
-        }
+/// Asks how many documents a search admits.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Count(pub Search);
 
-        // Outside the snapshot, since the first Chinese query loads the dictionary.
-        let terms: Vec<_> = indexer.collection()?.config.analyzer.query(&self.query);
+/// The answer to [`Count`].
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Total {
+    /// With reprints.
+    pub documents: usize,
+    /// A document and its reprints count once.
+    pub distinct: usize,
+}
+
+/// Asks for the documents that a search admits, counted by something. The search's `limit` is the
+/// most values to return.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CountBy {
+    /// The documents.
+    #[serde(flatten)]
+    pub search: Search,
+    /// A field, `topic`, `theme`, `day`, `week` or `month`.
+    pub by: String,
+}
+
+/// Asks for the names of the fields that a query may use.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct GetFields {}
+
+impl Search {
+    /// A search of the whole store.
+    pub fn new(query: impl Into<String>) -> Self {
+        Self { query: query.into(), ..Self::default() }
+    }
+
+    pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<Hit>> {
+        self.warm_up(indexer)?;
         indexer.view_of(self.limit, |view| {
-            self.rank(view, &terms)?.into_iter().map(|found| hit(view, found, &terms)).collect()
+            let (query, matches) = self.matches(view)?;
+            let copies = |id| view.snapshot.reprints(view.original(id)).chain([view.original(id)]);
+            let folded =
+                |id| copies(id).filter(|copy| *copy != id && matches.ids[copy.index()]).count();
+            let ranked = self.rank(view, &query, &matches)?;
+            let ranked = ranked.unique_by(|&id| if self.fold { view.original(id) } else { id });
+            let page = ranked.skip(self.offset).take(self.limit);
+            page.map(|id| {
+                Ok(Hit {
+                    score: matches.scores.of(id),
+                    reprints: if self.fold { folded(id) } else { 0 },
+                    ..query.hit(view, id)?
+                })
+            })
+            .collect()
+        })
+    }
+
+    /// The first Chinese word loads the dictionary, for which no commit should wait.
+    fn warm_up(&self, indexer: &Indexer) -> Result<()> {
+        let start = &self.query[..self.query.floor_char_boundary(100)];
+        indexer.collection()?.config.analyzer.words(start);
+        Ok(())
+    }
+
+    fn matches(&self, view: &View) -> Result<(Query, Matches)> {
+        let (top, period) = (view.resolve(self.granule)?, Period::new(self.since, self.until)?);
+        let named: Option<rustc_hash::FxHashSet<_>> =
+            self.ids.as_ref().map(|ids| ids.iter().collect());
+        let outside = self.outside.iter().map(|id| view.snapshot.branch(*id)).collect_vec();
+        let within = view.snapshot.members(top).filter(|(id, doc)| {
+            !outside.iter().any(|holds| holds(doc.place.granule))
+                && period.contains(doc.time)
+                && named.as_ref().is_none_or(|named| named.contains(id))
+        });
+        let query = Query::new(view, &self.query, self.any)?;
+        let matches = query.run(view, within.map(|(id, _)| id))?;
+        Ok((query, matches))
+    }
+
+    fn rank(
+        &self,
+        view: &View,
+        query: &Query,
+        matches: &Matches,
+    ) -> Result<impl Iterator<Item = DocId> + use<>> {
+        let tier = matches.iter().map(|id| matches.scores.of(id)).fold(0.0, f32::max);
+        let mut scores = Scores::default();
+        for id in matches.iter() {
+            let whole = !self.any && !matches.inside[id.index()];
+            scores.add(id, matches.scores.of(id) + if whole { tier } else { 0.0 });
+        }
+        if let Some(phrase) = query.adjacent.as_ref().filter(|_| self.sort == Sort::Relevance) {
+            let best = scores.best_first().take(READ_FOR_ADJACENCY).map(|(id, _)| id.index());
+            for (id, _) in matching::count_in(view, &best.collect(), |packed| {
+                matching::frequency(phrase, packed)
+            })? {
+                scores.add(id, 2.0 * tier);
+            }
+        }
+        let key = |(id, score): (DocId, f32)| {
+            let time = view.snapshot.doc(id).and_then(|doc| doc.seconds());
+            let rank = match self.sort {
+                // Positive floats order as their bits do.
+                Sort::Relevance if tier > 0.0 => Some(score.to_bits().into()),
+                Sort::Oldest => time.map(|time| -time),
+                _ => time,
+            };
+            (rank, Reverse(id))
+        };
+        // A heap sorts only as far as it is read.
+        let mut heap: std::collections::BinaryHeap<_> = scores.iter().map(key).collect();
+        Ok(std::iter::from_fn(move || heap.pop()).map(|(_, id)| id.0))
+    }
+}
+
+impl Matches {
+    /// In order of id.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = DocId> {
+        self.ids.ones().map(|id| DocId(id as u32))
+    }
+}
+
+impl Query {
+    /// The passage of a document that best matches.
+    pub(crate) fn snippet(&self, title: &str, text: &str) -> String {
+        let body = label::body(text, title);
+        snippet::best(if body.trim().is_empty() { title } else { body }, &self.patterns(false))
+    }
+
+    fn hit(&self, view: &View, id: DocId) -> Result<Hit> {
+        let mut row = view.row(id, view.snapshot.text(id)?, true)?;
+        let (text, title) =
+            (row.text.take().unwrap_or_default(), row.title.as_deref().unwrap_or_default());
+        let snippet = self.snippet(title, &text);
+        Ok(Hit {
+            title_marks: snippet::marks(title, &self.patterns(true)),
+            snippet_marks: snippet::marks(&snippet, &self.patterns(false)),
+            labels: row.path.iter().map(|id| view.label(*id)).try_collect()?,
+            row,
+            snippet,
+            score: 0.0,
+            reprints: 0,
         })
     }
 }
 
-/// A document, its score, and its folded reprints.
-type Ranked = (DocId, f32, usize);
-
-impl Search {
-    fn rank(&self, view: &View, terms: &[String]) -> Result<Vec<Ranked>> {
-        let snapshot = &view.snapshot;
-        let inside = snapshot.branch(view.resolve(self.granule)?);
-        let period = Period::new(self.since, self.until)?;
-        let wanted = |doc: &DocMeta| inside(doc.place.granule) && period.contains(doc.time);
-
-        let (vocabulary, mut scores) = (view.collection.words(snapshot)?, Scores::default());
-        let (total, mean_length) = (snapshot.document_count() as f32, snapshot.mean_length());
-        for term in terms {
-            let frequencies = frequencies(view, &vocabulary, term)?;
-            let holders = frequencies.len() as f32;
-            let idf = (1.0 + (total - holders + 0.5) / (holders + 0.5)).ln();
-            for (id, frequency) in frequencies {
-                if let Some(doc) = snapshot.doc(id).filter(|doc| wanted(doc)) {
-                    let damping = K1 * (1.0 - B + B * doc.length as f32 / mean_length);
-                    scores.add(id, idf * frequency * (K1 + 1.0) / (frequency + damping));
-                }
-            }
-        }
-
-        let best = scores.best_first();
-        if !self.fold {
-            return Ok(best.take(self.limit).map(|(id, score)| (id, score, 0)).collect());
-        }
-        let original =
-            |id: DocId| snapshot.doc(id).and_then(|doc| doc.place.duplicate_of).unwrap_or(id);
-        let folded = |(id, score)| {
-            let copies = snapshot.reprints(original(id)).chain([original(id)]);
-            (id, score, copies.filter(|copy| *copy != id && scores.has(*copy)).count())
-        };
-        Ok(best.unique_by(|(id, _)| original(*id)).take(self.limit).map(folded).collect())
+impl Count {
+    pub(crate) fn run(self, indexer: &Indexer) -> Result<Total> {
+        self.0.warm_up(indexer)?;
+        indexer.view(|view| {
+            let (_, matches) = self.0.matches(view)?;
+            let originals: fixedbitset::FixedBitSet =
+                matches.iter().map(|id| view.original(id).index()).collect();
+            Ok(Total { documents: matches.ids.count_ones(..), distinct: originals.count_ones(..) })
+        })
     }
 }
 
-/// How often each document has a term. Chinese has no spaces, so where a word is rare by itself
-/// the longer words that contain it count too: 地震 finds 大地震.
-pub(crate) fn frequencies(
-    view: &View,
-    vocabulary: &Vocabulary,
-    term: &str,
-) -> Result<Vec<(DocId, f32)>> {
-    let postings = |id, weight: f32| {
-        view.snapshot
-            .postings(id)
-            .map(|list| list.into_iter().map(move |(id, count)| (id, count as f32 * weight)))
-    };
-    let mut found = Vec::new();
-    if let Some(id) = vocabulary.id(term) {
-        found.extend(postings(id, 1.0)?);
+impl CountBy {
+    pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<Facet>> {
+        self.search.warm_up(indexer)?;
+        indexer.view_for(Hold::Page, |view| {
+            By::new(view, &self.by)?.count(
+                view,
+                self.search.matches(view)?.1.iter(),
+                self.search.limit,
+            )
+        })
     }
-    if found.len() < RARE && term.chars().all(text::is_han) {
-        for id in vocabulary.containing(term).take(LONGER_WORDS) {
-            found.extend(postings(id, LONGER_WEIGHT)?);
-        }
-        found = found.into_iter().into_grouping_map().sum().into_iter().collect();
-    }
-    Ok(found)
 }
 
-fn hit(view: &View, (id, score, reprints): Ranked, terms: &[String]) -> Result<Hit> {
-    let mut row = view.row(id, view.snapshot.text(id)?, true)?;
-    let (text, title) =
-        (row.text.take().unwrap_or_default(), row.title.as_deref().unwrap_or_default());
-    let body = label::body(&text, title);
-    let snippet = snippet::best(if body.trim().is_empty() { title } else { body }, terms);
-    let labels = row.path.iter().map(|id| view.label(*id)).collect::<Result<_>>()?;
-    Ok(Hit { row, score, snippet, labels, reprints })
+impl GetFields {
+    pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<String>> {
+        indexer.view(|view| Ok(view.fields()))
+    }
 }
+
+#[cfg(test)]
+mod tests;

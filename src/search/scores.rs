@@ -17,8 +17,12 @@ impl Scores {
         }
     }
 
-    pub fn has(&self, id: DocId) -> bool {
-        self.0.get(id).is_some()
+    pub fn of(&self, id: DocId) -> f32 {
+        self.0.get(id).copied().unwrap_or(0.0)
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
     }
 
     /// Sorts only as far as it is read. Of equals, the earlier document comes first.

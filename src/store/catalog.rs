@@ -120,6 +120,11 @@ impl Catalog {
         self.granules.get(&id)
     }
 
+    /// The granules that a person named, in no order.
+    pub fn named(&self) -> impl Iterator<Item = (GranuleId, &str)> {
+        self.granules.iter().filter_map(|(id, granule)| Some((*id, granule.name.as_deref()?)))
+    }
+
     /// The number of granules of some kinds, without the root.
     pub fn granule_count(&self, wanted: impl Fn(Kind) -> bool) -> usize {
         self.kinds.iter().filter(|(kind, _)| wanted(**kind)).map(|(_, count)| count).sum()

@@ -98,7 +98,9 @@ impl Batch {
     /// Writes a record into a new store. A document needs analysing, and is the writer's to store.
     pub fn load(&mut self, record: DumpRecord) {
         match record {
-            DumpRecord::Meta(meta) => self.meta = Meta { commit: self.meta.commit, ..meta },
+            DumpRecord::Meta(meta) => {
+                self.meta = Meta { commit: self.meta.commit, fields: Default::default(), ..meta }
+            }
             DumpRecord::Folders(folders) => self.put_folders(&folders),
             DumpRecord::File(id, file) => self.put_file(id, Some(&file)),
             DumpRecord::Issues(id, issues) => self.put_issues(id, Some(&issues)),

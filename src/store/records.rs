@@ -1,13 +1,13 @@
 //! What the store holds. A change to any of these is a change of format.
 
-use std::cell::RefCell;
+use std::{cell::RefCell, collections::BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{Catalog, FileId, codec};
 use crate::{
-    document::{DocId, Document, GranuleId, Time},
+    document::{Details, DocId, Document, GranuleId, Time},
     error::{Error, Result},
     label,
     text::Fingerprint,
@@ -32,6 +32,8 @@ pub struct Meta {
     pub built: BuiltWith,
     /// The zone of the times that state none; empty before the first commit.
     pub timezone: String,
+    /// The names of the other fields that documents have had, since the store was last rewritten.
+    pub fields: BTreeSet<String>,
     pub tree: State,
     /// The index's segments, oldest first.
     pub segments: Vec<Segment>,
@@ -99,6 +101,8 @@ pub struct DocMeta {
     pub place: Place,
     /// `None` for a document that a program added.
     pub file: Option<FileId>,
+    /// Its position among its file's records.
+    pub row: Option<u32>,
     pub time: Option<Time>,
     /// When it was first filed, in Unix seconds.
     pub arrived: i64,
@@ -127,6 +131,7 @@ pub struct Identity {
     pub content: u64,
     /// The same without white space, or a title that the text repeats.
     pub text: u64,
+    pub details: u32,
 }
 
 impl Identity {
@@ -142,6 +147,7 @@ impl Identity {
                 hash(&document.title).unwrap_or(0),
             ),
             text: xxh3_64(&bare),
+            details: hash_of(&document.details) as u32,
         }
     }
 }
@@ -175,11 +181,15 @@ impl Terms {
     }
 }
 
+/// The fields that any document may have.
+pub const OWN_FIELDS: [&str; 4] = ["title", "outlet", "author", "url"];
+
 /// A document's words. The title is left uncompressed, since most listings need no more.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct PackedText {
     pub key: Option<String>,
     pub title: Option<String>,
+    pub details: Details,
     #[serde(with = "serde_bytes")]
     pub(super) text: Vec<u8>,
     pub(super) length: u32,
@@ -199,6 +209,7 @@ impl PackedText {
         Self {
             key: document.key.clone(),
             title: document.title.clone(),
+            details: document.details.clone(),
             text,
             length: document.text.len() as u32,
         }
@@ -209,6 +220,16 @@ impl PackedText {
             .with_borrow_mut(|unpacker| unpacker.decompress(&self.text, self.length as usize));
         (bytes.ok().and_then(|bytes| String::from_utf8(bytes).ok()))
             .ok_or_else(|| Error::Damaged("a document's text cannot be unpacked".into()))
+    }
+
+    /// The value of one of [`OWN_FIELDS`], or of another field.
+    pub fn field(&self, name: &str) -> Option<&str> {
+        let Details { outlet, author, url, fields } = &self.details;
+        let own = OWN_FIELDS
+            .into_iter()
+            .zip([&self.title, outlet, author, url])
+            .find(|own| own.0 == name);
+        own.map_or_else(|| fields.get(name), |own| own.1.as_ref()).map(String::as_str)
     }
 
     /// The title, or else the start of the text.
@@ -225,7 +246,14 @@ impl PackedText {
     }
 
     pub fn unpack(self, time: Option<Time>) -> Result<Document> {
-        Ok(Document { text: self.text()?, key: self.key, title: self.title, time })
+        Ok(Document {
+            text: self.text()?,
+            key: self.key,
+            title: self.title,
+            details: self.details,
+            time,
+            row: None,
+        })
     }
 }
 

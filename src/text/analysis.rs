@@ -6,11 +6,11 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    BadLine, Class, Fingerprint, WordHash, Words,
+    BadLine, Class, Fingerprint, WordHash, Words, abbreviations,
     class::classify,
-    normalise,
+    is_han, noise, normalise,
     normalise::{is_garbled, unwrap_lines},
-    segment::Segmenter,
+    segment::{Segmenter, cut_spaced},
     stem,
 };
 
@@ -71,8 +71,8 @@ impl Term<'_> {
 
 impl Analysis {
     /// The distinct terms.
-    pub fn terms(&self) -> impl ExactSizeIterator<Item = Term<'_>> {
-        (0..self.tallies.len()).map(|nth| self.term(nth))
+    pub fn terms(&self) -> impl Iterator<Item = Term<'_>> {
+        (0..self.tallies.len()).map(|nth| self.term(nth)).filter(|term| term.body + term.title > 0)
     }
 
     pub(crate) fn term(&self, nth: usize) -> Term<'_> {
@@ -82,7 +82,7 @@ impl Analysis {
         Term { word, body, title, segmenter: &self.segmenter }
     }
 
-    /// The same without their spellings: each one's hash, and its counts in the text, the title
+    /// The same without their spellings, and with the terms that are only for finding, whose counts are 0: each one's hash, and its counts in the text, the title
     /// and the lead.
     pub(crate) fn tallies(&self) -> impl ExactSizeIterator<Item = (WordHash, [u32; 3])> {
         self.tallies.iter().map(|tally| (tally.hash, [tally.body, tally.title, tally.lead]))
@@ -111,8 +111,9 @@ impl Analyzer {
         })
     }
 
-    /// Counts a document's terms. Garbled text has none.
+    /// Counts a document's terms. Function words, noise and garbled text can be found, but count 0.
     pub fn analyze(&self, title: Option<&str>, text: &str) -> Analysis {
+        let written = [text, title.unwrap_or_default()];
         let parts = [self.prepare(text), self.prepare(title.unwrap_or_default())];
         let expected = (text.len() / 8).min(4096);
         let mut slots = FxHashMap::with_capacity_and_hasher(expected, FxBuildHasher);
@@ -123,10 +124,16 @@ impl Analyzer {
             // Hashing first keeps its mispredicted branches out of the loop that counts.
             self.segmenter.cut(text, &mut |word| tokens.push((word, WordHash::of(word))));
             sequences[part].extend(tokens.iter().map(|(_, hash)| hash.bits()));
+            let mut noise = noise::find(text).into_iter().peekable();
             for (at, (word, hash)) in tokens.drain(..).enumerate() {
                 let slot = *slots.entry(hash).or_insert(words.len() as u32) as usize;
                 if slot == words.len() {
                     words.push((word, hash, [0; 3]));
+                }
+                let start = word.as_ptr().addr() - text.as_ptr().addr();
+                while noise.next_if(|noise| noise.end <= start).is_some() {}
+                if noise.peek().is_some_and(|noise| noise.start <= start) {
+                    continue;
                 }
                 words[slot].2[part] += 1;
                 words[slot].2[2] += u32::from(part == 0 && at < LEAD_WORDS);
@@ -144,48 +151,55 @@ impl Analyzer {
             segmenter: self.segmenter.clone(),
             fingerprint: Fingerprint::new(sequence.unwrap_or(&bytes)),
         };
-        if !is_garbled(text) {
-            self.tally(&words, &mut analysis);
+        if is_garbled(text) {
+            words.iter_mut().for_each(|word| word.2 = [0; 3]);
         }
+        self.tally(&words, written, &mut analysis);
         analysis
     }
 
-    /// Drops function words, and adds up the words that share a stem.
-    fn tally(&self, words: &[WordCount], into: &mut Analysis) {
+    /// Adds up the words that share a stem.
+    fn tally(&self, words: &[WordCount], written: [&str; 2], into: &mut Analysis) {
         let Analysis { buffer, tallies, .. } = into;
-        let mut stems = FxHashMap::default();
-        for &(word, hash, [body, title, lead]) in words.iter().filter(|w| self.is_content(w.0, w.1))
-        {
-            let mut add = |term: &str, hash| {
-                (!self.stop.contains(term)).then(|| {
-                    buffer.push_str(term);
-                    tallies.push(Tally {
-                        hash,
-                        end: buffer.len() as u32,
-                        body: 0,
-                        title: 0,
-                        lead: 0,
-                    });
-                    tallies.len() - 1
-                })
+        let mut add = |term: &str, hash| {
+            buffer.push_str(term);
+            tallies.push(Tally { hash, end: buffer.len() as u32, body: 0, title: 0, lead: 0 });
+            tallies.len() - 1
+        };
+        let spaced = words.iter().filter(|word| !word.0.starts_with(is_han));
+        let is_foreign = noise::foreign_function_words(spaced.clone().map(|word| word.1));
+        let (mut stems, mut counted) = (FxHashMap::default(), Vec::with_capacity(words.len()));
+        let mut hidden = Vec::new();
+        for &(word, hash, counts) in words {
+            let (slot, stopped) = match word.starts_with(is_han) {
+                true => (add(word, hash), self.stop.contains(word)),
+                false => *stems.entry(stem(word)).or_insert_with_key(|term| {
+                    (add(term, WordHash::of(term)), self.stop.contains(term))
+                }),
             };
-            let slot = match word.as_bytes()[0].is_ascii_lowercase() {
-                true => *stems
-                    .entry(stem(word))
-                    .or_insert_with_key(|term| add(term, WordHash::of(term))),
-                false => add(word, hash),
-            };
-            if let Some(slot) = slot {
-                tallies[slot].body += body;
-                tallies[slot].title += title;
-                tallies[slot].lead += lead;
+            if !stopped && self.is_content(word, hash) && !is_foreign(hash) {
+                counted.push((slot, counts));
+            }
+            if self.segmenter.has_phrases()
+                || word.starts_with(is_han) && word.bytes().any(|byte| byte.is_ascii())
+            {
+                cut_spaced(word, &mut |part| hidden.push(stem(part)));
             }
         }
-    }
-
-    /// The distinct terms to search for.
-    pub fn query(&self, query: &str) -> Vec<String> {
-        self.analyze(None, query).terms().map(|term| term.word.to_owned()).collect()
+        if spaced.clone().any(|word| {
+            word.0.starts_with(char::is_alphabetic)
+                && (word.1.is_function_word() || word.0.contains('.'))
+        }) {
+            hidden.extend(written.into_iter().flat_map(abbreviations).map(|found| found.1));
+        }
+        for term in hidden {
+            stems.entry(term).or_insert_with_key(|term| (add(term, WordHash::of(term)), false));
+        }
+        for (slot, [body, title, lead]) in counted {
+            tallies[slot].body += body;
+            tallies[slot].title += title;
+            tallies[slot].lead += lead;
+        }
     }
 
     /// The terms of a text in order, with repeats.

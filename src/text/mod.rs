@@ -1,24 +1,29 @@
 //! Text to terms: normalise, segment, drop function words, stem and count.
 
+mod abbreviations;
 mod analysis;
 mod class;
 mod dictionary;
 mod fingerprint;
 mod function_words;
 mod hash;
+mod noise;
 mod normalise;
 mod segment;
+mod sentences;
 mod units;
 mod wording;
 
+pub use abbreviations::abbreviations;
 pub use analysis::{Analysis, Analyzer};
 pub use class::{Class, Rank};
 pub use dictionary::{BadLine, Words};
 pub use fingerprint::Fingerprint;
 pub use function_words::is_function_word;
 pub(crate) use hash::WordHash;
-pub use normalise::{is_han, normalise};
-pub use segment::stem;
+pub use normalise::{is_han, normalise, unwrap_lines};
+pub use segment::{cut_spaced, is_letter, stem};
+pub use sentences::sentences;
 pub use wording::{Relation, Wording};
 
 /// Raise this when the same text is analysed differently. Stores then index their texts again.

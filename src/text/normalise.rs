@@ -11,9 +11,14 @@ use std::{
 use ferrous_opencc::{OpenCC, config::BuiltinConfig};
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
-static SIMPLIFIER: LazyLock<OpenCC> = LazyLock::new(|| {
-    OpenCC::from_config(BuiltinConfig::T2s).expect("the conversion table is built in")
-});
+/// Hong Kong's tables cover the standard characters too.
+static SIMPLIFIER: LazyLock<OpenCC> = LazyLock::new(|| converter(BuiltinConfig::Hk2s));
+/// Only for 著, which Taiwan writes for 着 too. The rest of its tables would spoil simplified text.
+static TAIWAN: LazyLock<OpenCC> = LazyLock::new(|| converter(BuiltinConfig::Tw2s));
+
+fn converter(config: BuiltinConfig) -> OpenCC {
+    OpenCC::from_config(config).expect("the conversion table is built in")
+}
 
 const UNKNOWN: u8 = 0;
 const KEEP: u8 = 1;
@@ -30,7 +35,7 @@ pub fn is_han(c: char) -> bool {
     matches!(c, '\u{4e00}'..='\u{9fff}' | '\u{3400}'..='\u{4dbf}' | '\u{20000}'..='\u{323af}')
 }
 
-/// The text in lower case, with compatibility forms (NFKC) folded and Chinese simplified.
+/// The text in lower case, with compatibility forms (NFKC) and accents folded, and Chinese simplified.
 pub fn normalise(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     let (mut copied, mut all) = (0, UNKNOWN);
@@ -53,6 +58,14 @@ pub fn normalise(text: &str) -> String {
 /// Converts only the clauses that need it: one rare character in a name is common in simplified text.
 fn simplify(text: &str) -> String {
     let convert = |clause| match str::chars(clause).any(|c| needs(c) & SIMPLIFY != 0) {
+        true if clause.contains('著') => {
+            let (general, taiwanese) = (SIMPLIFIER.convert(clause), TAIWAN.convert(clause));
+            let mut taiwanese = taiwanese.chars();
+            general
+                .chars()
+                .map(|c| taiwanese.next().filter(|own| c == '著' && *own == '着').unwrap_or(c))
+                .collect()
+        }
         true => Cow::Owned(SIMPLIFIER.convert(clause)),
         false => Cow::Borrowed(clause),
     };
@@ -93,12 +106,17 @@ fn fold(c: char, out: &mut String) {
         '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => {}
         // NFKC would spell these out and so glue them to the word before.
         '™' | '℠' => out.push(' '),
+        // Accents, and the Latin letters that bear them.
+        '\u{300}'..='\u{36f}' => {}
+        'À'..='ɏ' | 'Ḁ'..='ỿ' => {
+            out.extend(c.nfkd().flat_map(char::to_lowercase).filter(|c| !is_combining_mark(*c)))
+        }
         _ => out.extend(c.nfkc().flat_map(char::to_lowercase)),
     }
 }
 
 /// Joins Chinese lines that were wrapped at a fixed width, often in the middle of a word.
-pub(super) fn unwrap_lines(text: String) -> String {
+pub fn unwrap_lines(text: String) -> String {
     /// In bytes, twenty characters: a shorter line is a heading or an item of a list.
     const FULL_LINE: usize = 60;
     if !text.contains('\n') {
@@ -126,6 +144,10 @@ pub(super) fn is_garbled(text: &str) -> bool {
         return false;
     }
     let debris = count(|c| matches!(c, '\u{fffd}' | '\u{e000}'..='\u{e864}'));
-    let han = count(is_han);
+    // Icons from a font stand beside spaces, and wreckage does not.
+    let pairs = text.chars().zip(text.chars().skip(1));
+    let icons =
+        pairs.filter(|(a, b)| a.is_whitespace() && ('\u{e000}'..='\u{e864}').contains(b)).count();
+    let (han, debris) = (count(is_han), debris - icons);
     debris >= 3 && (debris..debris * 50).contains(&han) && count(|c| c == '的') * 20 < debris
 }

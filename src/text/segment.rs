@@ -3,8 +3,8 @@
 use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use frostem::{Algorithm, Stemmer};
 use jieba_rs::Jieba;
-use rust_stemmers::{Algorithm, Stemmer};
 
 use super::{dictionary::Entry, is_han};
 
@@ -13,7 +13,7 @@ const LONGEST_WORD: usize = 48;
 /// The least frequency of a user's word. jieba's suggestion keeps it whole only when it stands alone.
 const USER_FREQUENCY: u32 = 20_000;
 
-static STEMMER: LazyLock<Stemmer> = LazyLock::new(|| Stemmer::create(Algorithm::English));
+static STEMMER: LazyLock<Stemmer> = LazyLock::new(|| Stemmer::new(Algorithm::English));
 static STANDARD: LazyLock<Jieba> = LazyLock::new(Jieba::new);
 
 /// The stem of a normalised English word. Any other word is its own stem.
@@ -60,6 +60,11 @@ impl Segmenter {
         })
     }
 
+    /// Whether the user's dictionary has entries that are not all Chinese.
+    pub fn has_phrases(&self) -> bool {
+        self.phrases.is_some()
+    }
+
     /// Lets a phrase match across a line break or a run of spaces.
     pub fn respace(&self, text: String) -> String {
         match self.phrases {
@@ -99,7 +104,8 @@ impl Segmenter {
     }
 }
 
-fn is_letter(c: char) -> bool {
+/// Whether it can be part of a word that is set off by spaces.
+pub fn is_letter(c: char) -> bool {
     match c {
         '\0'..='\x7f' => c.is_ascii_alphanumeric(),
         '。' | '、' | '“' | '”' => false,
@@ -108,7 +114,7 @@ fn is_letter(c: char) -> bool {
 }
 
 /// Cuts text whose words stand apart. `don't`, `3.5` and `u.s` stay whole; a possessive is dropped.
-fn cut_spaced<'a>(mut text: &'a str, emit: &mut impl FnMut(&'a str)) {
+pub fn cut_spaced<'a>(mut text: &'a str, emit: &mut impl FnMut(&'a str)) {
     let run = |text: &str| text.find(|c| !is_letter(c)).unwrap_or(text.len());
     while let Some(start) = text.find(is_letter) {
         text = &text[start..];

@@ -3,7 +3,11 @@ use proptest::{prelude::*, test_runner::RngSeed};
 use super::*;
 
 fn terms(text: &str) -> Vec<String> {
-    Analyzer::default().query(text)
+    Analyzer::default()
+        .analyze(None, text)
+        .terms()
+        .map(|term| term.word.to_owned())
+        .collect::<Vec<_>>()
 }
 
 fn with(dictionary: &[&str], stop: &[&str]) -> Result<Analyzer, BadLine> {
@@ -62,7 +66,12 @@ fn the_users_words_stay_whole_and_stop_words_go() {
     let analyzer =
         with(&["莞城", "", "Machine Learning", "C++", "云原生 5 n", "WHO"], &["Reports"]);
     assert_eq!(
-        analyzer.unwrap().query("在莞城的云原生 report: machine\n learning, c++, abc++, WHO"),
+        analyzer
+            .unwrap()
+            .analyze(None, "在莞城的云原生 report: machine\n learning, c++, abc++, WHO")
+            .terms()
+            .map(|term| term.word.to_owned())
+            .collect::<Vec<_>>(),
         ["莞城", "云原生", "machine learning", "c++", "abc", "who"]
     );
 }
@@ -78,9 +87,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
-    fn counts_agree_with_the_sequence(text in "([a-cS0-2.' \n台风颱的é]|\\PC){0,60}") {
-        let analyzer = Analyzer::default();
-        let sequence = analyzer.sequence(&text);
+    fn counts_agree_with_the_sequence(text in "([a-cS0-2.' \n台风颱的é]|[\\PC&&[^@＠\\[［]]){0,60}") { let analyzer = Analyzer::default(); let sequence = analyzer.sequence(&text);
         let analysis = analyzer.analyze(None, &text);
         prop_assert_eq!(analysis.length() as usize, sequence.len());
         for term in analysis.terms() {

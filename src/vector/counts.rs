@@ -27,31 +27,44 @@ impl Count {
 
 /// One document's counts, sorted by term.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Counts(Vec<Count>);
+pub struct Counts {
+    counted: Vec<Count>,
+    /// The terms by which it is found but not filed, such as function words.
+    bare: Vec<TermId>,
+}
 
 impl FromIterator<Count> for Counts {
     /// From counts of distinct terms, in any order.
     fn from_iter<I: IntoIterator<Item = Count>>(counts: I) -> Self {
         let mut counts: Vec<Count> = counts.into_iter().collect();
         radsort::sort_by_key(&mut counts, |count| count.term);
-        Self(counts)
+        let bare = counts
+            .extract_if(.., |count| count.body + count.title == 0)
+            .map(|count| count.term)
+            .collect();
+        Self { counted: counts, bare }
     }
 }
 
 impl Counts {
+    /// The counts, and then the terms that count 0.
+    pub fn all(&self) -> impl Iterator<Item = Count> + '_ {
+        self.iter().chain(self.bare.iter().map(|&term| Count { term, body: 0, title: 0, lead: 0 }))
+    }
+
     /// The counts in order of term.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Count> + '_ {
-        self.0.iter().copied()
+        self.counted.iter().copied()
     }
 
     /// The number of distinct terms.
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.counted.len()
     }
 
     /// Whether the document has no term.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.counted.is_empty()
     }
 
     /// The number of words in the title and text, without function words.
@@ -61,20 +74,23 @@ impl Counts {
 
     /// The counts of the title alone.
     pub fn headline(&self) -> Self {
-        Self(
-            self.iter()
-                .filter(|count| count.title > 0)
-                .map(|count| Count { body: 0, lead: 0, ..count })
-                .collect(),
-        )
+        self.iter()
+            .filter(|count| count.title > 0)
+            .map(|count| Count { body: 0, lead: 0, ..count })
+            .collect()
     }
 
-    /// Varints: the gap from the last term, doubled, plus one if counts follow. Most terms occur
+    /// Varints: the number of bare terms and their gaps. Then for each other term, the gap from the last term, doubled, plus one if counts follow. Most terms occur
     /// once in the body and so need none.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = Vec::with_capacity(3 * self.0.len());
+        let mut bytes = Vec::with_capacity(3 * self.counted.len());
+        write(&mut bytes, self.bare.len() as u32, false);
         let mut last = 0;
-        for &Count { term, body, title, lead } in &self.0 {
+        for &term in &self.bare {
+            write(&mut bytes, term - std::mem::replace(&mut last, term), false);
+        }
+        last = 0;
+        for &Count { term, body, title, lead } in &self.counted {
             let counted = (body, title, lead) != (1, 0, 0);
             write(&mut bytes, term - last, counted);
             if counted {
@@ -94,7 +110,12 @@ impl Counts {
     /// Reads what [`to_bytes`](Self::to_bytes) wrote; none if the bytes are damaged.
     pub fn from_bytes(mut bytes: &[u8]) -> Option<Self> {
         let mut counts: Vec<Count> = Vec::with_capacity(bytes.len() * 2 / 3);
-        let mut term = 0u32;
+        let (mut term, mut bare) = (0u32, Vec::with_capacity(bytes.len() / 8));
+        for _ in 0..read(&mut bytes)?.0 {
+            term = term.checked_add(read(&mut bytes)?.0)?;
+            bare.push(term);
+        }
+        term = 0;
         while !bytes.is_empty() {
             let (gap, counted) = read(&mut bytes)?;
             let (body, prominent) = if counted { read(&mut bytes)? } else { (1, false) };
@@ -103,6 +124,6 @@ impl Counts {
             term = term.checked_add(gap).filter(|_| gap > 0 || counts.is_empty())?;
             counts.push(Count { term, body, title, lead });
         }
-        Some(Self(counts))
+        Some(Self { counted: counts, bare })
     }
 }

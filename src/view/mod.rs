@@ -5,7 +5,10 @@ mod row;
 use std::{cmp::Reverse, sync::Arc};
 
 use itertools::Itertools;
+use parking_lot::Mutex;
+use rayon::prelude::*;
 pub use row::Row;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -58,16 +61,26 @@ pub struct Headline {
     pub time: Option<Time>,
     /// How many reprints of it there are.
     pub reprints: usize,
+    /// Who published it.
+    pub outlet: Option<String>,
+    /// Its address.
+    pub url: Option<String>,
 }
 
 pub(crate) struct View<'a> {
     pub collection: &'a Collection,
     pub snapshot: Snapshot<'a>,
+    /// Those that this query has asked for.
+    labels: Mutex<FxHashMap<GranuleId, String>>,
 }
 
 impl Collection {
     pub fn view<T>(&self, hold: Hold, query: impl FnOnce(&View) -> Result<T>) -> Result<T> {
-        query(&View { collection: self, snapshot: self.store.read_for(hold)? })
+        query(&View {
+            collection: self,
+            snapshot: self.store.read_for(hold)?,
+            labels: Mutex::default(),
+        })
     }
 }
 
@@ -100,6 +113,21 @@ impl View<'_> {
                 false => Error::NotFound(format!("there is no document {id}")),
             }
         })
+    }
+
+    /// The document that one is a reprint of, or else itself.
+    pub fn original(&self, id: DocId) -> DocId {
+        self.snapshot.doc(id).and_then(|doc| doc.place.duplicate_of).unwrap_or(id)
+    }
+
+    /// The names of the fields that documents have.
+    pub fn fields(&self) -> Vec<String> {
+        store::OWN_FIELDS
+            .map(String::from)
+            .into_iter()
+            .chain(self.snapshot.meta.fields.iter().cloned())
+            .unique()
+            .collect()
     }
 
     pub fn document(&self, id: DocId) -> Result<Document> {
@@ -164,6 +192,20 @@ impl View<'_> {
 
     /// Of a live granule.
     pub fn label(&self, id: GranuleId) -> Result<String> {
+        if let Some(known) = self.labels.lock().get(&id) {
+            return Ok(known.clone());
+        }
+        let label = self.make_label(id)?;
+        self.labels.lock().insert(id, label.clone());
+        Ok(label)
+    }
+
+    /// Makes many labels on all cores, ahead of need.
+    pub fn prepare_labels(&self, ids: Vec<GranuleId>) -> Result<()> {
+        ids.into_par_iter().try_for_each(|id| self.label(id).map(drop))
+    }
+
+    fn make_label(&self, id: GranuleId) -> Result<String> {
         let Some(granule) = self.snapshot.granule(id).filter(|_| id != GranuleId::ROOT) else {
             return Ok("All documents".into());
         };
@@ -210,10 +252,13 @@ impl View<'_> {
     }
 
     pub fn headline(&self, id: DocId) -> Result<Headline> {
+        let (time, mut packed) = (self.doc(id)?.time, self.snapshot.text(id)?);
         Ok(Headline {
             id,
-            time: self.doc(id)?.time,
-            headline: self.title(id)?,
+            time,
+            outlet: packed.details.outlet.take(),
+            url: packed.details.url.take(),
+            headline: packed.headline()?,
             reprints: self.snapshot.reprints(id).count(),
         })
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::View;
 use crate::{
-    document::{DocId, GranuleId, Time},
+    document::{Details, DocId, GranuleId, Time},
     error::Result,
     store::PackedText,
     tree::Kind,
@@ -34,6 +34,17 @@ pub struct Row {
     pub event: Option<GranuleId>,
     /// The document that this is a copy or a reprint of.
     pub duplicate_of: Option<DocId>,
+    /// The label of `theme`.
+    pub theme_label: Option<String>,
+    /// The label of `topic`.
+    pub topic_label: Option<String>,
+    /// The label of `event`.
+    pub event_label: Option<String>,
+    /// Its position among its file's records, from 1; `None` for a file of one document.
+    pub row: Option<u32>,
+    /// Its outlet, author, address and other fields.
+    #[serde(flatten)]
+    pub details: Details,
     /// The text as it was read, where it was asked for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
@@ -48,6 +59,9 @@ impl View<'_> {
                 .copied()
                 .find(|id| self.snapshot.granule(*id).is_some_and(|granule| is(granule.kind)))
         };
+        let (theme, topic, event) =
+            (path.first().copied(), of_kind(Kind::is_topic), of_kind(Kind::is_event));
+        let label = |id: Option<GranuleId>| id.map(|id| self.label(id)).transpose();
         Ok(Row {
             id,
             source: doc
@@ -59,9 +73,14 @@ impl View<'_> {
             key: packed.key,
             title: packed.title,
             time: doc.time,
-            theme: path.first().copied(),
-            topic: of_kind(|kind| kind.is_topic()),
-            event: of_kind(|kind| kind.is_event()),
+            theme_label: label(theme)?,
+            topic_label: label(topic)?,
+            event_label: label(event)?,
+            theme,
+            topic,
+            event,
+            row: doc.row,
+            details: packed.details,
             duplicate_of: doc.place.duplicate_of,
             path,
         })

@@ -25,12 +25,13 @@ const MOMENTS: usize = 12;
 
 /// The treemap, hot topics and timelines of a branch and a period, as self-contained HTML.
 pub fn report(store: &Connection, of: Extent, language: Language) -> Result<String> {
-    let (map, at) = (store.ask(GetMap(of))?, |id| Extent { id, ..of });
+    let (map, at) = (store.ask(GetMap(of.clone()))?, |id| Extent { id, ..of.clone() });
     let top = &map.top;
     let hot = store.ask(GetHot {
         since: of.since,
         until: of.until,
         granule: top.granule.id,
+        query: of.query.clone(),
         ..GetHot::default()
     })?;
     let themes = top
@@ -59,8 +60,8 @@ pub fn report(store: &Connection, of: Extent, language: Language) -> Result<Stri
         .map(|map| map.top.granule.id)
         .chain(stories.iter().map(|(timeline, _)| timeline.granule.id));
     let ui = Ui { language, links: Links::File(anchors.collect()) };
-    let (title, volume) = (language.label(&top.granule), store.ask(GetVolume(of))?);
-    let main_events = store.ask(GetTimeline { of, limit: MOMENTS })?;
+    let (title, volume) = (language.label(&top.granule), store.ask(GetVolume(of.clone()))?);
+    let main_events = store.ask(GetTimeline { of: of.clone(), limit: MOMENTS })?;
     let period = {
         let end = |given: bool, time, own| if given { Some(time) } else { own };
         wording::span(

@@ -64,6 +64,20 @@ impl Language {
         }
     }
 
+    /// Something to count by. A field of the documents' own keeps its name.
+    pub(super) fn field(self, name: &str) -> &str {
+        let known = [
+            ("month", "月"),
+            ("week", "周"),
+            ("day", "日"),
+            ("theme", "主题"),
+            ("topic", "话题"),
+            ("outlet", "媒体"),
+            ("author", "作者"),
+        ];
+        self.say(name, known.into_iter().find(|pair| pair.0 == name).map_or(name, |pair| pair.1))
+    }
+
     /// An operation of the log.
     pub(super) fn op(self, op: &str) -> &str {
         match op {

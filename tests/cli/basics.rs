@@ -102,6 +102,8 @@ fn a_row_has_the_fields_of_the_contract() {
     let expected = json!({
         "id": "d1", "source": path, "key": "k1", "title": "颱風", "time": "2024-03-05T09:07:00+08:00", "path": [],
         "theme": null, "topic": null, "event": null, "duplicate_of": null, "text": "ＧＰＵ 颱風",
+        "theme_label": null, "topic_label": null, "event_label": null, "row": 1,
+        "outlet": null, "author": null, "url": null, "fields": {},
     });
     assert_eq!(sandbox.export(), [expected]);
     assert!(sandbox.json_lines(&["export"])[0].get("text").is_none());

@@ -139,7 +139,7 @@ fn reprints_with_other_bylines_count_but_are_not_distinct() {
     assert_eq!((&shown["size"], &shown["distinct"]), (&json!(15), &json!(4)));
     assert!(sandbox.run(&["show", event]).contains("and 11 reprints"));
     // Search folds the copies that match, and no others.
-    let found = sandbox.run(&["search", &[3004, 3005, 3006].map(news::word).join(" ")]);
+    let found = sandbox.run(&["search", "--any", &[3004, 3005, 3006].map(news::word).join(" ")]);
     assert_eq!(found.matches("and 2 reprints").count(), 1, "{found}");
 }
 
@@ -215,7 +215,8 @@ fn a_user_dictionary_re_weighs_the_store_from_its_saved_text() {
     sandbox.write("b.txt", "A machine for learning 老街");
     sandbox.index();
     let before = sandbox.export();
-    assert_eq!([sandbox.search("machine learning").len(), sandbox.search("老街").len()], [2, 2]);
+    let alike = || sandbox.json(&["similar", "d1"])["documents"].as_array().unwrap().len();
+    assert_eq!(alike(), 1);
     std::fs::remove_dir_all(sandbox.path("")).unwrap();
 
     sandbox.settings("dictionary = 'words.txt'\nstop_words = ['老街']");
@@ -225,8 +226,9 @@ fn a_user_dictionary_re_weighs_the_store_from_its_saved_text() {
     words("莞城\r\n\r\nmachine learning\r\n");
     assert_eq!(
         ["machine learning", "莞城", "老街"].map(|query| sandbox.search(query).len()),
-        [1, 1, 0]
+        [2, 1, 2]
     );
+    assert_eq!(alike(), 0);
     assert_eq!(
         sandbox.export().iter().map(|row| &row["text"]).collect::<Vec<_>>(),
         [&before[0]["text"], &before[1]["text"]]

@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 use crate::harness::*;
 
 mod documents;
+mod exports;
 mod limits;
 mod records;
 
@@ -111,7 +112,7 @@ fn each_file_that_is_skipped_has_its_reason() {
         ("nothing.pdf", Vec::new(), "empty"),
         ("photo.JPG", b"\xff\xd8\xff".into(), "picture"),
         ("noise.txt", (0..=255).cycle().take(4000).collect(), "binary"),
-        ("old.doc", "x".into(), "save it as .docx"),
+        ("old.odt", "x".into(), "save it as .docx"),
         ("fake.pdf", BRIDGE.into(), "not a valid PDF"),
         ("half.docx", docx("<w:p/>")[..60].into(), "damaged"),
         ("secret.xlsx", b"\xd0\xcf\x11\xe0".iter().copied().chain(locked).collect(), "password"),

@@ -62,7 +62,7 @@ fn the_window_is_the_last_three_days_and_trends_look_back() {
     );
 
     let first = sandbox.json(&["hot"])[0].clone();
-    assert_eq!(hot(&sandbox, &["--in", first["granule"].as_str().unwrap()]), ["1 7 new"]);
+    assert_eq!(hot(&sandbox, &["--in", first["granule"].as_str().unwrap()]), ["1 17 new"]);
     let rows = sandbox.export();
     assert_eq!(
         rows.iter().find(|row| row["id"] == first["document"]).unwrap()["topic"],

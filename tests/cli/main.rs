@@ -24,6 +24,7 @@ mod news;
 mod privacy;
 mod queries;
 mod reprints;
+mod search;
 mod stories;
 mod time;
 mod watching;

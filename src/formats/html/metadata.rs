@@ -4,6 +4,7 @@ use dom_query::Document;
 use serde_json::Value;
 
 use super::{headline::Headline, lines::Line};
+use crate::document::Details;
 use crate::formats::{
     dateline::{self, Mark},
     dates::{self, Stated},
@@ -97,4 +98,25 @@ pub fn implied_time(page: &Document) -> Option<Stated> {
         let assigned = assigned.captures(&scripts).map(|found| found.extract::<1>().1[0]);
         element.as_deref().into_iter().chain(assigned).find_map(|value| dates::parse(value).known())
     })
+}
+
+/// The outlet, the author and the address that a page declares.
+pub fn details(page: &Document, linked_data: &[Value]) -> Details {
+    let first = |names| declared(page, names).into_iter().find(|value| !value.starts_with("http"));
+    let linked = |role: &str| {
+        let named = |object: &Value| {
+            let party = object[role].get(0).unwrap_or(&object[role]);
+            party["name"].as_str().or(party.as_str()).map(one_line)
+        };
+        linked_data.iter().find_map(named).filter(|name| !name.is_empty())
+    };
+    let canonical = page.select(r#"link[rel="canonical"]"#).attr("href").map(String::from);
+    Details {
+        outlet: first("ogsitename citationjournaltitle sitename")
+            .or_else(|| linked("publisher"))
+            .or_else(|| first("source contentsource")),
+        author: linked("author").or_else(|| first("author articleauthor citationauthor dccreator")),
+        url: canonical.into_iter().chain(declared(page, "ogurl")).find(|url| url.contains("://")),
+        ..Details::default()
+    }
 }

@@ -3,19 +3,30 @@
 mod headline;
 mod lines;
 mod metadata;
+mod wechat;
 
-use dom_query::Document;
+use dom_query::{Document, NodeRef};
 use dom_smoothie::{Config, Readability};
 use html5ever::tendril::TendrilSink;
 
 use self::lines::Line;
-use super::{Article, Unreadable, limits, pattern};
+use super::{Article, Unreadable, credits, limits, pattern, press};
 
 pub fn read(html: &str) -> Result<Article, Unreadable> {
     let page = parse(html)?;
-    let linked_data = metadata::linked_data(&page);
-    let lines = lines::of(page.root());
+    if let Some(post) = wechat::read(&page)? {
+        return Ok(post);
+    }
+    let (linked_data, lines) = (metadata::linked_data(&page), lines::of(page.root()));
+    let whole = joined(&lines);
+    if !press::articles(&whole).is_empty() {
+        return Ok(Article { text: whole, ..Article::default() });
+    }
+    let mut details = metadata::details(&page, &linked_data);
     let headline = headline::find(&page, &linked_data, &lines);
+    if let Some(at) = headline.as_ref().and_then(|headline| headline.line) {
+        credits::complete(&mut details, &joined(&lines[at..lines.len().min(at + 6)]));
+    }
     let declared = metadata::declared_time(&page, &linked_data);
     let implied = metadata::implied_time(&page);
     let text = article(page, &lines).unwrap_or_else(|| prose(&lines));
@@ -24,13 +35,45 @@ pub fn read(html: &str) -> Result<Article, Unreadable> {
         title: headline.map(|headline| headline.text),
         time: time.or(implied),
         text,
+        details,
         note: None,
     })
+}
+
+/// All that some HTML shows, a block a line.
+pub fn text_of(html: &str) -> Result<String, Unreadable> {
+    Ok(joined(&lines::of(parse(html)?.root())))
+}
+
+/// A field's text without its markup, if it has any. One that only mentions a tag stays as it is.
+pub fn unmarked(text: String) -> String {
+    let markup = pattern!(
+        r"(?i)</(?:p|div|span|a|b|i|em|strong|font|li|td|h[1-6]|section)>|<br ?/?>|<img [^>]*src=|^\s*<p>"
+    );
+    match text.contains('<') && markup.is_match(&text) {
+        true => text_of(&text).ok().filter(|shown| !shown.is_empty()).unwrap_or(text),
+        false => text,
+    }
+}
+
+/// The rows of a page's tables, or of a workbook in Excel's old XML.
+pub fn rows(html: &str) -> Result<Vec<Vec<String>>, Unreadable> {
+    let cells = |row: &NodeRef| {
+        row.element_children().into_iter().map(|cell| joined(&lines::of(cell))).collect()
+    };
+    Ok(parse(html)?.select("tr, row").nodes().iter().map(cells).collect())
+}
+
+fn joined(lines: &[Line]) -> String {
+    lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n")
 }
 
 /// Parses a tag at a time, to refuse deep nesting before its quadratic cost is paid.
 fn parse(html: &str) -> Result<Document, Unreadable> {
     let mut parser = html5ever::parse_document(Document::default(), Default::default());
+    // XHTML may close these at once, where HTML would take the rest of the page for their content.
+    let html = pattern!(r"(?i)<(script|style|title|textarea|iframe)\b([^<>]*)/>")
+        .replace_all(html, "<$1$2></$1>");
     for piece in html.split_inclusive('>') {
         parser.process(piece.into());
         let root = parser.tokenizer.sink.sink.root();
@@ -43,6 +86,8 @@ fn parse(html: &str) -> Result<Document, Unreadable> {
 
 fn article(page: Document, lines: &[Line]) -> Option<String> {
     page.select("nav, footer, noscript, select, button").remove();
+    // The library takes these for readers' comments.
+    page.select(r#"[class*="commentar" i], [id*="commentar" i]"#).remove_attrs(&["class", "id"]);
     // Some pages hide the article until a script has run.
     let veiled = page.select(r#"[style*="visibility"]"#);
     veiled

@@ -17,7 +17,7 @@ pub type Posting = (DocId, u32);
 
 /// The frequency that the index records: a word of the title counts three times.
 pub fn frequency(count: &Count) -> u32 {
-    count.body + 3 * count.title
+    (count.body + 3 * count.title).max(1)
 }
 
 /// Writes the segment of one commit's documents, which come in order of id.
@@ -28,9 +28,9 @@ pub(super) fn write_segment(
     writes: &mut Writes,
 ) -> Segment {
     let mut postings: Vec<(TermId, Posting)> =
-        Vec::with_capacity(documents.iter().map(|(_, counts)| counts.len()).sum());
+        Vec::with_capacity(documents.iter().map(|(_, counts)| counts.all().size_hint().0).sum());
     for (id, counts) in documents {
-        postings.extend(counts.iter().map(|count| (count.term, (*id, frequency(&count)))));
+        postings.extend(counts.all().map(|count| (count.term, (*id, frequency(&count)))));
     }
     // Stable, so each term's documents stay in order.
     radsort::sort_by_key(&mut postings, |(term, _)| *term);
@@ -45,13 +45,29 @@ impl Snapshot<'_> {
     /// The documents that hold a term, in no particular order.
     pub fn postings(&self, term: TermId) -> Result<Vec<Posting>> {
         let mut list = Vec::new();
+        self.for_each_posting_of(vec![term], |_, posting| list.push(posting))?;
+        Ok(list)
+    }
+
+    /// Visits the postings of some terms, in no particular order.
+    pub fn for_each_posting_of(
+        &self,
+        mut terms: Vec<TermId>,
+        mut visit: impl FnMut(TermId, Posting),
+    ) -> Result<()> {
+        terms.sort_unstable();
+        terms.dedup();
+        let Some(&first) = terms.first() else { return Ok(()) };
         for segment in &self.meta.segments {
-            let cursor = Cursor::seek(self.kv, segment.id, term)?;
-            if cursor.term == Some(term) {
-                self.read_live(segment, &cursor, |posting| list.push(posting))?;
+            let mut cursor = Cursor::seek(self.kv, segment.id, first)?;
+            for &term in &terms {
+                cursor.skip_to(self.kv, segment.id, term)?;
+                if cursor.term == Some(term) {
+                    self.read_live(segment, &cursor, |posting| visit(term, posting))?;
+                }
             }
         }
-        Ok(list)
+        Ok(())
     }
 
     /// Visits the whole index, a segment at a time.

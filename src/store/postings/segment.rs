@@ -92,6 +92,17 @@ impl Cursor {
         Ok(cursor)
     }
 
+    /// Moves on as [`Self::seek`] would, but within its chunk where it can.
+    pub fn skip_to(&mut self, kv: &Kv, segment: u32, term: TermId) -> Result<()> {
+        while self.term.is_some_and(|found| found < term) {
+            match self.list.end == self.chunk.len() {
+                true => *self = Self::seek(kv, segment, term)?,
+                false => self.advance()?,
+            }
+        }
+        Ok(())
+    }
+
     pub fn advance(&mut self) -> Result<()> {
         if self.list.end == self.chunk.len() {
             self.term = None;

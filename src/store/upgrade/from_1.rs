@@ -31,7 +31,13 @@ impl Format1 {
             }
             old::Record::Blob(name, bytes) => DumpRecord::Blob(name, bytes),
             old::Record::Document(id, card, old::Text { key, title, zstd, length }) => {
-                let text = PackedText { key, title, text: zstd.into_vec(), length };
+                let text = PackedText {
+                    key,
+                    title,
+                    details: Default::default(),
+                    text: zstd.into_vec(),
+                    length,
+                };
                 DumpRecord::Document(id.into(), doc(card), text)
             }
         }

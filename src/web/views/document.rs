@@ -17,10 +17,11 @@ const SHOWN_CHARS: usize = 200_000;
 
 impl Visit<'_> {
     pub fn document(&self, id: DocId) -> Result<View> {
-        let Shown::Document(view) = self.store.ask(Show::new(Id::Document(id)))? else {
+        let limit = self.params.limit("reprints", REPRINTS);
+        let Shown::Document(view) = self.store.ask(Show { id: Id::Document(id), limit })? else {
             return Err(Error::NotFound(format!("there is no document {id}")));
         };
-        let (ui, DocumentView { row, ancestors, reprints, why }) = (&self.ui, &*view);
+        let (ui, DocumentView { row, ancestors, reprints, reprinted, why }) = (&self.ui, &*view);
         let similar = self.store.ask(GetSimilar { id, limit: SIMILAR })?.documents;
         let text = row.text.as_deref().unwrap_or_default();
         let title = row.title.clone().unwrap_or_else(|| label::lead(text));
@@ -45,6 +46,8 @@ impl Visit<'_> {
                     p.facts {
                         span { (ui.say("Document ", "文档 ")) (id) }
                         @if let Some(time) = row.time { span { (format!("{:.16}", time.to_string()).replace('T', " ").trim_end_matches(" 00:00")) } }
+                        (ui.outlet(row.details.outlet.as_deref(), row.details.url.as_deref()))
+                        @if let Some(author) = &row.details.author { span { (author) } }
                         @if let Some(original) = row.duplicate_of { span { (ui.say("Reprint of ", "转载自 ")) (ui.document_link(original, &original.to_string())) } }
                     }
                 }
@@ -63,6 +66,7 @@ impl Visit<'_> {
                 article.card {
                     @for paragraph in paragraphs { p { (paragraph) } }
                     @if shown.len() < text.len() { p.note { (ui.say("The text goes on. For all of it: ", "正文未完。查看全文：")) code { "granule show " (id) } } }
+                    @for (name, value) in &row.details.fields { p.note { b { (name) } " " (value) } }
                     footer.note { (row.source.as_deref().unwrap_or_default()) @if let Some(key) = &row.key { " · " (key) } }
                 }
                 div {
@@ -70,7 +74,7 @@ impl Visit<'_> {
                     (ui.card(ui.say("Similar documents", "相似文档"), self.similar(&similar)))
                     @if !reprints.is_empty() {
                         (ui.card(&ui.language.count(reprints.len(), "reprint", "篇转载"), html! {
-                            p.chips { @for id in reprints.iter().take(REPRINTS) { (ui.document_link(*id, &id.to_string())) } }
+                            div #reprints { (ui.headlines(reprinted)) (self.show_more("reprints", reprints.len() > limit, limit)) }
                         }))
                     }
                 }
@@ -107,7 +111,7 @@ impl Visit<'_> {
             @if neighbours.is_empty() { p.empty { (ui.say("No document is like it.", "没有相似的文档。")) } }
             ul.rows {
                 @for Neighbour { document, similarity, .. } in neighbours {
-                    li { span { (ui.document_link(document.id, &document.headline)) (ui.reprints(document.reprints)) } small { (format!("{similarity:.2}")) } }
+                    li { span { (ui.document_link(document.id, &document.headline)) (ui.reprints(document.id, document.reprints)) } small { (format!("{similarity:.2}")) } }
                 }
             }
         }

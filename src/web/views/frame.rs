@@ -93,11 +93,13 @@ impl Visit<'_> {
         }
     }
 
-    /// A link to the same page with longer lists, if one was `cut` at `limit`.
-    pub(super) fn show_more(&self, cut: bool, limit: usize) -> Markup {
+    /// A link to the same page with one list longer, if that was `cut` at `limit`.
+    pub(super) fn show_more(&self, list: &str, cut: bool, limit: usize) -> Markup {
         html! {
             @if cut && limit < LONGEST_LIST {
-                a.more href=(self.params.clone().with("n", limit * 4).query()) { (self.ui.say("Show more", "显示更多")) }
+                a.more data-list=(list) href=(self.params.clone().with(list, limit * 4).query()) { (self.ui.say("Show more", "显示更多")) }
+            } @else if cut {
+                p.note { (self.ui.say("There are more. Choose a shorter period to see them.", "还有更多，请缩短时间范围查看。")) }
             }
         }
     }

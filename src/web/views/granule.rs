@@ -10,6 +10,7 @@ use crate::{
         GetLatest, GetLog, GetMap, GetTimeline, GetVolume, GranuleView, Logged, Show, Shown,
         Summary, Tile,
     },
+    search::{self, CountBy, Facet, Search},
     tree::Kind,
     web::wording::{date, number, span},
 };
@@ -20,7 +21,10 @@ const INVOLVED: usize = 6;
 
 impl Visit<'_> {
     pub fn granule(&self, id: GranuleId) -> Result<View> {
-        match self.store.ask(Show { id: Id::Granule(id), limit: self.params.limit(LISTED) })? {
+        match self
+            .store
+            .ask(Show { id: Id::Granule(id), limit: self.params.limit("inside", LISTED) })?
+        {
             Shown::Granule(view) if view.granule.size == 0 && id == GranuleId::ROOT => {
                 Ok(self.welcome())
             }
@@ -31,16 +35,34 @@ impl Visit<'_> {
     }
 
     fn live(&self, view: &GranuleView) -> Result<View> {
-        let (ui, granule, limit) = (&self.ui, &view.granule, self.params.limit(LISTED));
+        let (ui, granule) = (&self.ui, &view.granule);
+        let [moments, documents, changes, inside] =
+            ["moments", "latest", "history", "inside"].map(|list| self.params.limit(list, LISTED));
         let (of, is_root) = (self.params.extent(granule.id)?, granule.id == GranuleId::ROOT);
-        let (map, volume) = (self.store.ask(GetMap(of))?, self.store.ask(GetVolume(of))?);
-        let timeline = self.store.ask(GetTimeline { of, limit })?;
-        let latest = self.store.ask(GetLatest { of, limit })?;
+        let (map, volume) =
+            (self.store.ask(GetMap(of.clone()))?, self.store.ask(GetVolume(of.clone()))?);
+        let timeline = self.store.ask(GetTimeline { of: of.clone(), limit: moments })?;
+        let latest = self.store.ask(GetLatest { of: of.clone(), limit: documents })?;
+        let search = Search {
+            granule: granule.id,
+            since: of.since,
+            until: of.until,
+            limit: usize::MAX,
+            ..Search::default()
+        };
+        let mut outlets = match granule.kind {
+            Kind::Theme => Vec::new(),
+            _ => self.store.ask(CountBy { search, by: "outlet".into() })?,
+        };
+        outlets.retain(|outlet| outlet.value.is_some());
+        outlets.sort_by_key(|outlet| (outlet.first.is_none(), outlet.first));
         let history = match is_root {
             true => Vec::new(),
-            false => {
-                self.store.ask(GetLog { granule: Some(granule.id), limit, ..GetLog::default() })?
-            }
+            false => self.store.ask(GetLog {
+                granule: Some(granule.id),
+                limit: changes,
+                ..GetLog::default()
+            })?,
         };
         let corrections = if is_root {
             html! {}
@@ -69,21 +91,22 @@ impl Visit<'_> {
             div.columns {
                 div {
                     (ui.card(ui.say("Volume", "报道量"), ui.chart(&volume)))
-                    (ui.card(chronicle, html! { (ui.timeline(&timeline)) (self.show_more(timeline.more > 0, limit)) }))
+                    (ui.card(chronicle, html! { (ui.timeline(&timeline)) (self.show_more("moments", timeline.more > 0, moments)) }))
                     @if !history.is_empty() {
                         (ui.card(ui.say("History", "演变记录"), html! {
                             (self.history(granule.id, &history))
-                            (self.show_more(history.len() == limit, limit))
+                            (self.show_more("history", history.len() == changes, changes))
                         }))
                     }
                 }
                 div {
                     (ui.card(ui.say("Latest documents", "最新文档"), html! {
                         (ui.headlines(&latest))
-                        (self.show_more(latest.len() == limit, limit))
+                        (self.show_more("latest", latest.len() == documents, documents))
                     }))
+                    @if !outlets.is_empty() { (ui.card(ui.say("Outlets, the earliest first", "报道媒体（按首发先后）"), self.outlets(granule.id, &outlets))) }
                     @if !view.children.is_empty() {
-                        (ui.card(ui.say("Inside", "下级"), html! { (self.granules(&view.children)) (self.show_more(view.more > 0, limit)) }))
+                        (ui.card(ui.say("Inside", "下级"), html! { (self.granules(&view.children)) (self.show_more("inside", view.more > 0, inside)) }))
                     }
                 }
             }
@@ -100,6 +123,17 @@ impl Visit<'_> {
                 @if granule.distinct < granule.size { span { (ui.language.count((granule.size - granule.distinct) as usize, "reprint", "篇转载")) } }
                 span { (span(granule.first, granule.last)) }
                 @if granule.pinned { span.pinned { (ui.say("Pinned", "已固定")) } }
+            }
+        }
+    }
+
+    fn outlets(&self, id: GranuleId, outlets: &[Facet]) -> Markup {
+        html! {
+            ul.rows {
+                @for (outlet, name) in outlets.iter().filter_map(|outlet| Some((outlet, outlet.value.as_deref()?))) {
+                    @let href = self.ui.listing(&[("in", id.to_string()), ("q", search::for_value("outlet", name))]);
+                    li { span { (name) " " a.tally href=[href] { (number(outlet.documents)) } } time { (date(outlet.first)) } }
+                }
             }
         }
     }

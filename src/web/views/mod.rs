@@ -6,6 +6,7 @@ mod frame;
 mod granule;
 mod lists;
 mod parts;
+mod search;
 mod treemap;
 
 use std::collections::BTreeMap;
@@ -42,6 +43,16 @@ impl Ui {
         self.language.say(english, chinese)
     }
 
+    /// Where a count leads: the documents of the period, reprints included, that these parameters admit.
+    fn listing(&self, params: &[(&str, String)]) -> Option<String> {
+        let Links::Site(period) = &self.links else { return None };
+        let period = Params::parse(period.trim_start_matches('?')).with("reprints", "on");
+        Some(format!(
+            "search{}",
+            params.iter().fold(period, |all, (name, value)| all.with(name, value)).query()
+        ))
+    }
+
     fn href(&self, id: Id) -> Option<String> {
         match (&self.links, id) {
             (Links::Site(_), Id::Document(id)) => Some(id.to_string()),
@@ -75,6 +86,7 @@ impl Params {
 
     fn with(mut self, name: &str, value: impl ToString) -> Self {
         self.0.insert(name.into(), value.to_string());
+        self.0.retain(|_, value| !value.is_empty());
         self
     }
 
@@ -97,12 +109,16 @@ impl Params {
     /// A granule with the period, whose last day is included.
     fn extent(&self, id: GranuleId) -> Result<Extent> {
         let bound = |name| self.get(name).map(str::parse).transpose().map_err(Error::BadArgument);
-        Ok(Extent { id, since: bound("since")?, until: bound("until")? })
+        Ok(Extent { id, since: bound("since")?, until: bound("until")?, query: String::new() })
     }
 
-    /// The length of the page's lists.
-    fn limit(&self, usual: usize) -> usize {
-        self.get("n").and_then(|limit| limit.parse().ok()).unwrap_or(usual).clamp(1, LONGEST_LIST)
+    fn branch(&self) -> Result<GranuleId> {
+        self.get("in").map_or(Ok(GranuleId::ROOT), |id| id.parse().map_err(Error::BadArgument))
+    }
+
+    /// The length of one of the page's lists.
+    fn limit(&self, list: &str, usual: usize) -> usize {
+        self.get(list).and_then(|limit| limit.parse().ok()).unwrap_or(usual).clamp(1, LONGEST_LIST)
     }
 }
 

@@ -1,11 +1,12 @@
 //! The pieces from which pages and reports are made.
 
+use itertools::Itertools;
 use maud::{Markup, html};
 
 use super::{Links, Ui};
 use crate::{
-    document::{DocId, Id},
-    reports::{Headline, Hot, Summary, Timeline, Trend, Volume},
+    document::{DocId, Id, link},
+    reports::{Headline, Hot, HotTopic, Summary, Timeline, Trend, Volume},
     web::wording::{date, number},
 };
 
@@ -13,6 +14,7 @@ use crate::{
 /// documents, so that a few reports do not become slabs.
 const FEWEST_BARS: f32 = 14.0;
 const LOWEST_PEAK: usize = 3;
+const LINKED_IDS: usize = 5000;
 
 impl Ui {
     /// What a period leaves out.
@@ -38,15 +40,22 @@ impl Ui {
         html! { span class={ "badge " (trend_class(trend)) } { (self.language.trend(trend)) } }
     }
 
-    pub(super) fn reprints(&self, count: usize) -> Markup {
-        html! { @if count > 0 { " " small { "+" (self.language.count(count, "reprint", "篇转载")) } } }
+    pub(super) fn reprints(&self, of: DocId, count: usize) -> Markup {
+        let href = self.href(Id::Document(of)).map(|page| page + "#reprints");
+        html! { @if count > 0 { " " small { a href=[href] { "+" (self.language.count(count, "reprint", "篇转载")) } } } }
+    }
+
+    /// An outlet, which leads to the document's own address.
+    pub(super) fn outlet(&self, outlet: Option<&str>, url: Option<&str>) -> Markup {
+        let name = outlet.or(link(url).map(|_| self.say("link", "原文")));
+        html! { @if let Some(name) = name { " " a.outlet href=[link(url)] rel="noreferrer" { (name) } } }
     }
 
     pub(super) fn headlines(&self, headlines: &[Headline]) -> Markup {
         html! {
             ul.rows {
                 @for line in headlines {
-                    li { span { (self.document_link(line.id, &line.headline)) (self.reprints(line.reprints)) } time { (date(line.time)) } }
+                    li { span { (self.document_link(line.id, &line.headline)) (self.outlet(line.outlet.as_deref(), line.url.as_deref())) (self.reprints(line.id, line.reprints)) } time { (date(line.time)) } }
                 }
             }
         }
@@ -92,6 +101,7 @@ impl Ui {
                         time { (date(moment.headline.time)) }
                         div {
                             (self.document_link(moment.headline.id, &moment.headline.headline))
+                            (self.outlet(moment.headline.outlet.as_deref(), moment.headline.url.as_deref()))
                             @if let Some(event) = &moment.event {
                                 " " a.tally href=[self.href(Id::Granule(event.id))] { (self.language.count(moment.documents, "report", "篇报道")) }
                                 @if moment.first.headline != moment.headline.headline {
@@ -101,7 +111,7 @@ impl Ui {
                                     }
                                 }
                             } @else {
-                                (self.reprints(moment.documents - 1))
+                                (self.reprints(moment.headline.id, moment.documents - 1))
                             }
                         }
                     }
@@ -111,6 +121,14 @@ impl Ui {
                 @let more = number(timeline.more);
                 p.note { (self.say(format!("Not shown: {more} lesser moments."), format!("另有 {more} 项次要动态未列出。"))) }
             }
+        }
+    }
+
+    /// Where a hot topic's count leads. Where the ids would not fit an address, that is its granule.
+    fn counted(&self, topic: &HotTopic) -> Option<String> {
+        match topic.ids.len() {
+            ..=LINKED_IDS => self.listing(&[("ids", topic.ids.iter().join(" "))]),
+            _ => self.href(Id::Granule(topic.granule?)),
         }
     }
 
@@ -133,7 +151,7 @@ impl Ui {
                         }
                         div.heat {
                             (self.badge(Some(topic.trend)))
-                            span { (self.language.documents(topic.documents)) }
+                            a href=[self.counted(topic)] { (self.language.documents(topic.documents)) }
                             progress max=[most] value=(topic.documents) aria-hidden="true" {}
                         }
                     }

@@ -13,7 +13,19 @@ fn a_file_past_a_limit_is_refused_and_one_within_it_is_read() {
     let record = gzip(format!("\n{}\n", json!({"text": PORT})));
     sandbox.write("bomb.csv.gz", megabytes(300));
     sandbox.write("long.jsonl.gz", [megabytes(33), record].concat());
-    sandbox.write("long.json.gz", [gzip("[{\"text\": \""), megabytes(33)].concat());
+    sandbox.write(
+        "long.json.gz",
+        [
+            gzip("[{\"text\": \""),
+            megabytes(33),
+            gzip(format!("\"}}, {}]", json!({ "text": PORT }))),
+        ]
+        .concat(),
+    );
+    sandbox.write(
+        "long.csv.gz",
+        [gzip("text\n\""), megabytes(33), gzip(format!("\"\n{PORT}\n"))].concat(),
+    );
     sandbox.write("deep.html", "<div>".repeat(100_000));
     sandbox.write("deep.docx", docx(&"<w:tbl>".repeat(600)));
     sandbox.write("deep.json", "[".repeat(100_000));
@@ -23,12 +35,17 @@ fn a_file_past_a_limit_is_refused_and_one_within_it_is_read() {
         [&row(&rows, "long.jsonl.gz")["text"], &row(&rows, "nested.html")["text"]],
         [PORT, BRIDGE]
     );
+    assert_eq!(
+        [&row(&rows, "long.json.gz")["text"], &row(&rows, "long.csv.gz")["text"]],
+        [PORT; 2]
+    );
     for (name, words) in [
         ("huge.txt", "32 MiB"),
         ("huge.pdf", "512 MiB"),
         ("bomb.csv.gz", "256 MiB for this file when unpacked"),
         ("long.jsonl.gz", "line 1: it is too large"),
-        ("long.json.gz", "32 MiB"),
+        ("long.json.gz", "record 1: it is too large"),
+        ("long.csv.gz", "line 2: it is too large"),
         ("deep.html", "512 levels"),
         ("deep.docx", "512 levels"),
         ("deep.json", "recursion limit"),

@@ -157,8 +157,8 @@ fn an_ambiguous_date_is_settled_by_other_rows_or_a_setting_and_never_guessed() {
 #[test]
 fn an_unclear_text_column_is_asked_for() {
     let sandbox = Sandbox::new();
-    sandbox.write("desk.csv", format!("标题,稿件\n复航,{PORT}\n"));
-    sandbox.write_records("desk.jsonl", &[json!({"版面": 1, "稿件": PORT})]);
+    sandbox.write("desk.csv", format!("标题,稿件,译文\n复航,{PORT},{PORT}\n"));
+    sandbox.write_records("desk.jsonl", &[json!({"版面": 1, "稿件": "复航"})]);
     sandbox.write("headlines.csv", "标题,来源\n复航,海城日报\n");
     let (rows, status) = filed(&sandbox);
     assert_eq!(column(&rows, "", "title"), json!(["复航"]));
@@ -167,7 +167,10 @@ fn an_unclear_text_column_is_asked_for() {
 
     sandbox.settings("[columns]\ntext = [\"稿件\"]");
     let (rows, _) = filed(&sandbox);
-    assert_eq!([&row(&rows, "desk.csv")["text"], &row(&rows, "desk.jsonl")["text"]], [PORT; 2]);
+    assert_eq!(
+        [&row(&rows, "desk.csv")["text"], &row(&rows, "desk.jsonl")["text"]],
+        [PORT, "复航"]
+    );
 }
 
 #[test]

@@ -1,24 +1,30 @@
 //! JSON Lines, and JSON that holds a list of records.
 
+mod mend;
+mod shapes;
+
 use std::{
     cell::Cell,
     fmt,
     io::{self, BufRead, BufReader, Read},
 };
 
+use itertools::Itertools;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
+use self::mend::Mended;
+pub use self::shapes::found;
 use super::{
     Unreadable,
-    columns::{Names, Record},
+    columns::Names,
     limits, pattern,
     records::{Found, Place, Stop, Visit},
     source::{Format, Source},
 };
 
 /// Fields under which programs wrap a list of records.
-const WRAPPERS: &str = "data items records rows result results response list articles news documents docs posts entries";
+const WRAPPERS: &str = "data items records rows result results response list articles news documents docs posts entries messages stories hits";
 
 pub fn scan(source: Source, names: &Names, visit: Visit) -> Result<(), Stop> {
     let mut text = source.stream()?;
@@ -29,7 +35,7 @@ pub fn scan(source: Source, names: &Names, visit: Visit) -> Result<(), Stop> {
     let by_line = source.format == Format::JsonLines
         && !spans_lines.is_match(&String::from_utf8_lossy(&head));
     let text = BufReader::with_capacity(1 << 16, head.as_slice().chain(text));
-    if by_line { lines(text, names, visit) } else { values(text, names, visit) }
+    if by_line { lines(text, names, visit) } else { values(Mended::new(text), names, visit) }
 }
 
 fn lines(mut text: impl BufRead, names: &Names, visit: Visit) -> Result<(), Stop> {
@@ -50,9 +56,21 @@ fn lines(mut text: impl BufRead, names: &Names, visit: Visit) -> Result<(), Stop
         let (line, _) = encoding_rs::UTF_8.decode_without_bom_handling(&bytes);
         // Files that were joined have a byte-order mark at each seam.
         let line = line.trim_start_matches('\u{feff}').trim_end().trim_end_matches(',');
-        for value in serde_json::Deserializer::from_str(line).into_iter() {
+        let parse = |line: &str| -> Vec<serde_json::Result<Value>> {
+            serde_json::Deserializer::from_str(line)
+                .into_iter()
+                .take_while_inclusive(Result::is_ok)
+                .collect()
+        };
+        let mut values = parse(line);
+        if values.iter().any(Result::is_err) {
+            values = parse(&io::read_to_string(Mended::new(line.as_bytes()))?);
+        }
+        for value in values {
             match value {
-                Ok(value) => visit(place, found(value, names))?,
+                Ok(value) => shapes::records(value, names)
+                    .into_iter()
+                    .try_for_each(|record| visit(place, found(record, names)))?,
                 Err(error) => {
                     let cause = error.to_string().replace(" at line 1 column", " at column");
                     visit(place, Found::Bad(format!("it is not valid JSON: {cause}")))?;
@@ -64,42 +82,18 @@ fn lines(mut text: impl BufRead, names: &Names, visit: Visit) -> Result<(), Stop
     Ok(())
 }
 
-fn found(value: Value, names: &Names) -> Found {
-    let Value::Object(fields) = value else {
-        return Found::Bad("it is not a JSON object, such as {\"text\": \"…\"}".to_owned());
-    };
-    let mut columns = Vec::with_capacity(fields.len());
-    let record = Record::new(fields.into_iter().map(|(name, value)| {
-        let roles = names.roles(&name);
-        columns.push(name);
-        (roles, text_of(value))
-    }));
-    match record.unclear && !columns.is_empty() {
-        true => Found::Unclear(columns),
-        false => Found::Record(record),
-    }
-}
-
-fn text_of(value: Value) -> String {
-    match value {
-        Value::String(text) => text,
-        Value::Number(number) => number.to_string(),
-        Value::Array(paragraphs) => {
-            paragraphs.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n")
-        }
-        // MongoDB writes {"$date": …} and {"$oid": …}.
-        Value::Object(fields) => {
-            let typed = fields.into_iter().find(|(name, _)| name.starts_with('$'));
-            typed.map(|(_, value)| text_of(value)).unwrap_or_default()
-        }
-        Value::Null | Value::Bool(_) => String::new(),
-    }
-}
-
 /// Streams the records of any number of JSON values.
 fn values(text: impl Read, names: &Names, visit: Visit) -> Result<(), Stop> {
     let pending = Cell::new(0);
-    let mut walk = Walk { names, visit, pending: &pending, count: 0, depth: 0, stop: None };
+    let mut walk = Walk {
+        names,
+        visit,
+        pending: &pending,
+        count: 0,
+        depth: 0,
+        stop: None,
+        columns: Vec::new(),
+    };
     let text = BufReader::new(Metered { text, pending: &pending });
     let mut parser = serde_json::Deserializer::from_reader(text);
     // `end` fails where more than white space is left.
@@ -123,7 +117,8 @@ struct Metered<'a, R> {
 
 impl<R: Read> Read for Metered<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        limits::DOCUMENT.check(self.pending.get()).map_err(io::Error::other)?;
+        // A record may have a string that is just past the limit, in escapes of six bytes a character.
+        limits::DOCUMENT.check(self.pending.get() / 7).map_err(io::Error::other)?;
         self.text.read(buffer).inspect(|&count| self.pending.update(|sum| sum + count as u64))
     }
 }
@@ -137,14 +132,21 @@ struct Walk<'a> {
     /// How many wrappers are open.
     depth: usize,
     stop: Option<Stop>,
+    /// The names of the cells, where records are lists.
+    columns: Vec<String>,
 }
 
 impl Walk<'_> {
     fn record<E: de::Error>(&mut self, value: Value) -> Result<(), E> {
-        self.count += 1;
         self.pending.set(0);
-        self.stop = (self.visit)(Place::Record(self.count), found(value, self.names)).err();
-        if self.stop.is_some() { Err(E::custom("stopped")) } else { Ok(()) }
+        for record in shapes::records(value, self.names) {
+            self.count += 1;
+            self.stop = (self.visit)(Place::Record(self.count), found(record, self.names)).err();
+            if self.stop.is_some() {
+                return Err(E::custom("stopped"));
+            }
+        }
+        Ok(())
     }
 
     /// A plain value under a wrapper's name is no record, and no fault either.
@@ -178,7 +180,12 @@ impl<'de> Visitor<'de> for &mut Walk<'_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
         while let Some(value) = list.next_element()? {
-            self.record(value)?;
+            self.record(match value {
+                Value::Array(cells) if !self.columns.is_empty() => {
+                    Value::Object(self.columns.iter().cloned().zip(cells).collect())
+                }
+                other => other,
+            })?;
         }
         Ok(())
     }
@@ -192,11 +199,18 @@ impl<'de> Visitor<'de> for &mut Walk<'_> {
                 self.depth -= 1;
             } else {
                 has_text |= self.names.roles(&name).is_body();
-                fields.insert(name, object.next_value()?);
+                let value: Value = object.next_value()?;
+                if name == "columns" {
+                    self.columns = serde_json::from_value(value.clone()).unwrap_or_default();
+                }
+                fields.insert(name, value);
             }
         }
         let is_record = has_text || self.count == before && !fields.is_empty();
-        if is_record { self.record(Value::Object(fields)) } else { Ok(()) }
+        let fields = Value::Object(fields);
+        // Beside a list that was streamed, there may be others.
+        let holds_more = || shapes::records(fields.clone(), self.names).first() != Some(&fields);
+        if is_record || holds_more() { self.record(fields) } else { Ok(()) }
     }
 
     scalars!(

@@ -1,0 +1,225 @@
+//! The page of a search, which is also where every count leads.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use maud::{Markup, html};
+
+use super::{Params, View, Visit};
+use crate::{
+    document::{GranuleId, Id},
+    error::{Error, ErrorKind, Result},
+    label,
+    reports::GetTree,
+    search::{self, Count, CountBy, Facet, GetFields, Hit, Search, Sort, Total},
+    web::wording::{date, number},
+};
+
+const HITS: usize = 20;
+/// The branches that the form offers, and the values of a facet.
+const BRANCHES: usize = 40;
+const VALUES: usize = 12;
+
+impl Params {
+    fn list<T: std::str::FromStr<Err = String>>(&self, name: &str) -> Result<Option<Vec<T>>> {
+        let list = self.get(name).map(|list| list.split(' ').map(str::parse).try_collect());
+        list.transpose().map_err(Error::BadArgument)
+    }
+
+    fn search(&self) -> Result<Search> {
+        let of = self.extent(self.branch()?)?;
+        Ok(Search {
+            query: self.get("q").unwrap_or_default().into(),
+            granule: of.id,
+            since: of.since,
+            until: of.until,
+            ids: self.list("ids")?,
+            outside: self.list("outside")?.unwrap_or_default(),
+            sort: self
+                .get("sort")
+                .and_then(|sort| clap::ValueEnum::from_str(sort, true).ok())
+                .unwrap_or_default(),
+            offset: self.get("offset").and_then(|offset| offset.parse().ok()).unwrap_or(0),
+            limit: HITS,
+            fold: self.get("reprints").is_none(),
+            any: false,
+        })
+    }
+}
+
+impl Visit<'_> {
+    pub fn search(&self) -> Result<View> {
+        let (ui, search) = (&self.ui, self.params.search()?);
+        let (results, mistake) = match self.results(&search) {
+            Err(error) if error.kind() == ErrorKind::BadArgument => {
+                (html! {}, Some(error.to_string()))
+            }
+            results => (results?, None),
+        };
+        let tree = self.store.ask(GetTree {
+            id: GranuleId::ROOT,
+            depth: Some(1),
+            limit: Some(BRANCHES),
+        })?;
+        let chosen =
+            self.store.ask(GetTree { id: search.granule, depth: Some(0), limit: Some(0) })?.granule;
+        let branches = [&tree.granule, &chosen]
+            .into_iter()
+            .chain(tree.children.iter().map(|node| &node.granule));
+        let sorts = [
+            (Sort::Relevance, "relevance", ui.say("Best match", "相关度")),
+            (Sort::Newest, "newest", ui.say("Newest", "最新")),
+            (Sort::Oldest, "oldest", ui.say("Oldest", "最早")),
+        ];
+        let name = ui.say("Search", "搜索");
+        let body = html! {
+            form.search role="search" {
+                input type="search" name="q" value=(search.query) placeholder=(name) aria-label=(name) autofocus[self.params.0.is_empty()];
+                button.primary { (name) }
+                @if let Some(mistake) = mistake { pre.fault role="alert" { (ui.say("", "检索式有误：")) (mistake) } }
+                div.filters {
+                    label {
+                        (ui.say("In", "范围"))
+                        select name="in" {
+                            @for granule in branches.unique_by(|granule| granule.id) {
+                                option value=(granule.id) selected[granule.id == chosen.id] { (ui.language.label(granule)) }
+                            }
+                        }
+                    }
+                    (self.period_fields()) (self.undated(search.granule)?)
+                    label {
+                        (ui.say("Order", "排序"))
+                        select name="sort" { @for (sort, value, name) in sorts { option value=(value) selected[sort == search.sort] { (name) } } }
+                    }
+                    label { input type="checkbox" name="reprints" checked[!search.fold]; (ui.say("List reprints", "列出转载")) }
+                }
+            }
+            (results)
+        };
+        Ok(View { title: if search.query.is_empty() { name } else { &search.query }.into(), body })
+    }
+
+    fn results(&self, search: &Search) -> Result<Markup> {
+        let (ui, Total { documents, distinct }) =
+            (&self.ui, self.store.ask(Count(search.clone()))?);
+        if documents == 0 {
+            return Ok(html! { p.empty { (ui.say("No document matches.", "没有匹配的文档。")) } });
+        }
+        let (hits, all) =
+            (self.store.ask(search.clone())?, if search.fold { distinct } else { documents });
+        let (start, end) = (search.offset, search.offset.saturating_add(hits.len()));
+        let page = |offset: usize| self.params.clone().with("offset", offset).query();
+        Ok(html! {
+            p.facts #total {
+                span { (ui.language.documents(documents)) }
+                @if distinct < documents { span { (ui.language.count(documents - distinct, "reprint", "篇转载")) } }
+            }
+            div.columns {
+                section.card {
+                    ol.hits { @for hit in &hits { (self.hit(hit)) } }
+                    nav.pages {
+                        @if start > 0 { a href=(page(start.saturating_sub(HITS))) rel="prev" { (ui.say("Previous", "上一页")) } }
+                        @if start < end { span { (number(start + 1)) "–" (number(end)) " / " (number(all)) } }
+                        @if end < all { a href=(page(end)) rel="next" { (ui.say("Next", "下一页")) } }
+                    }
+                }
+                div { (self.facets(search)?) }
+            }
+        })
+    }
+
+    fn facets(&self, search: &Search) -> Result<Markup> {
+        let (ui, by) = (&self.ui, self.params.get("by").unwrap_or("month"));
+        let limit = self.params.limit(
+            "values",
+            if ["day", "week", "month"].contains(&by) { 5 * VALUES } else { VALUES },
+        );
+        let facets = self.store.ask(CountBy {
+            search: Search { limit: limit + 1, ..search.clone() },
+            by: by.into(),
+        })?;
+        let fields = self
+            .store
+            .ask(GetFields {})?
+            .into_iter()
+            .filter(|name| name != "title" && name != "url");
+        let choices = ["month", "week", "day", "theme", "topic"]
+            .map(String::from)
+            .into_iter()
+            .chain(fields)
+            .unique();
+        Ok(ui.card(ui.say("Count by", "分组统计"), html! {
+            p.chips {
+                @for name in choices {
+                    a href=(self.params.clone().with("by", &name).query()) aria-current=[(name == by).then_some("true")] { (ui.language.field(&name)) }
+                }
+            }
+            ul.rows #facets {
+                @for facet in facets.iter().take(limit) {
+                    @let name = facet.label.as_deref().or(facet.value.as_deref()).unwrap_or(ui.say("(none)", "（无）"));
+                    li { span { a href=[self.narrowed(search, by, facet)] { (name) } } small { (number(facet.documents)) } }
+                }
+            }
+            (self.show_more("values", facets.len() > limit, limit))
+        }))
+    }
+
+    /// This search, kept to the documents that a facet counts.
+    fn narrowed(&self, search: &Search, by: &str, facet: &Facet) -> Option<String> {
+        let (params, value) = (self.params.clone().with("offset", ""), facet.value.as_deref()?);
+        let days = |first: jiff::civil::Date, last: jiff::civil::Date| {
+            let since = search
+                .since
+                .filter(|since| since.date() >= first)
+                .map_or(first.to_string(), |since| since.to_string());
+            let until = search
+                .until
+                .filter(|until| until.date() <= last)
+                .map_or(last.to_string(), |until| until.to_string());
+            params.clone().with("since", since).with("until", until)
+        };
+        let first = format!("{value:.10}{}", if by == "month" { "-01" } else { "" })
+            .parse::<jiff::civil::Date>()
+            .ok();
+        let narrowed = match by {
+            "theme" | "topic" if search.granule != GranuleId::ROOT && by == "theme" => params,
+            "theme" | "topic" => params.with("in", value),
+            "day" => days(first?, first?),
+            "week" => days(first?, first?.saturating_add(jiff::Span::new().days(6))),
+            "month" => days(first?, first?.last_of_month()),
+            _ if search.query.trim().is_empty() => params.with("q", search::for_value(by, value)),
+            _ => params.with("q", format!("({}) {}", search.query, search::for_value(by, value))),
+        };
+        Some(narrowed.query())
+    }
+
+    fn hit(
+        &self,
+        Hit { row, snippet, labels, reprints, title_marks, snippet_marks, .. }: &Hit,
+    ) -> Markup {
+        let (ui, title) = (&self.ui, row.title.clone().unwrap_or_else(|| label::lead(snippet)));
+        html! {
+            li {
+                h3 { a href=[ui.href(Id::Document(row.id))] { (marked(&title, title_marks)) } (ui.reprints(row.id, *reprints)) }
+                p { (marked(snippet, snippet_marks)) }
+                p.place {
+                    @if row.time.is_some() { time { (date(row.time)) } }
+                    (ui.outlet(row.details.outlet.as_deref(), row.details.url.as_deref()))
+                    @for (id, label) in row.path.iter().zip(labels) { a href=[ui.href(Id::Granule(*id))] { (label) } }
+                }
+            }
+        }
+    }
+}
+
+fn marked(text: &str, marks: &[Range<usize>]) -> Markup {
+    let starts = [0].into_iter().chain(marks.iter().map(|mark| mark.end));
+    html! {
+        @for (nth, start) in starts.enumerate() {
+            @match marks.get(nth) {
+                Some(at) => { (text[start..at.start]) mark { (text[at.clone()]) } }
+                None => (text[start..]),
+            }
+        }
+    }
+}

@@ -79,7 +79,7 @@ impl Archive {
     /// Visits every document's row, in order of id, as of one moment. Filing waits meanwhile, so
     /// `visit` must not use this archive.
     pub fn export(&self, with_text: bool, visit: impl FnMut(Row) -> Result<()>) -> Result<()> {
-        reports::for_each_row(&self.indexer, &Default::default(), with_text, visit)
+        reports::for_each_row(&self.indexer, &Default::default(), None, with_text, visit)
     }
 
     /// Writes the store and its settings to a file, as of one moment. An earlier backup of that

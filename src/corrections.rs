@@ -8,12 +8,15 @@ use crate::{
     error::{Error, Result},
     index::Indexer,
     index::Writer,
+    search::Search,
     store::Change,
-    tree::{Correction, Op, Operation},
+    tree::{Correction, Op, Operation, Reason},
     view::{Summary, View},
 };
 
 const MAX_NAME_CHARS: usize = 200;
+/// The matches of a query that a new theme starts from.
+const EXAMPLES: usize = 10;
 
 /// Gives a granule a name, which it shows in place of its label.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,6 +35,45 @@ pub struct Move {
     pub id: Id,
     /// Where to.
     pub to: GranuleId,
+}
+
+/// The same for many at once, as one correction.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MoveAll {
+    /// What to move.
+    pub ids: Vec<Id>,
+    /// Where to.
+    pub to: GranuleId,
+}
+
+/// Makes a story of some documents or events.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct New {
+    /// Its name.
+    pub name: String,
+    /// What it is to hold.
+    pub ids: Vec<Id>,
+}
+
+/// Makes a theme of one's own from examples. It gathers the stories like them, now and later.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct NewTheme {
+    /// Its name.
+    pub name: String,
+    /// Examples.
+    pub ids: Vec<Id>,
+    /// A query, whose best matches are examples too.
+    pub query: String,
+    /// The theme that is to hold it, and from which it gathers.
+    pub within: GranuleId,
+}
+
+/// Parts a story in two where it is weakest, and pins both. The answer is the new one.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Split {
+    /// Which.
+    pub granule: GranuleId,
 }
 
 /// Makes two granules one for good. The larger keeps its id.
@@ -63,14 +105,30 @@ pub struct Unfold {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Undo {}
 
+/// Takes back one correction, whatever has been done since, or says what that would undo.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct UndoEntry {
+    /// Its sequence number in the log; by default that of the latest that stands.
+    pub seq: Option<u64>,
+    /// Change nothing.
+    pub dry_run: bool,
+}
+
 /// A correction that was made, or undone.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Corrected {
-    /// `rename`, `move`, `merge`, `pin` or `unfold`.
+    /// `rename`, `move`, `merge`, `pin`, `unfold`, `new` or `split`.
     pub op: String,
+    /// Its sequence number in the log.
+    pub seq: u64,
+    /// False if it was undone, and all that it concerned had gone.
+    pub changed: bool,
+    /// How many documents and granules it was given.
+    pub items: usize,
     /// The granule as it now is: for a move the target, and for a merge the one that remained.
-    /// `None` if it has since ended.
+    /// `None` if it had ended before.
     pub granule: Option<Summary>,
     /// What was moved, or merged away.
     pub other: Option<Id>,
@@ -78,24 +136,67 @@ pub struct Corrected {
 
 impl Rename {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Corrected> {
-        let name = self.name.split_whitespace().join(" ");
-        if name.chars().count() > MAX_NAME_CHARS {
-            return Err(Error::BadArgument(format!(
-                "the name is over {MAX_NAME_CHARS} characters"
-            )));
+        correct(
+            indexer,
+            &[self.granule],
+            Correction::Rename(self.granule, checked_name(&self.name)?),
+        )
+    }
+}
+
+pub(crate) fn checked_name(name: &str) -> Result<String> {
+    match name.split_whitespace().join(" ") {
+        name if name.chars().count() <= MAX_NAME_CHARS => Ok(name),
+        _ => Err(Error::BadArgument(format!("the name is over {MAX_NAME_CHARS} characters"))),
+    }
+}
+
+fn needed_name(name: &str) -> Result<String> {
+    Some(checked_name(name)?)
+        .filter(|name| !name.is_empty())
+        .ok_or_else(|| Error::BadArgument("it needs a name".into()))
+}
+
+impl MoveAll {
+    pub(crate) fn run(self, indexer: &Indexer) -> Result<Corrected> {
+        correct(indexer, &[self.to], Correction::Move(self.ids, self.to))
+    }
+}
+
+impl New {
+    pub(crate) fn run(self, indexer: &Indexer) -> Result<Corrected> {
+        correct(indexer, &[], Correction::NewStory(needed_name(&self.name)?, self.ids))
+    }
+}
+
+impl NewTheme {
+    pub(crate) fn run(mut self, indexer: &Indexer) -> Result<Corrected> {
+        if !self.query.trim().is_empty() {
+            let search = Search {
+                granule: self.within,
+                limit: EXAMPLES,
+                fold: true,
+                ..Search::new(self.query)
+            };
+            self.ids.extend(search.run(indexer)?.into_iter().map(|hit| Id::Document(hit.row.id)));
         }
-        correct(indexer, &[self.granule], Correction::Rename(self.granule, name))
+        correct(
+            indexer,
+            &[self.within],
+            Correction::NewTheme(needed_name(&self.name)?, self.ids, self.within),
+        )
+    }
+}
+
+impl Split {
+    pub(crate) fn run(self, indexer: &Indexer) -> Result<Corrected> {
+        correct(indexer, &[self.granule], Correction::Split(self.granule))
     }
 }
 
 impl Move {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Corrected> {
-        match self.id {
-            Id::Document(id) => correct(indexer, &[self.to], Correction::MoveDocument(id, self.to)),
-            Id::Granule(id) => {
-                correct(indexer, &[id, self.to], Correction::MoveGranule(id, self.to))
-            }
-        }
+        MoveAll { ids: vec![self.id], to: self.to }.run(indexer)
     }
 }
 
@@ -113,20 +214,33 @@ impl Pin {
 
 impl Undo {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Corrected> {
-        let undone = indexer.write(|writer| {
-            let operation = indexer.view(standing)?;
-            let filer = writer.filer()?;
-            filer.tree.undo(&mut filer.scratch, &operation).map_err(Error::BadArgument)?;
-            match (operation.op, operation.documents.first()) {
-                (Op::Move | Op::Unfold, Some(&id)) if writer.doc(id)?.is_none() => {
-                    writer.unpin_tombstone(id)?
-                }
-                (Op::Unfold, Some(&id)) => writer.refold(&[id], Some(false))?,
-                _ => {}
+        UndoEntry::default().run(indexer)
+    }
+}
+
+impl UndoEntry {
+    pub(crate) fn run(self, indexer: &Indexer) -> Result<Corrected> {
+        let (before, undone, changed) = indexer.write(|writer| {
+            let (seq, operation) = indexer.view(|view| standing(view, self.seq))?;
+            let before = indexer.view(|view| corrected(view, seq, &operation))?;
+            if self.dry_run {
+                return Ok((before, operation, true));
             }
-            Ok(operation)
+            let filer = writer.filer()?;
+            let mut changed =
+                filer.tree.undo(&mut filer.scratch, seq, &operation).map_err(Error::BadArgument)?;
+
+            for &id in operation.documents.iter().filter(|_| operation.op != Op::Merge) {
+                if writer.doc(id)?.is_none() {
+                    changed |= writer.unpin_tombstone(id)?;
+                } else if operation.op == Op::Unfold {
+                    writer.refold(&[id], Some(false))?;
+                }
+            }
+            Ok((before, operation, changed))
         })?;
-        indexer.view(|view| corrected(view, &undone))
+        let after = indexer.view(|view| corrected(view, before.seq, &undone))?;
+        Ok(Corrected { changed, granule: after.granule.or(before.granule), ..after })
     }
 }
 
@@ -147,12 +261,19 @@ impl Unfold {
 fn correct(indexer: &Indexer, named: &[GranuleId], correction: Correction) -> Result<Corrected> {
     apply(indexer, |writer| {
         indexer.view(|view| {
-            if let Correction::MoveDocument(id, _) = correction {
-                view.doc(id)?;
+            if let Correction::Move(ids, _)
+            | Correction::NewStory(_, ids)
+            | Correction::NewTheme(_, ids, _) = &correction
+            {
+                ids.iter().try_for_each(|id| match *id {
+                    Id::Document(id) => view.doc(id).map(drop),
+                    Id::Granule(id) => check_live(view, id),
+                })?;
             }
             named.iter().try_for_each(|id| check_live(view, *id))
         })?;
-        writer.filer()?.tree.correct(correction).map_err(Error::BadArgument)
+        let filer = writer.filer()?;
+        filer.tree.correct(&mut filer.scratch, correction).map_err(Error::BadArgument)
     })
 }
 
@@ -164,10 +285,11 @@ fn apply(indexer: &Indexer, change: impl FnOnce(&mut Writer) -> Result<()>) -> R
     })?;
     indexer.view(|view| {
         for entry in view.snapshot.log_after(before) {
-            if let Change::Tree(operation) = entry?.change
+            let entry = entry?;
+            if let Change::Tree(operation) = entry.change
                 && operation.op.is_correction()
             {
-                return corrected(view, &operation);
+                return corrected(view, entry.seq, &operation);
             }
         }
         Err(Error::Damaged("a correction is missing from the log".into()))
@@ -187,28 +309,44 @@ fn check_live(view: &View, id: GranuleId) -> Result<()> {
     }
 }
 
-/// The latest correction that stands. Each undo in the log cancels one before it.
-fn standing(view: &View) -> Result<Operation> {
-    let (mut undos, mut found) = (0, None);
+/// The latest correction that stands, or the one wanted. An undo of format 1 cancels the one before it.
+fn standing(view: &View, wanted: Option<u64>) -> Result<(u64, Operation)> {
+    let (mut undos, mut undone, mut found) = (0, Vec::new(), None);
     view.snapshot.log_backwards(|entry| {
         match entry.change {
+            Change::Tree(Operation { reason: Reason::UndoneAt(_, seq), .. }) => undone.push(seq),
             Change::Tree(operation) if operation.op == Op::Undo => undos += 1,
-            Change::Tree(operation) if operation.op.is_correction() => match undos {
-                0 => found = Some(operation),
-                _ => undos -= 1,
-            },
+            Change::Tree(operation)
+                if operation.op.is_correction() && !undone.contains(&entry.seq) =>
+            {
+                match undos {
+                    0 => {
+                        found = Some((entry.seq, operation))
+                            .filter(|_| wanted.is_none_or(|seq| seq == entry.seq))
+                    }
+                    _ => undos -= 1,
+                }
+            }
             _ => {}
         }
-        found.is_none()
+        found.is_none() && wanted.is_none_or(|seq| seq < entry.seq)
     })?;
-    found.ok_or_else(|| Error::NotFound("there is no correction to undo".into()))
+    let place = wanted.map(|seq| format!(" at entry {seq}")).unwrap_or_default();
+    found.ok_or_else(|| Error::NotFound(format!("there is no correction to undo{place}")))
 }
 
-fn corrected(view: &View, operation: &Operation) -> Result<Corrected> {
+fn corrected(view: &View, seq: u64, operation: &Operation) -> Result<Corrected> {
     let live = view.snapshot.granule(operation.granule);
     let granule = operation.others.first().map(|id| Id::Granule(*id));
     Ok(Corrected {
         op: operation.op.to_string(),
+        seq,
+        changed: true,
+        items: if operation.op == Op::Merge {
+            1
+        } else {
+            operation.others.len() + operation.documents.len()
+        },
         granule: live.map(|_| view.summary(operation.granule)).transpose()?,
         other: granule.or(operation.documents.first().map(|id| Id::Document(*id))),
     })

@@ -66,15 +66,18 @@ mod web;
 
 pub use admin::{Check, Compact, Rebuild, Stop};
 pub use archive::{Archive, Options};
-pub use corrections::{Merge, Move, Pin, Rename, Undo, Unfold};
+pub use corrections::{
+    Merge, Move, MoveAll, New, NewTheme, Pin, Rename, Split, Undo, UndoEntry, Unfold,
+};
 pub use daemon::Connection;
 pub use document::{Details, DocId, Document, GranuleId, Id, Time};
 pub use error::{Error, ErrorKind, Result};
 pub use mirror::{Forget, Index};
 pub use period::Bound;
 pub use reports::{
-    CountUndated, Extent, FindNamed, GetDigest, GetHot, GetLatest, GetLog, GetMap, GetProgress,
-    GetSimilar, GetStatus, GetTimeline, GetTree, GetVolume, MarkRead, Preview, Show,
+    CountUndated, Extent, FindNamed, GetAlerts, GetDigest, GetHot, GetLatest, GetLog, GetMap,
+    GetProgress, GetSimilar, GetStatus, GetSubjects, GetTargets, GetTimeline, GetTopics, GetTree,
+    GetVolume, MarkRead, Preview, Show, Track, Untrack,
 };
 pub use request::{Ask, Request};
 pub use search::{Count, CountBy, GetFields, Search};
@@ -82,6 +85,7 @@ pub use search::{Count, CountBy, GetFields, Search};
 /// The program's entry, and what the project's own tools measure. Any release may change these.
 #[doc(hidden)]
 pub mod internals {
+
     pub use crate::{
         cli::main,
         document::DAY,

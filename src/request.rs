@@ -109,6 +109,18 @@ requests! {
     Pin(Pin) -> Corrected, on indexer, Anyone;
     Unfold(Unfold) -> Corrected, on indexer, Anyone;
     Undo(Undo) -> Corrected, on indexer, Anyone;
+    MoveAll(MoveAll) -> Corrected, on indexer, Anyone;
+    New(New) -> Corrected, on indexer, Anyone;
+    NewTheme(NewTheme) -> Corrected, on indexer, Anyone;
+    Split(Split) -> Corrected, on indexer, Anyone;
+    UndoEntry(UndoEntry) -> Corrected, on indexer, Anyone;
+    Targets(GetTargets) -> Vec<Summary>, on indexer, Anyone;
+    Track(Track) -> Vec<Track>, on indexer, Anyone;
+    Untrack(Untrack) -> Vec<Track>, on indexer, Anyone;
+    Subjects(GetSubjects) -> Vec<Track>, on indexer, Anyone;
+    Alerts(GetAlerts) -> Vec<Alert>, on indexer, Anyone;
+    Topics(GetTopics) -> Vec<Topic>, on indexer, Anyone;
+    #[doc(hidden)] Assign(AssignFrom) -> Vec<Assigned>, on indexer, Owner;
     Check(Check) -> Vec<String>, on indexer, Owner;
     Compact(Compact) -> Compacted, on indexer, Owner;
     Rebuild(Rebuild) -> (), on indexer, Owner;

@@ -176,6 +176,12 @@ fn draw_document(
     page.field("reprint of", row.duplicate_of.map(|id| id.to_string()).unwrap_or_default());
 
     page.field("why", if why.pinned { "a person put it here" } else { "" });
+    page.field(
+        "why",
+        why.follows
+            .map(|id| format!("it followed {id}, which a person moved here"))
+            .unwrap_or_default(),
+    );
     page.field("why", why.home.as_ref().map(fit).unwrap_or_default());
     page.field(
         "runner-up",

@@ -14,11 +14,13 @@ use serde::Serialize;
 use super::{Exit, Outcome, render::Page};
 use crate::{Archive, Ask, Connection, Error, Options, Stop, daemon::Server, platform::process};
 
+const POLL: Duration = Duration::from_millis(100);
 const REDRAW: Duration = Duration::from_millis(150);
 
 pub struct Context {
     pub store: Connection,
     pub json: bool,
+    pub embedded: bool,
 }
 
 impl Context {
@@ -29,7 +31,7 @@ impl Context {
             Connection::new(db, Options { must_exist: !creates, extractor }).on_long_wait(|| {
                 super::render::note("Waiting for another process to let go of the store.")
             });
-        Self { store, json }
+        Self { store, json, embedded: false }
     }
 
     /// Asks a quick question, and lets go of the store before anything is printed.
@@ -50,7 +52,7 @@ impl Context {
 
     /// On a terminal, shows a bar for any long task that runs meanwhile.
     pub fn with_progress<T>(&self, work: impl FnOnce() -> T) -> T {
-        if !io::stderr().is_terminal() {
+        if !io::stderr().is_terminal() && !self.embedded {
             return work();
         }
         let (finished, waiting) = crossbeam_channel::bounded::<()>(0);
@@ -59,6 +61,12 @@ impl Context {
                 let mut bar = None;
                 while waiting.recv_timeout(REDRAW).is_err_and(|error| error.is_timeout()) {
                     let Some(progress) = self.store.progress() else { continue };
+                    if self.embedded {
+                        super::render::note(
+                            &serde_json::json!({ "progress": progress }).to_string(),
+                        );
+                        continue;
+                    }
                     let bar = bar.get_or_insert_with(new_bar);
                     bar.set_length(progress.total.max(1));
                     bar.set_position(progress.done);
@@ -70,6 +78,13 @@ impl Context {
             let _finished = finished;
             work()
         })
+    }
+
+    /// Returns once the store has changed. With no daemon, asking again would open it for nothing.
+    pub fn wait_until(&self, changed: impl Fn(&Connection) -> bool) {
+        while !changed(&self.store) {
+            thread::sleep(POLL);
+        }
     }
 
     /// Prints an answer: as JSON with `--json`, and otherwise as `render` lays it out.

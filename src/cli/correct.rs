@@ -1,4 +1,4 @@
-//! `rename`, `move`, `merge`, `pin`, `unpin`, `unfold` and `undo`.
+//! `rename`, `move`, `new`, `split`, `merge`, `pin`, `unpin`, `unfold` and `undo`.
 
 use clap::Args;
 
@@ -29,18 +29,71 @@ impl Rename {
 /// A document takes its reprints along, and later documents like it follow. A granule is pinned
 /// under its new parent.
 #[derive(Args)]
-#[command(after_help = "Examples:\n  granule move d812 g45\n  granule move g45 g3")]
+#[command(after_help = "Examples:\n  granule move d812 d815 g45\n  granule move g45 g3")]
 pub struct Move {
-    /// The document or granule
-    id: Named,
-    /// The granule that is to hold it; g0 is the root
-    target: Named,
+    /// The documents and granules, and last the granule that is to hold them; g0 is the root
+    #[arg(required = true, num_args = 2.., value_name = "ID")]
+    ids: Vec<Named>,
 }
 
 impl Move {
     pub fn run(self, context: &Context) -> Outcome {
-        let request = crate::Move { id: context.id(&self.id)?, to: context.granule(&self.target)? };
+        let (target, ids) = self.ids.split_last().expect("clap asks for two");
+        let request = crate::MoveAll { ids: context.ids(ids)?, to: context.granule(target)? };
         correct(context, request, |_, granule, other| format!("Moved {other} to {granule}"))
+    }
+}
+
+/// Make a story of some documents or events, or a theme of your own
+///
+/// A theme starts from examples, and gathers the stories like them, now and later.
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  granule new 海堤抢修 d812 d815\n  granule new --theme 能源 --query '光伏 OR 风电'"
+)]
+pub struct New {
+    /// Its name
+    name: String,
+    /// The documents, events or stories
+    #[arg(required_unless_present = "query", value_name = "ID")]
+    ids: Vec<Named>,
+    /// Make a theme
+    #[arg(long)]
+    theme: bool,
+    /// Take this query's best matches as examples
+    #[arg(long, short, requires = "theme", allow_hyphen_values = true)]
+    query: Option<String>,
+    /// The theme that is to hold it [default: the root]
+    #[arg(long = "in", requires = "theme", value_name = "THEME")]
+    within: Option<Named>,
+}
+
+impl New {
+    pub fn run(self, context: &Context) -> Outcome {
+        let (name, ids, say) = (self.name, context.ids(&self.ids)?, |_: &Corrected, granule, _| {
+            format!("Made {granule}")
+        });
+        let (query, within) =
+            (self.query.unwrap_or_default(), context.branch(self.within.as_ref())?);
+        match self.theme {
+            true => correct(context, crate::NewTheme { name, ids, query, within }, say),
+            false => correct(context, crate::New { name, ids }, say),
+        }
+    }
+}
+
+/// Part a story in two where it is weakest, and pin both
+#[derive(Args)]
+#[command(after_help = "Example:\n  granule split g45")]
+pub struct Split {
+    /// The story
+    granule: Named,
+}
+
+impl Split {
+    pub fn run(self, context: &Context) -> Outcome {
+        let request = crate::Split { granule: context.granule(&self.granule)? };
+        correct(context, request, |_, granule, other| format!("Split {granule} from {other}"))
     }
 }
 
@@ -119,31 +172,55 @@ impl Unfold {
 /// Run it again to take back the one before.
 #[derive(Args)]
 #[command(after_help = "Example:\n  granule undo")]
-pub struct Undo {}
+pub struct Undo {
+    /// The correction's number in the log [default: the latest]
+    seq: Option<u64>,
+    /// Only say what would be undone
+    #[arg(long)]
+    dry_run: bool,
+}
 
 impl Undo {
     pub fn run(self, context: &Context) -> Outcome {
-        correct(context, crate::Undo {}, |op, granule, other| match op {
-            "move" => format!("Undid the move of {other} to {granule}"),
-            "merge" => format!("Undid the merge of {other} into {granule}"),
-            "unfold" => format!("Undid the unfolding of {other}"),
-            "pin" => format!("Undid the change to the pin of {granule}"),
-            _ => format!("Undid the {op} of {granule}"),
-        })
+        correct(
+            context,
+            crate::UndoEntry { seq: self.seq, dry_run: self.dry_run },
+            |done, granule, other| {
+                let what = match done.op.as_str() {
+                    "move" => format!("the move of {other} to {granule}"),
+                    "merge" => format!("the merge of {other} into {granule}"),
+                    "split" => format!("the split of {other}"),
+                    "new" => format!("the making of {granule}"),
+                    "unfold" => format!("the unfolding of {other}"),
+                    "pin" => format!("the change to the pin of {granule}"),
+                    op => format!("the {op} of {granule}"),
+                };
+                match (self.dry_run, done.changed) {
+                    (true, _) => format!("Would undo {what}"),
+                    (_, true) => format!("Undid {what}"),
+                    _ => format!("Nothing changed: nothing is left of {what}"),
+                }
+            },
+        )
     }
 }
 
-/// `say` is given the operation, its granule, and what was moved or merged away.
+/// `say` is given the answer, its granule, and what was moved or merged away.
 fn correct(
     context: &Context,
     request: impl Ask<Answer = Corrected>,
-    say: impl FnOnce(&str, String, String) -> String,
+    say: impl FnOnce(&Corrected, String, String) -> String,
 ) -> Outcome {
     context.print(&context.ask(request)?, |page, done| {
         let granule =
             done.granule.as_ref().map_or("a granule that has since ended".into(), |granule| {
                 format!("{} {}", granule.id, granule.label)
             });
-        page.line(say(&done.op, granule, done.other.map(|id| id.to_string()).unwrap_or_default()));
+        let first = done.other.map(|id| id.to_string()).unwrap_or_default();
+        page.line(say(
+            done,
+            granule,
+            if done.items > 1 { format!("{first} and {} more", done.items - 1) } else { first },
+        ));
     })
 }

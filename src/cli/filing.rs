@@ -9,7 +9,12 @@ use super::{
     render::{count, note},
     status, web,
 };
-use crate::{Error, GetStatus, daemon::Watcher, index::Added, mirror::Tally};
+use crate::{
+    Error, GetStatus,
+    daemon::Watcher,
+    index::{AddFrom, Added},
+    mirror::Tally,
+};
 
 #[derive(Args)]
 struct Keep {
@@ -41,7 +46,7 @@ pub struct Watch {
     /// Also serve a page on which to see and correct the tree, and print its link
     #[arg(long)]
     web: bool,
-    /// The page's port [default: any that is free]
+    /// The page's port [default: the last one, or any that is free]
     #[arg(long, requires = "web")]
     port: Option<u16>,
 }
@@ -131,10 +136,9 @@ fn add_input(context: &Context) -> Outcome {
     let rows: Vec<_> =
         documents.iter().map(|document| document.row.unwrap_or(1) as usize - 1).collect();
     let mut ids = vec![None; documents.len() + tally.skipped];
-    for (row, (id, added)) in
-        rows.into_iter()
-            .zip(context.store.add_with(documents, true, |request| context.work(request))?)
-    {
+    for (row, (id, added)) in rows.into_iter().zip(
+        context.store.hand_over(documents, |from| context.work(AddFrom { from, once: true }))?,
+    ) {
         ids[row] = Some(id);
         *match added {
             Added::New => &mut tally.added,

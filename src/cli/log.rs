@@ -1,7 +1,5 @@
 //! `log`.
 
-use std::{thread, time::Duration};
-
 use clap::Args;
 
 use super::{
@@ -13,7 +11,6 @@ use crate::{GetLog, GetStatus, reports::Logged};
 
 /// Entries asked for at a time, so that a long log is never all in memory.
 const PAGE: usize = 5000;
-const POLL: Duration = Duration::from_millis(100);
 
 /// Show what was done to the tree, and why
 #[derive(Args)]
@@ -74,10 +71,7 @@ impl Log {
                 if !self.follow {
                     return Ok(Exit::Success);
                 }
-                // With no daemon, asking again would open the store for nothing.
-                while context.store.revision() == seen {
-                    thread::sleep(POLL);
-                }
+                context.wait_until(|store| store.revision() != seen);
             }
         }
     }

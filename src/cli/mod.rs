@@ -19,7 +19,9 @@ mod period;
 mod render;
 mod search;
 mod status;
+mod tables;
 mod timeline;
+mod topics;
 mod train;
 mod web;
 
@@ -44,6 +46,9 @@ struct Arguments {
     /// Print JSON
     #[arg(long, global = true)]
     json: bool,
+    /// For the Python package: progress and errors are lines of JSON on standard error
+    #[arg(long, hide = true)]
+    embedded: bool,
     #[command(subcommand)]
     command: Command,
 }
@@ -86,12 +91,19 @@ commands! {
     Search(search::Search),
     Hot(hot::Hot),
     Digest(digest::Digest),
+    Track(digest::Track),
+    Untrack(digest::Untrack),
+    Alerts(digest::Alerts),
+    Topics(topics::Topics),
+    Assign(topics::Assign),
     Timeline(timeline::Timeline),
     Similar(timeline::Similar),
     Web(web::Web),
     Report(web::Report),
     Rename(correct::Rename),
     Move(correct::Move),
+    New(correct::New),
+    Split(correct::Split),
     Merge(correct::Merge),
     Pin(correct::Pin),
     Unpin(correct::Unpin),
@@ -122,10 +134,10 @@ pub fn main() -> ExitCode {
             usual(panic);
         }
     }));
-    let Arguments { db, json, command } = Arguments::parse();
+    let Arguments { db, json, embedded, command } = Arguments::parse();
     process::survive_file_size_limit();
     let creates = matches!(command, Command::Watch(_) | Command::Index(_));
-    match command.run(&Context::new(db, json, creates)) {
+    match command.run(&Context { embedded, ..Context::new(db, json, creates) }) {
         Ok(exit) => ExitCode::from(exit as u8),
         // The reader has all that it wants, as with `granule export | head`.
         Err(error)
@@ -136,7 +148,10 @@ pub fn main() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            render::note(&format!("granule: {error}"));
+            let kind =
+                error.downcast_ref().map_or(crate::ErrorKind::BadArgument, crate::Error::kind);
+            let typed = serde_json::json!({ "error": error.to_string(), "kind": kind });
+            render::note(&if embedded { typed.to_string() } else { format!("granule: {error}") });
             ExitCode::from(2)
         }
     }

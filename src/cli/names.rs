@@ -20,6 +20,10 @@ impl Context {
             .or_else(|_| self.store.ask(FindNamed { name: typed.clone() }).map(Id::Granule))
     }
 
+    pub fn ids(&self, named: &[Named]) -> Result<Vec<Id>> {
+        named.iter().map(|named| self.id(named)).collect()
+    }
+
     pub fn granule(&self, named: &Named) -> Result<GranuleId> {
         match self.id(named)? {
             Id::Granule(id) => Ok(id),

@@ -30,6 +30,9 @@ pub struct Search {
     /// Ask for only one of the words
     #[arg(long)]
     any: bool,
+    /// Let a word find its synonyms and translations too
+    #[arg(long)]
+    meaning: bool,
     /// Only documents at or below this granule
     #[arg(long = "in", visible_alias = "granule", value_name = "GRANULE")]
     within: Option<Named>,
@@ -66,6 +69,7 @@ impl Search {
         let search = crate::Search {
             query: self.query.join(" "),
             any: self.any,
+            meaning: self.meaning,
             granule,
             since: self.period.since,
             until: self.period.until,

@@ -6,7 +6,7 @@ use super::{
     Context, Outcome,
     render::{Page, count, note},
 };
-use crate::{GetStatus, reports::Skip};
+use crate::{GetStatus, reports::Skip, web::Address};
 
 pub const SEE_STATUS: &str = "`granule status` lists what could not be read, and why.";
 const LISTED: usize = 20;
@@ -23,16 +23,26 @@ pub struct Status {
     all: bool,
 }
 
+#[derive(serde::Serialize)]
+struct Linked {
+    #[serde(flatten)]
+    status: crate::reports::Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    link: Option<String>,
+}
+
 impl Status {
     pub fn run(self, context: &Context) -> Outcome {
         let limit = if self.all { usize::MAX } else { LISTED };
-        context.print(&context.ask(GetStatus { wait: self.wait })?, |page, status| {
-            draw(page, status, limit)
+        let status = context.ask(GetStatus { wait: self.wait })?;
+        let link = Address::saved(context.store.dir()).map(|address| address.link());
+        context.print(&Linked { status, link }, |page, Linked { status, link }| {
+            draw(page, status, link.as_deref(), limit)
         })
     }
 }
 
-fn draw(page: &mut Page, status: &crate::reports::Status, limit: usize) {
+fn draw(page: &mut Page, status: &crate::reports::Status, link: Option<&str>, limit: usize) {
     page.field("store", &status.store);
     page.field("documents", status.documents.to_string());
     let kinds = [
@@ -46,6 +56,7 @@ fn draw(page: &mut Page, status: &crate::reports::Status, limit: usize) {
         if status.watching.is_empty() { "nothing".into() } else { status.watching.join(", ") },
     );
     page.field("analysed", format!("{} in this run", status.analysed));
+    page.field("page", link.unwrap_or_default());
     page.field("timezone", &status.timezone);
     page.field("keeping", status.keeping.join(", "));
     if let Some(progress) = &status.progress {

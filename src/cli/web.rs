@@ -6,7 +6,11 @@ use anyhow::anyhow;
 use clap::Args;
 
 use super::{Context, Exit, Outcome, names::Named, period::Filter, render::note};
-use crate::{Connection, GetStatus, platform::process, web::Language};
+use crate::{
+    Connection, GetStatus,
+    platform::process,
+    web::{Address, Language},
+};
 
 /// Serve a page on which to see and correct the tree
 ///
@@ -15,9 +19,12 @@ use crate::{Connection, GetStatus, platform::process, web::Language};
 #[derive(Args)]
 #[command(after_help = "Example:\n  granule web --port 8080")]
 pub struct Web {
-    /// The port [default: any that is free]
+    /// The port [default: the last one, or any that is free]
     #[arg(long)]
     port: Option<u16>,
+    /// Make a new secret, so that earlier links stop working
+    #[arg(long)]
+    renew: bool,
 }
 
 impl Web {
@@ -25,6 +32,10 @@ impl Web {
         let mut signals = process::stop_signals()?;
         // This fails if there is no store.
         context.ask(GetStatus::default())?;
+        if self.renew {
+            Address::new(Address::saved(context.store.dir()).map_or(0, |old| old.port))?
+                .save(context.store.dir())?;
+        }
         let _page = start(context, self.port)?;
         note("Serving. End with Ctrl-C.");
         signals.forever().next();
@@ -35,8 +46,7 @@ impl Web {
 /// Serves the page until the result is dropped, and prints its link.
 pub fn start(context: &Context, port: Option<u16>) -> anyhow::Result<crate::web::Web> {
     let options = crate::Options { must_exist: true, extractor: process::own_program() };
-    let web =
-        crate::web::Web::start(Connection::new(context.store.dir(), options), port.unwrap_or(0))?;
+    let web = crate::web::Web::start(Connection::new(context.store.dir(), options), port)?;
     context.print(&serde_json::json!({ "link": web.link() }), |page, _| page.line(web.link()))?;
     Ok(web)
 }
@@ -54,20 +64,32 @@ pub struct Report {
     out: PathBuf,
     #[command(flatten)]
     filter: Filter,
+    #[command(flatten)]
+    wording: Wording,
+}
+
+#[derive(Args)]
+pub struct Wording {
     /// The language of its wording [default: the locale's]
     #[arg(long, value_parser = ["en", "zh"])]
     language: Option<String>,
 }
 
-impl Report {
-    pub fn run(self, context: &Context) -> Outcome {
+impl Wording {
+    pub fn language(&self) -> Language {
         let locale = || {
             ["LC_ALL", "LC_MESSAGES", "LANG"]
                 .into_iter()
                 .filter_map(|name| env::var(name).ok())
                 .find(|value| !value.is_empty())
         };
-        let language = Language::preferred(&self.language.or_else(locale).unwrap_or_default());
+        Language::preferred(&self.language.clone().or_else(locale).unwrap_or_default())
+    }
+}
+
+impl Report {
+    pub fn run(self, context: &Context) -> Outcome {
+        let language = self.wording.language();
         let of = self.filter.of(context, context.branch(self.id.as_ref())?)?;
         let html = crate::web::report(&context.store, of, language)?;
         context.store.release();

@@ -1,6 +1,6 @@
 //! Documents, corpora and models, which are too bulky for the socket and go through scratch files.
 
-use std::{ffi::OsString, fs};
+use std::{ffi::OsString, fs, io::Write};
 
 use serde::Serialize;
 
@@ -10,6 +10,7 @@ use crate::{
     error::{AtPath, Result},
     experiments::{Corpus, GetCorpus, GetModel, Model, ModelKind, PutModel, Selection},
     index::{AddFrom, Remove},
+    reports::{AssignFrom, Assigned},
     request::Ask,
     store::codec,
 };
@@ -22,23 +23,28 @@ impl Connection {
 
     /// As [`Archive::add_all`](crate::Archive::add_all).
     pub fn add_all(&self, documents: impl IntoIterator<Item = Document>) -> Result<Vec<DocId>> {
-        let added =
-            self.add_with(documents.into_iter().collect(), false, |request| self.ask(request))?;
+        let added = self.hand_over(documents.into_iter().collect(), |from| {
+            self.ask(AddFrom { from, once: false })
+        })?;
         Ok(added.into_iter().map(|(id, _)| id).collect())
     }
 
-    /// Hands documents over in a scratch file. `ask` makes the request.
-    pub(crate) fn add_with<T>(
+    /// Where each of some documents would be filed. Nothing changes.
+    pub fn assign(&self, documents: impl IntoIterator<Item = Document>) -> Result<Vec<Assigned>> {
+        self.hand_over(documents.into_iter().collect(), |from| self.ask(AssignFrom { from }))
+    }
+
+    /// Puts documents in a scratch file. `ask` makes the request that names it.
+    pub(crate) fn hand_over<T>(
         &self,
         documents: Vec<Document>,
-        once: bool,
-        ask: impl FnOnce(AddFrom) -> Result<T>,
+        ask: impl FnOnce(OsString) -> Result<T>,
     ) -> Result<T> {
         let mut scratch = self.scratch_file()?;
         let json = serde_json::to_vec(&documents).map_err(std::io::Error::from);
-        json.and_then(|json| std::io::Write::write_all(&mut scratch, &json)).at(self.dir())?;
+        json.and_then(|json| scratch.write_all(&json)).at(self.dir())?;
         drop(documents);
-        ask(AddFrom { from: scratch.path().into(), once })
+        ask(scratch.path().into())
     }
 
     /// As [`Archive::remove`](crate::Archive::remove).

@@ -154,18 +154,19 @@ impl Connection {
     /// Every document's row, as of one moment. The store is released before the first is returned.
     /// From a damaged store it gives all that can be read, and then [`Error::Salvaged`].
     pub fn export(&self, with_text: bool) -> Result<impl Iterator<Item = Result<Row>> + use<>> {
-        self.export_of(&Extent::default(), with_text)
+        self.export_of(&Extent::default(), None, with_text)
     }
 
-    /// The same for the documents of a branch, a period and a query.
+    /// The same for the documents of a branch, a period and a query, each with its group among `count`.
     pub fn export_of(
         &self,
         of: &Extent,
+        count: Option<usize>,
         with_text: bool,
     ) -> Result<impl Iterator<Item = Result<Row>> + use<>> {
-        let (file, damage) = match self.export_file(of, with_text) {
+        let (file, damage) = match self.export_file(of, count, with_text) {
             Err(damage @ Error::Damaged(_)) => {
-                self.export_salvaged(of, with_text).or(Err(damage))?
+                self.export_salvaged(of, count, with_text).or(Err(damage))?
             }
             file => (file?, None),
         };
@@ -177,15 +178,20 @@ impl Connection {
             .chain(damage.map(Err)))
     }
 
-    fn export_file(&self, of: &Extent, text: bool) -> Result<File> {
+    fn export_file(&self, of: &Extent, count: Option<usize>, text: bool) -> Result<File> {
         let scratch = self.scratch_file()?;
-        let outcome = self.ask(Export { of: of.clone(), text, to: scratch.path().into() });
+        let outcome = self.ask(Export { of: of.clone(), count, text, to: scratch.path().into() });
         self.release();
         outcome.map(|()| scratch.into_file())
     }
 
     /// By way of a backup, which knows how to mend a tree.
-    fn export_salvaged(&self, of: &Extent, with_text: bool) -> Result<(File, Option<Error>)> {
+    fn export_salvaged(
+        &self,
+        of: &Extent,
+        count: Option<usize>,
+        with_text: bool,
+    ) -> Result<(File, Option<Error>)> {
         let folder = tempfile::tempdir().at(&self.dir)?;
         let (backup, store) = (folder.path().join("backup"), folder.path().join("store"));
         let lost = match self.backup(&backup) {
@@ -193,7 +199,7 @@ impl Connection {
             whole => whole.map(|_| Vec::new())?,
         };
         Archive::restore(&store, &backup, false)?;
-        let file = Self::new(store, self.options.clone()).export_file(of, with_text)?;
+        let file = Self::new(store, self.options.clone()).export_file(of, count, with_text)?;
         Ok((file, Some(Error::Salvaged { backup: None, lost })))
     }
 

@@ -45,8 +45,12 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    child::extract_main, columns::Columns, dates::DateOrder, encoding::decode, error::Unreadable,
-    own_output::is_own_output,
+    child::extract_main,
+    columns::Columns,
+    dates::DateOrder,
+    encoding::decode,
+    error::Unreadable,
+    own_output::{PARQUET_MAKER, is_own_output},
 };
 use self::{
     columns::{Names, Record},

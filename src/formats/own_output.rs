@@ -1,20 +1,35 @@
 //! Knowing granule's own exports, digests and reports by how they start.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{
+    fs::File,
+    io::{Read, Seek, SeekFrom},
+    path::Path,
+};
 
 use super::pattern;
 
+pub const PARQUET_MAKER: &str = "granule export";
 const START_BYTES: u64 = 512;
 
 /// Filing them would double every document, and again at each export.
 pub fn is_own_output(path: &Path) -> bool {
     let mut start = Vec::new();
-    let _ = File::open(path).and_then(|file| file.take(START_BYTES).read_to_end(&mut start));
+    let _ = File::open(path).and_then(|mut file| {
+        file.by_ref().take(START_BYTES).read_to_end(&mut start)?;
+        // Parquet names its maker at the end.
+        if start.starts_with(b"PAR1") {
+            file.seek(SeekFrom::End(-(START_BYTES as i64)))?;
+            file.read_to_end(&mut start)?;
+        }
+        Ok(())
+    });
     pattern!(
         r"^\x{feff}?(?:id,source,key,title,time,path,theme,topic,event,duplicate_of",
         r#"|\[?\{"id":"d[0-9]+","source":|\{"seq":[0-9]+,"time":"[^"]*","op":"#,
         r#"|\{"since":[^,]*,"documents":[0-9]+,(?:"[a-z]+":[0-9]+,)*"topics":"#,
-        r"|(?:# )?[0-9]+ documents? (?:since the last digest|since [0-9-]{10}\n|in this first digest)",
+        r"|id,label,size,keywords,first,last,parent,typical|PAR1(?s:.*)", PARQUET_MAKER,
+        r"|(?:# )?[0-9,]+ (?:documents? (?:since the last digest|(?:since|from) [0-9\\-]{10,12}(?:\n| to )|in this first digest)",
+        r"|篇文档，(?:发表于|上次简报|首份简报))",
         r#"|<!DOCTYPE html>.*<meta name="generator" content="granule">)"#,
     )
     .is_match(&String::from_utf8_lossy(&start))

@@ -113,14 +113,14 @@ pub struct AddFrom {
 
 impl AddFrom {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<(DocId, Added)>> {
-        let documents = serde_json::from_slice(&scratch::read(self.from.as_ref())?);
-        indexer.add_all(
-            documents.map_err(|why| {
-                Error::BadArgument(format!("the documents cannot be read: {why}"))
-            })?,
-            self.once,
-        )
+        indexer.add_all(handed_over(&self.from)?, self.once)
     }
+}
+
+/// The documents in a client's scratch file.
+pub fn handed_over(file: &OsString) -> Result<Vec<Document>> {
+    serde_json::from_slice(&scratch::read(file.as_ref())?)
+        .map_err(|why| Error::BadArgument(format!("the documents cannot be read: {why}")))
 }
 
 #[derive(Serialize, Deserialize)]

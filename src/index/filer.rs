@@ -108,7 +108,7 @@ impl Filer {
         let vocabulary = collection.loaded_vocabulary();
         let members = snapshot.docs().map(|(id, doc)| {
             let vector = match doc.place.duplicate_of {
-                None => collection.vector(&vocabulary, snapshot, id)?,
+                None => vocabulary.for_filing(&collection.vector(&vocabulary, snapshot, id)?),
                 Some(_) => Vector::default(),
             };
             Ok::<_, Error>(Member { id, time: doc.seconds(), vector, place: doc.place })
@@ -195,8 +195,9 @@ impl Filer {
         ids: &[DocId],
     ) -> Result<()> {
         for &id in ids {
+            let vocabulary = collection.loaded_vocabulary();
             let vector =
-                collection.headline_vector(&collection.loaded_vocabulary(), snapshot, id)?;
+                vocabulary.for_filing(&collection.headline_vector(&vocabulary, snapshot, id)?);
             self.tree.revise(&mut self.scratch, id, vector);
         }
         Ok(())
@@ -206,7 +207,9 @@ impl Filer {
     pub fn admit(&mut self, collection: &Collection, arrivals: &[Arrival]) {
         let (vocabulary, Self { tree, scratch, .. }) = (collection.loaded_vocabulary(), self);
         for Arrival { id, time, counts, former, boilerplate, original, .. } in arrivals {
-            let vector = || collection.weigh(&vocabulary, counts, *time, *boilerplate);
+            let vector = || {
+                vocabulary.for_filing(&collection.weigh(&vocabulary, counts, *time, *boilerplate))
+            };
             match (*original, former) {
                 (Some(original), Some(former)) => tree.insert_reprint(*id, *time, original, former),
                 (Some(original), None) => {
@@ -240,7 +243,12 @@ impl Filer {
                 }
                 None => Ok((id, collection.vector(&vocabulary, snapshot, id)?)),
             });
-        itertools::process_results(vectors, |vectors| self.tree.reweigh(&mut self.scratch, vectors))
+        itertools::process_results(vectors, |vectors| {
+            self.tree.reweigh(
+                &mut self.scratch,
+                vectors.map(|(id, words)| (id, vocabulary.for_filing(&words))),
+            )
+        })
     }
 
     /// Where a document would be filed. Nothing changes.
@@ -262,7 +270,7 @@ impl Filer {
         let vector = vocabulary.weigh_uncounted(&counts, time, &collection.config.weights);
         let (granule, new_granule) = match duplicate_of {
             Some(original) => self.tree.locate_reprint(original),
-            None => self.tree.locate(scratch, time, vector.clone()),
+            None => self.tree.locate(scratch, time, vocabulary.for_filing(&vector)),
         };
         Ok(Forecast { granule, new_granule, duplicate_of, vector })
     }

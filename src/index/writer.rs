@@ -286,15 +286,15 @@ impl<'a> Writer<'a> {
             .and_then(|filer| filer.tombstones.take(id, &mut filer.tree, &mut self.batch)))
     }
 
-    /// Has a removed document, should it return, forget where a person had put it.
-    pub fn unpin_tombstone(&mut self, id: DocId) -> Result<()> {
+    /// Has a removed document, should it return, forget where a person had put it. Returns whether it could.
+    pub fn unpin_tombstone(&mut self, id: DocId) -> Result<bool> {
         if let Some((mut gone, filer)) = self.drop_tombstone(id)?.zip(self.state.as_mut()) {
             gone.former = tree::Former::default();
             filer.tombstones.add(id, gone, &mut filer.tree, &mut self.batch);
+            return Ok(true);
         }
-        Ok(())
+        Ok(false)
     }
-
     fn expire_tombstones(&mut self) {
         let Some(filer) = &mut self.state else { return };
         let most = &mut self.batch.meta.most_documents;

@@ -4,7 +4,9 @@
 //! documents show what those are part of, and how that is spelt: 东方甄选.
 
 mod clause;
+mod gist;
 mod phrase;
+pub use gist::gist;
 
 use clause::Clause;
 use phrase::Phrase;

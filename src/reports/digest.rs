@@ -1,4 +1,4 @@
-//! What has changed: the topics that are new, rising, steady and fading.
+//! The brief: the stories that matter most among what is new, and the subjects that are followed.
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
@@ -6,39 +6,50 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{Trend, trend::Coverage, window::Clock};
+use super::{Extent, Trend, subjects, trend::Coverage, window::Clock};
 use crate::{
-    document::now,
-    document::{DocId, GranuleId, Time},
-    error::{Error, Result},
+    document::{DocId, GranuleId, Time, now},
+    error::Result,
     index::Indexer,
-    period::Bound,
-    period::End,
+    label,
+    period::{Bound, End},
     search::Query,
-    settings::Settings,
-    store::DocMeta,
-    store::Hold,
+    store::{DocMeta, Hold},
     view::{Headline, Summary, View},
 };
 
-/// The name under which the store keeps the latest [`MarkRead`].
-const MARK: &str = "digest";
+/// The headlines of a story, and the matches of a subject in one.
 const HEADLINES: usize = 3;
 
 /// Asks what has changed. It changes nothing itself: see [`MarkRead`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub struct GetDigest {
-    /// Covers what was published from this time on, against as long a time before. Without it,
-    /// covers what arrived since the last digest, against as many of the latest earlier documents.
+    /// With this or `until`, it covers what was published in that period, against as long a time
+    /// before. Otherwise it covers what arrived since the last digest, against as many earlier documents.
     pub since: Option<Bound>,
-    /// The most topics of each trend, and the most other documents. Watched ones are never left out.
+    /// The period's end.
+    pub until: Option<Bound>,
+    /// Only documents at or below this granule.
+    pub granule: GranuleId,
+    /// Only the documents that this admits, as in a [`Search`](crate::Search).
+    pub query: String,
+    /// Whose last digest counts. Each reader has a mark of their own.
+    pub reader: String,
+    /// The most stories, the most of each subject, and the most other documents.
     pub limit: usize,
 }
 
 impl Default for GetDigest {
     fn default() -> Self {
-        Self { since: None, limit: 10 }
+        Self {
+            since: None,
+            until: None,
+            granule: GranuleId::ROOT,
+            query: String::new(),
+            reader: String::new(),
+            limit: 7,
+        }
     }
 }
 
@@ -46,15 +57,19 @@ impl Default for GetDigest {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Digest {
-    /// The time that was asked for, or else that of the last digest, if there was one.
+    /// The start of its period, or else the time of the last digest, if there was one.
     pub since: Option<Time>,
     /// The documents that it covers, reprints included.
     pub documents: usize,
-    /// Those with a watch word, and then the new, the rising, the steady and the fading.
+    /// The most important first: by reports, outlets and novelty.
     pub topics: Vec<Story>,
     /// How many lesser topics were left out.
     pub more: usize,
-    /// The latest documents that are in no topic and have no watch word.
+    /// The end of its period, if it is of one.
+    pub until: Option<Time>,
+    /// The subjects that are followed, with their matches.
+    pub subjects: Vec<Followed>,
+    /// Where there are too few stories to fill it, the latest documents that are in none.
     pub others: Vec<Headline>,
     /// What to ask once it has been read, so that the next digest starts where this one ends.
     pub mark: MarkRead,
@@ -64,7 +79,7 @@ pub struct Digest {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Story {
-    /// The topic; `None` for the documents that have a watch word and are in no topic.
+    /// The topic.
     pub granule: Option<Summary>,
     /// How its coverage is changing.
     pub trend: Trend,
@@ -72,146 +87,296 @@ pub struct Story {
     pub documents: usize,
     /// Its documents among those that they are compared with.
     pub before: usize,
-    /// The watch words that the former have.
+    /// How many outlets those that are covered name.
+    pub outlets: usize,
+    /// The subjects that they match.
     pub watch_words: Vec<String>,
-    /// A few headlines, with reprints folded: the latest, led by any with a watch word, and the first.
+    /// Its most typical report, and then the latest, with reprints folded.
     pub headlines: Vec<Headline>,
+    /// A whole sentence or two of the first of those.
+    pub gist: Option<String>,
+    /// The earliest of the reports that are covered.
+    pub first: Headline,
+}
+
+/// A subject in a digest.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Followed {
+    /// Its name.
+    pub name: String,
+    /// Its query.
+    pub query: String,
+    /// Its matches among the documents covered, reprints included.
+    pub documents: usize,
+    /// Those by story, the most first. A document that is in no story stands alone.
+    pub stories: Vec<Mentions>,
+    /// How many such were left out.
+    pub more: usize,
+}
+
+/// A subject's matches in one story.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Mentions {
+    /// The story.
+    pub granule: Option<Summary>,
+    /// How many, reprints included.
+    pub documents: usize,
+    /// A few, led by those that match in their headline.
+    pub matches: Vec<Mention>,
+}
+
+/// A document that matches a subject.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Mention {
+    /// The document.
+    #[serde(flatten)]
+    pub document: Headline,
+    /// The passage that matches.
+    pub snippet: String,
 }
 
 /// Records that a digest has been read.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct MarkRead {
     /// The last document that had arrived.
     pub through: DocId,
     /// When the digest was made.
     pub time: Time,
+    /// Who read it.
+    #[serde(default)]
+    pub reader: String,
+}
+
+/// The name under which the store keeps a reader's latest [`MarkRead`].
+fn mark_of(reader: &str) -> String {
+    format!("digest {reader}").trim_end().into()
 }
 
 impl MarkRead {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<()> {
-        let bytes = serde_json::to_vec(&self).expect("an id and a time are strings");
         indexer.write(|writer| {
-            writer.batch.put_blob(MARK, bytes);
+            writer.batch.put_blob(&mark_of(&self.reader), subjects::json(&self));
             Ok(())
         })
-    }
-}
-
-/// A watch word, and the documents that have it.
-type Watch = (String, FxHashSet<DocId>);
-
-/// What is known of a topic before it is chosen.
-#[derive(Default)]
-struct Draft {
-    coverage: Coverage,
-    /// The documents that are now covered, and those before, each with whether it is the former.
-    recent: Vec<(bool, DocId)>,
-    /// Indexes of watch words.
-    watched: Vec<usize>,
-}
-
-impl GetDigest {
-    pub(crate) fn run(self, indexer: &Indexer) -> Result<Digest> {
-        let words = Settings::load(indexer.dir())?.watch_words;
-
-        indexer.view_for(Hold::Page, |view| {
-            let watches = words
-                .into_iter()
-                .map(|word| {
-                    Ok((
-                        word.clone(),
-                        Query::new(view, &word, false)?
-                            .run(view, view.snapshot.docs().map(|(id, _)| id))?
-                            .iter()
-                            .collect(),
-                    ))
-                })
-                .collect::<Result<Vec<_>>>()?;
-            let (last, zone) = (last_read(view)?, view.snapshot.meta.zone());
-            let ages = match self.since {
-                Some(_) => by_time(view, Clock::new(&view.snapshot, self.since, None)?),
-                None => by_arrival(view, last.map_or(DocId(0), |mark| mark.through)),
-            };
-            let (drafts, others) = drafts(view, &ages, &watches);
-            let (topics, more) = self.choose(
-                view,
-                drafts,
-                ages.iter().map(|aged| Some(aged.2)).collect(),
-                &watches,
-            )?;
-            Ok(Digest {
-                since: self
-                    .since
-                    .map(|since| since.time(End::Since, &zone))
-                    .or(last.map(|mark| mark.time)),
-                documents: ages.iter().filter(|(.., age)| *age == 0).count(),
-                topics,
-                more,
-                others: view.headlines(latest(
-                    view,
-                    others.into_iter().map(|id| ((), id)),
-                    self.limit,
-                ))?,
-                mark: MarkRead {
-                    through: DocId(view.snapshot.meta.last_document),
-                    time: Time::in_zone(now(), &zone),
-                },
-            })
-        })
-    }
-}
-
-impl GetDigest {
-    /// The topics to list, and how many are left out.
-    fn choose(
-        &self,
-        view: &View,
-        drafts: BTreeMap<Option<GranuleId>, Draft>,
-        all: Coverage,
-        watches: &[Watch],
-    ) -> Result<(Vec<Story>, usize)> {
-        let trending = drafts.into_iter().filter_map(|(id, draft)| {
-            let trend = draft.coverage.trend(all)?;
-            Some((draft.watched.is_empty().then_some(trend as u8), trend, id, draft))
-        });
-        let mut ranked = trending.collect_vec();
-        ranked.sort_by_key(|(section, .., draft)| {
-            (*section, Reverse(draft.coverage.now.max(draft.coverage.before)))
-        });
-        let sections = ranked.chunk_by(|a, b| a.0 == b.0);
-        let chosen = sections.flat_map(|section| {
-            section.iter().take(section[0].0.map_or(usize::MAX, |_| self.limit))
-        });
-        let mut stories = Vec::new();
-        for (_, trend, id, Draft { coverage, recent, watched }) in chosen {
-            let current = recent.iter().filter(|(now, _)| *now || coverage.now == 0);
-            let keyed =
-                current.map(|(_, id)| (watches.iter().any(|(_, having)| having.contains(id)), *id));
-            let mut ids = latest(view, keyed, usize::MAX);
-            let most = if id.is_some() { HEADLINES } else { self.limit.max(HEADLINES) };
-            // The earliest stays, for it is the one that broke the news.
-            if ids.len() > most {
-                ids.drain(most - 1..ids.len() - 1);
-            }
-            stories.push(Story {
-                granule: id.map(|id| view.summary(id)).transpose()?,
-                trend: *trend,
-                documents: coverage.now,
-                before: coverage.before,
-                watch_words: watched.iter().sorted().map(|nth| watches[*nth].0.clone()).collect(),
-                headlines: view.headlines(ids)?,
-            });
-        }
-        let more = ranked.len() - stories.len();
-        Ok((stories, more))
     }
 }
 
 /// A document, and whether it is covered (0), compared with (1), or older.
 type Aged<'a> = (DocId, &'a DocMeta, u64);
 
-fn by_time<'a>(view: &'a View, window: Clock) -> Vec<Aged<'a>> {
-    view.snapshot.docs().filter_map(|(id, doc)| Some((id, doc, window.age(doc)?))).collect()
+/// What is known of a topic before it is chosen.
+#[derive(Default)]
+struct Draft {
+    coverage: Coverage,
+    /// The documents that are covered, and those that they are compared with.
+    documents: [Vec<DocId>; 2],
+}
+
+impl GetDigest {
+    pub(crate) fn run(self, indexer: &Indexer) -> Result<Digest> {
+        indexer.view_for(Hold::Page, |view| {
+            let (last, zone) =
+                (view.kept::<Option<MarkRead>>(&mark_of(&self.reader))?, view.snapshot.meta.zone());
+            let clock = self
+                .since
+                .or(self.until)
+                .map(|_| Clock::new(&view.snapshot, self.since, self.until))
+                .transpose()?;
+            let mut ages = match clock {
+                Some(clock) => view
+                    .snapshot
+                    .docs()
+                    .filter_map(|(id, doc)| Some((id, doc, clock.age(doc)?)))
+                    .collect(),
+                None => by_arrival(view, last.as_ref().map_or(DocId(0), |mark| mark.through)),
+            };
+            let all = ages.iter().map(|aged| Some(aged.2)).collect();
+            let of = Extent { id: self.granule, query: self.query.clone(), ..Extent::default() };
+            let admitted: FxHashSet<_> = of.at_any_time(view)?.map(|(id, _)| id).collect();
+            ages.retain(|aged| admitted.contains(&aged.0));
+            let covered: FxHashSet<_> =
+                ages.iter().filter(|aged| aged.2 == 0).map(|aged| aged.0).collect();
+
+            let mut drafts = BTreeMap::<_, Draft>::new();
+            for (id, doc, age) in ages {
+                let draft = drafts.entry(view.snapshot.topic(doc.place.granule)).or_default();
+                draft.coverage.add(Some(age), 1);
+                draft
+                    .documents
+                    .get_mut(age as usize)
+                    .into_iter()
+                    .for_each(|documents| documents.push(id));
+            }
+            let [loose, _] = drafts.remove(&None).unwrap_or_default().documents;
+            let (mut topics, more) = self.choose(view, drafts, all)?;
+            let mut subjects = Vec::new();
+            for subject in view.subjects(indexer)? {
+                let Some((query, mut found)) = subject.matches(view)? else { continue };
+                found.retain(|id| covered.contains(id));
+                let (stories, more) = self.mentions(view, &query, &found)?;
+                let matched: FxHashSet<_> = found.iter().map(|id| topic_of(view, *id)).collect();
+                let matched = |story: &&mut Story| {
+                    matched.contains(&story.granule.as_ref().map(|topic| topic.id))
+                };
+                topics
+                    .iter_mut()
+                    .filter(matched)
+                    .for_each(|story| story.watch_words.push(subject.name.clone()));
+                subjects.push(Followed {
+                    name: subject.name,
+                    query: subject.query,
+                    documents: found.len(),
+                    stories,
+                    more,
+                });
+            }
+            Ok(Digest {
+                since: clock.map(|clock| clock.window.since).or(last.map(|mark| mark.time)),
+                until: clock.map(|clock| {
+                    self.until.map_or(clock.window.until, |until| until.time(End::Until, &zone))
+                }),
+                documents: covered.len(),
+                others: view.headlines(latest(view, &loose).take(self.limit - topics.len()))?,
+                topics,
+                more,
+                subjects,
+                mark: MarkRead {
+                    through: DocId(view.snapshot.meta.last_document),
+                    time: Time::in_zone(now(), &zone),
+                    reader: self.reader.clone(),
+                },
+            })
+        })
+    }
+
+    /// The topics to list, and how many are left out.
+    fn choose(
+        &self,
+        view: &View,
+        drafts: BTreeMap<Option<GranuleId>, Draft>,
+        all: Coverage,
+    ) -> Result<(Vec<Story>, usize)> {
+        let mut ranked = Vec::new();
+        for (id, Draft { coverage, documents: [now, before] }) in drafts {
+            let Some((id, trend)) = id.zip(coverage.trend(all)) else { continue };
+            let outlets: FxHashSet<_> = now
+                .iter()
+                .map(|id| Ok(view.snapshot.text(*id)?.details.outlet))
+                .collect::<Result<_>>()?;
+            let outlets = outlets.iter().flatten().count();
+            let novelty = match trend {
+                Trend::New => 1.5,
+                Trend::Rising => 1.25,
+                Trend::Steady => 1.0,
+                Trend::Fading => 0.75,
+            };
+            let importance = novelty * (latest(view, &now).count() + now.len() + outlets) as f32;
+            ranked.push((
+                importance,
+                id,
+                trend,
+                coverage,
+                outlets,
+                if now.is_empty() { before } else { now },
+            ));
+        }
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let (more, mut stories) = (ranked.len().saturating_sub(self.limit), Vec::new());
+        for (_, id, trend, coverage, outlets, documents) in ranked.into_iter().take(self.limit) {
+            let (lead, gist) = lead(view, id, &documents)?;
+            let rest =
+                latest(view, &documents).filter(|id| view.original(*id) != view.original(lead));
+            let earliest =
+                documents.iter().min_by_key(|id| (seconds(view, **id).unwrap_or(i64::MAX), **id));
+            stories.push(Story {
+                granule: Some(view.summary(id)?),
+                trend,
+                documents: coverage.now,
+                before: coverage.before,
+                outlets,
+                watch_words: Vec::new(),
+                headlines: view.headlines([lead].into_iter().chain(rest).take(HEADLINES))?,
+                gist,
+                first: view.headline(earliest.copied().unwrap_or(lead))?,
+            });
+        }
+        Ok((stories, more))
+    }
+
+    fn mentions(
+        &self,
+        view: &View,
+        query: &Query,
+        found: &[DocId],
+    ) -> Result<(Vec<Mentions>, usize)> {
+        let story = |id: &DocId| topic_of(view, *id).ok_or(view.original(*id));
+        let mut groups = Vec::new();
+        for (story, ids) in found.iter().copied().into_group_map_by(story) {
+            let headlined =
+                latest(view, &ids).map(|id| Ok((!query.is_in_title(&view.title(id)?), id)));
+            let mut ranked: Vec<_> = headlined.collect::<Result<_>>()?;
+            ranked.sort_by_key(|(passing, _)| *passing);
+            groups.push((ranked[0].0, Reverse(ids.len()), story, ranked));
+        }
+        let (more, mut stories) = (groups.len().saturating_sub(self.limit), Vec::new());
+        for (_, Reverse(documents), story, ranked) in
+            groups.into_iter().k_smallest(self.limit.min(found.len()))
+        {
+            let mention = |(_, id)| {
+                let document = view.headline(id)?;
+                Ok(Mention {
+                    snippet: query.snippet(&document.headline, &view.document(id)?.text),
+                    document,
+                })
+            };
+            let matches = ranked.into_iter().take(HEADLINES).map(mention).collect::<Result<_>>()?;
+            stories.push(Mentions {
+                granule: story.ok().map(|id| view.summary(id)).transpose()?,
+                documents,
+                matches,
+            });
+        }
+        Ok((stories, more))
+    }
+}
+
+fn topic_of(view: &View, id: DocId) -> Option<GranuleId> {
+    view.snapshot.topic(view.snapshot.doc(id)?.place.granule)
+}
+
+fn seconds(view: &View, id: DocId) -> Option<i64> {
+    view.snapshot.doc(id)?.seconds()
+}
+
+/// The most typical report of the happening that most of some documents report, and its gist. One
+/// that has a gist comes before one that has none.
+fn lead(view: &View, topic: GranuleId, documents: &[DocId]) -> Result<(DocId, Option<String>)> {
+    let holder = |id: &DocId| view.snapshot.doc(*id).map_or(topic, |doc| doc.place.granule);
+    let sizes = documents.iter().map(holder).counts();
+    let rank = |id: &DocId| {
+        let granule = view.snapshot.granule(holder(id));
+        let typical =
+            granule.and_then(|granule| granule.exemplars.iter().position(|typical| typical == id));
+        let size = if granule.is_some_and(|granule| granule.kind.is_event()) {
+            sizes[&holder(id)]
+        } else {
+            1
+        };
+        (Reverse(size), typical.unwrap_or(usize::MAX), Reverse(*id))
+    };
+    let best = documents.iter().copied().k_smallest_by_key(HEADLINES, rank).collect_vec();
+    for &id in &best {
+        let document = view.document(id)?;
+        if let Some(gist) =
+            label::gist(label::body(&document.text, document.title.as_deref().unwrap_or_default()))
+        {
+            return Ok((id, Some(gist)));
+        }
+    }
+    Ok((best[0], None))
 }
 
 /// Digests are read at uneven intervals and archives arrive all at once, so the yardstick is a
@@ -228,46 +393,12 @@ fn by_arrival<'a>(view: &'a View, read: DocId) -> Vec<Aged<'a>> {
     fresh.into_iter().map(|(id, doc)| (id, doc, 0)).chain(earlier).collect()
 }
 
-/// The documents by topic, and the covered ones that have neither a topic nor a watch word.
-fn drafts(
-    view: &View,
-    ages: &[Aged],
-    watches: &[Watch],
-) -> (BTreeMap<Option<GranuleId>, Draft>, Vec<DocId>) {
-    let (mut drafts, mut others) = (BTreeMap::<_, Draft>::new(), Vec::new());
-    for &(id, doc, age) in ages {
-        let topic = view.snapshot.topic(doc.place.granule);
-        let watched =
-            watches.iter().positions(|(_, having)| age == 0 && having.contains(&id)).collect_vec();
-        if topic.is_none() && watched.is_empty() {
-            others.extend((age == 0).then_some(id));
-            continue;
-        }
-        let draft = drafts.entry(topic).or_default();
-        draft.coverage.add(Some(age), 1);
-        draft.recent.extend((age <= 1).then_some((age == 0, id)));
-        for word in watched {
-            if !draft.watched.contains(&word) {
-                draft.watched.push(word);
-            }
-        }
-    }
-    (drafts, others)
-}
-
-/// The originals of some documents, by their keys and then the latest first.
-fn latest<K: Ord + Copy>(
-    view: &View,
-    documents: impl Iterator<Item = (K, DocId)>,
-    limit: usize,
-) -> Vec<DocId> {
-    let docs = documents.filter_map(|(key, id)| Some((key, id, view.snapshot.doc(id)?)));
-    let ranked = docs.sorted_by_key(|(key, id, doc)| Reverse((*key, doc.seconds(), *id)));
-    ranked.map(|(_, id, doc)| doc.place.duplicate_of.unwrap_or(id)).unique().take(limit).collect()
-}
-
-fn last_read(view: &View) -> Result<Option<MarkRead>> {
-    let mark = view.snapshot.blob(MARK)?.map(|bytes| serde_json::from_slice(&bytes));
-    mark.transpose()
-        .map_err(|_| Error::Damaged("the mark of the last digest cannot be read".into()))
+/// One of each text among some documents, the latest first, and an original before its reprints.
+fn latest(view: &View, documents: &[DocId]) -> impl Iterator<Item = DocId> {
+    let distinct = documents
+        .iter()
+        .copied()
+        .sorted_by_key(|id| view.original(*id) != *id)
+        .unique_by(|id| view.original(*id));
+    distinct.sorted_by_key(|id| Reverse((seconds(view, *id), *id)))
 }

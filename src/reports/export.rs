@@ -7,10 +7,10 @@ use std::{
 };
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::Extent;
+use super::{Extent, cut};
 use crate::{
     error::{AtPath, Result},
     index::Indexer,
@@ -22,6 +22,7 @@ use crate::{
 pub(crate) fn for_each_row(
     indexer: &Indexer,
     of: &Extent,
+    count: Option<usize>,
     with_text: bool,
     mut visit: impl FnMut(Row) -> Result<()>,
 ) -> Result<()> {
@@ -31,8 +32,19 @@ pub(crate) fn for_each_row(
         view.prepare_labels(
             holders.into_iter().filter_map(|id| view.snapshot.topic(id)).unique().collect(),
         )?;
-        ids.into_iter()
-            .try_for_each(|id| visit(view.row(id, view.snapshot.text(id)?, with_text)?))
+        let groups = count
+            .map(|count| cut::cut(view, view.resolve(of.id)?, &ids, count))
+            .transpose()?
+            .into_iter()
+            .flatten();
+        let groups: FxHashMap<_, _> = groups
+            .enumerate()
+            .flat_map(|(at, group)| group.documents.into_iter().map(move |id| (id, at)))
+            .collect();
+        ids.into_iter().try_for_each(|id| {
+            let row = view.row(id, view.snapshot.text(id)?, with_text)?;
+            visit(Row { group: groups.get(&id).copied().map(cut::id), ..row })
+        })
     })
 }
 
@@ -42,6 +54,7 @@ pub(crate) fn for_each_row(
 pub struct Export {
     #[serde(default)]
     pub(crate) of: Extent,
+    pub(crate) count: Option<usize>,
     pub(crate) text: bool,
     pub(crate) to: OsString,
 }
@@ -50,7 +63,7 @@ impl Export {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<()> {
         let path = Path::new(&self.to);
         let mut file = BufWriter::new(scratch::open_for_answer(path)?);
-        for_each_row(indexer, &self.of, self.text, |row| {
+        for_each_row(indexer, &self.of, self.count, self.text, |row| {
             serde_json::to_writer(&mut file, &row)
                 .map_err(Into::into)
                 .and_then(|()| file.write_all(b"\n"))

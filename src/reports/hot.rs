@@ -20,9 +20,11 @@ use crate::{
     view::View,
 };
 
-const SHOWN_WORDS: usize = 10;
+const SHOWN_WORDS: usize = 8;
 /// The documents from which a topic's words are completed.
 const SAMPLES: usize = 8;
+/// The documents that make a story hot with no cluster of words.
+const FEWEST: usize = 4;
 
 /// Finds what is being written about most.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -122,7 +124,7 @@ impl GetHot {
                     continue;
                 };
                 topics.push(HotTopic {
-                    words: searched.words(view, &cluster)?,
+                    words: searched.words(view, &cluster, topic)?,
                     documents: counted.len(),
                     ids: counted.iter().map(|&nth| searched.ids[nth]).collect(),
                     document: searched.ids[centre],
@@ -185,9 +187,11 @@ impl Sample {
             let counted = topic.map_or(&cluster.documents, |_| &members[&topic]).clone();
             Story { cluster, granule, topic, counted }
         });
-        stories
-            .filter(|story| story.topic.is_none_or(|topic| seen.insert(topic)))
-            .sorted_by_key(|story| Reverse(story.counted.len()))
+        // A story that shares its words with a look-alike has no cluster of its own.
+let wordless = members.iter().filter(|(topic, held)| topic.is_some() && held.len() >= FEWEST).sorted().map(|(&topic, held)| {
+Story { cluster: WordCluster { words: Vec::new(), documents: held.clone() }, granule: topic, topic, counted: held.clone() }
+});
+stories.chain(wordless).filter(|story| story.topic.is_none_or(|topic| seen.insert(topic))).sorted_by_key(|story| Reverse(story.counted.len()))
     }
 
     /// The ages of the documents that a cluster covers.
@@ -196,15 +200,17 @@ impl Sample {
         covered.map(|nth| self.ages[nth])
     }
 
-    /// A cluster's commonest words, whole, as the documents that have most of them write them.
-    fn words(&self, view: &View, cluster: &WordCluster) -> Result<Vec<String>> {
-        let terms = &cluster.words[..cluster.words.len().min(2 * SHOWN_WORDS)];
+    /// A cluster's commonest words and then its story's, whole, as the documents that have most of them write them.
+    fn words(&self, view: &View, cluster: &WordCluster, topic: Option<GranuleId>) -> Result<Vec<String>> {
+        let terms = &cluster.words[..cluster.words.len().min(SHOWN_WORDS)];
         let held =
             |nth: &&usize| terms.iter().filter(|term| self.features[**nth].contains(term)).count();
         let samples = cluster.documents.iter().k_largest_by_key(SAMPLES, held);
         let samples = samples.map(|&nth| self.ids[nth]).collect_vec();
         let vocabulary = view.collection.words(&view.snapshot)?;
-        let terms = terms.iter().map(|&term| vocabulary.word(term).to_owned()).collect_vec();
+        let story = topic.and_then(|topic| view.snapshot.granule(topic));
+let keywords = story.into_iter().flat_map(|story| story.keywords.iter().cloned());
+let terms = terms.iter().map(|&term| vocabulary.word(term).to_owned()).chain(keywords).unique().collect_vec();
         drop(vocabulary);
         Ok(view.describe(&terms, &samples)?.keywords.iter().take(SHOWN_WORDS).cloned().collect())
     }

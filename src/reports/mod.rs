@@ -1,5 +1,7 @@
 //! The queries about the tree, and their answers. Each reads one snapshot.
 
+mod assign;
+mod cut;
 mod digest;
 mod export;
 mod extent;
@@ -7,6 +9,16 @@ mod hot;
 mod latest;
 mod log;
 mod map;
+mod subjects;
+mod targets;
+mod topics;
+pub use crate::view::Placement;
+pub(crate) use assign::AssignFrom;
+pub use assign::Assigned;
+pub use digest::{Followed, Mention, Mentions};
+pub use subjects::{Alert, GetAlerts, GetSubjects, Track, Untrack};
+pub use targets::GetTargets;
+pub use topics::{GetTopics, Level, Share, Topic};
 mod named;
 pub use named::FindNamed;
 mod neighbours;

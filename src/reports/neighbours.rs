@@ -32,6 +32,8 @@ pub struct Why {
     pub runner_up: Option<Fit>,
     /// Whether a person put it there.
     pub pinned: bool,
+    /// The document that a person moved, and that it followed there.
+    pub follows: Option<DocId>,
 }
 
 /// How a document fits a granule.
@@ -71,7 +73,12 @@ impl View<'_> {
         };
         let path = self.snapshot.path(place.granule);
         let home = path.last().map(|home| near.best_fit(&[*home])).transpose()?.flatten();
-        Ok(Why { home, runner_up: near.best_fit(&near.rivals(&path)?)?, pinned: place.pinned })
+        Ok(Why {
+            home,
+            runner_up: near.best_fit(&near.rivals(&path)?)?,
+            pinned: place.pinned,
+            follows: place.follows,
+        })
     }
 }
 
@@ -84,9 +91,17 @@ impl Neighbours<'_> {
     pub fn candidates(&self, limit: usize) -> Result<Vec<DocId>> {
         let (snapshot, mut scores) = (&self.view.snapshot, Scores::default());
         for (term, weight) in self.vector.iter().k_largest_by(PROBES, |a, b| a.1.total_cmp(&b.1)) {
-            for (id, frequency) in snapshot.postings(term)? {
-                scores.add(id, weight * (1.0 + (frequency as f32).ln()));
-            }
+            let mut terms = vec![term];
+            terms.extend(
+                self.vocabulary
+                    .is_mixed()
+                    .then(|| self.vocabulary.translations(term))
+                    .into_iter()
+                    .flatten(),
+            );
+            snapshot.for_each_posting_of(terms, |_, (id, frequency)| {
+                scores.add(id, weight * (1.0 + (frequency as f32).ln()))
+            })?;
         }
         let diluted = |(id, score): (DocId, f32)| {
             let doc = snapshot.doc(id).filter(|doc| doc.place.duplicate_of.is_none())?;
@@ -127,10 +142,28 @@ impl Neighbours<'_> {
         };
         let mut shared_terms = Vec::new();
         for (_, term, holder) in shares.iter().take(SHARED_TERMS) {
-            shared_terms.extend(label::written_form(
-                self.vocabulary.word(*term),
-                &[self.view.document(*holder)?],
-            ));
+            let written = |term, id| {
+                Ok::<_, crate::Error>(label::written_form(
+                    self.vocabulary.word(term),
+                    &[self.view.document(id)?],
+                ))
+            };
+            // A word that it has only in translation is shown beside its own.
+            let own = self
+                .vector
+                .iter()
+                .map(|entry| entry.0)
+                .filter(|own| self.vocabulary.same_sense(*own, *term))
+                .min_by_key(|own| own != term);
+            let own = own
+                .filter(|own| own != term)
+                .zip(self.own)
+                .map(|(own, id)| written(own, id))
+                .transpose()?
+                .flatten();
+            shared_terms.extend(
+                written(*term, *holder)?.map(|theirs| own.into_iter().chain([theirs]).join(" = ")),
+            );
         }
         Ok(Some(Fit {
             granule: self.view.summary(granule)?,
@@ -152,8 +185,15 @@ impl Neighbours<'_> {
         let (ours, mut shares) =
             (FxHashMap::from_iter(self.vector.iter()), FxHashMap::<TermId, Share>::default());
         for id in &sample {
-            for (term, theirs) in self.vector_of(*id)?.iter() {
-                if let Some(ours) = ours.get(&term) {
+            let other = self.vector_of(*id)?;
+            let foreign = other.chinese != self.vector.chinese;
+            for (term, theirs) in other.iter() {
+                let translated = || {
+                    self.vector
+                        .iter()
+                        .find(|(own, _)| foreign && self.vocabulary.same_sense(*own, term))
+                };
+                if let Some(ours) = ours.get(&term).copied().or_else(|| Some(translated()?.1)) {
                     shares.entry(term).or_insert((0.0, term, *id)).0 +=
                         ours * theirs / sample.len() as f32;
                 }

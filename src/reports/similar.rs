@@ -108,12 +108,14 @@ fn neighbours(
 ) -> Result<Vec<Neighbour>> {
     // The heaviest terms are the rarest, and one that no other document has leads nowhere.
     let shared = vector.iter().filter(|(term, _)| {
-        (*term as usize) < vocabulary.len() && vocabulary.df(*term) > u32::from(own.is_some())
+        (*term as usize) < vocabulary.len()
+            && (vocabulary.df(*term) > u32::from(own.is_some())
+                || vocabulary.is_mixed() && !vocabulary.translations(*term).is_empty())
     });
     let near = Neighbours { view, vocabulary, vector: shared.collect(), own };
     let mut scored = Vec::new();
     for id in near.candidates(limit.saturating_add(MEASURED))? {
-        scored.push((vector.dot(&near.vector_of(id)?), id));
+        scored.push((vocabulary.likeness(vector, &near.vector_of(id)?), id));
     }
     scored.retain(|(similarity, _)| *similarity > 0.0);
     scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));

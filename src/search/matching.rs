@@ -14,6 +14,7 @@ use crate::{
     error::Result,
     store::PackedText,
     text::{self, Analyzer},
+    vector::Vocabulary,
     view::View,
 };
 
@@ -68,6 +69,32 @@ impl Query {
         Ok(Self { conditions, adjacent })
     }
 
+    /// With each word's synonyms and translations as alternatives to it.
+    pub fn widened(mut self, vocabulary: &Vocabulary) -> Self {
+        let mut open = vec![&mut self.conditions];
+        while let Some(tree) = open.pop() {
+            match tree {
+                Boolean::Leaf(Condition::Text(Pattern::Chinese(word) | Pattern::Term(word))) => {
+                    let others =
+                        vocabulary.synonyms(word).into_iter().map(|term| vocabulary.word(term));
+                    let pattern = |word: &str| {
+                        if word.starts_with(text::is_han) {
+                            Pattern::Chinese(word.into())
+                        } else {
+                            Pattern::Term(word.into())
+                        }
+                    };
+                    let others = others.map(pattern).map(Condition::Text).map(Boolean::Leaf);
+                    *tree = Boolean::Or(others.chain([tree.clone()]).collect());
+                }
+                Boolean::And(parts) | Boolean::Or(parts) => open.extend(parts),
+                Boolean::Not(part) => open.push(part),
+                Boolean::Leaf(_) => {}
+            }
+        }
+        self
+    }
+
     /// What it looks for in a title, or else in a text.
     pub(crate) fn patterns(&self, in_title: bool) -> Vec<Pattern> {
         let mut patterns = Vec::new();
@@ -77,6 +104,11 @@ impl Query {
             _ => {}
         });
         patterns
+    }
+
+    /// Whether a title has any of what it looks for.
+    pub fn is_in_title(&self, title: &str) -> bool {
+        self.patterns(true).iter().any(|pattern| pattern.count(title) > 0)
     }
 
     pub fn run(&self, view: &View, within: impl Iterator<Item = DocId>) -> Result<Matches> {

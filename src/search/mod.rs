@@ -37,6 +37,8 @@ pub struct Search {
     pub query: String,
     /// A document needs only one of the words, and ranks higher with more.
     pub any: bool,
+    /// A word also finds its synonyms and its translations.
+    pub meaning: bool,
     /// Only documents at or below this granule.
     pub granule: GranuleId,
     /// Only documents published at or after this time.
@@ -75,6 +77,7 @@ impl Default for Search {
         Self {
             query: String::new(),
             any: false,
+            meaning: false,
             granule: GranuleId::ROOT,
             since: None,
             until: None,
@@ -183,6 +186,11 @@ impl Search {
                 && named.as_ref().is_none_or(|named| named.contains(id))
         });
         let query = Query::new(view, &self.query, self.any)?;
+        let query = if self.meaning {
+            query.widened(&*view.collection.words(&view.snapshot)?)
+        } else {
+            query
+        };
         let matches = query.run(view, within.map(|(id, _)| id))?;
         Ok((query, matches))
     }

@@ -25,6 +25,8 @@ use crate::{
 
 pub const SETTINGS_FILE: &str = "granule.toml";
 pub const SOCKET_FILE: &str = "socket";
+/// The port and the token of the page.
+pub const LINK_FILE: &str = "link";
 const LOCK_FILE: &str = "lock";
 const DATA_PREFIX: &str = "data-";
 /// In a generation: settings that move up to the store's folder when it is published.
@@ -57,7 +59,7 @@ impl StoreFolder {
 
     /// Whether a file in the store's folder could be one of the store's own.
     pub fn reserves(name: &str) -> bool {
-        [HEAD_FILE, LOCK_FILE, SOCKET_FILE, SETTINGS_FILE]
+        [HEAD_FILE, LINK_FILE, LOCK_FILE, SOCKET_FILE, SETTINGS_FILE]
             .iter()
             .any(|ours| name.eq_ignore_ascii_case(ours))
             || name.starts_with('.')

@@ -34,7 +34,7 @@ pub use commit::Batch;
 
 pub use dump::{DumpRecord, Emit};
 pub use files::*;
-pub use folder::{SETTINGS_FILE, SOCKET_FILE, StoreFolder};
+pub use folder::{LINK_FILE, SETTINGS_FILE, SOCKET_FILE, StoreFolder};
 pub use keys::named;
 
 use parking_lot::RwLock;

@@ -113,7 +113,9 @@ impl Model {
         let lists = postings.into_group_map();
         // Terms that no document has lie between the others, and after the last.
         for term in (0..=TERMS).flat_map(|nth| [nth.pow(2), nth.pow(2) + 2]) {
-            let found = snapshot.postings(term).unwrap().into_iter().sorted().collect_vec();
+            let mut found = Vec::new();
+            snapshot.for_each_posting_of(vec![term], |_, posting| found.push(posting)).unwrap();
+            found.sort_unstable();
             assert_eq!(found, lists.get(&term).cloned().unwrap_or_default(), "term {term}");
         }
     }

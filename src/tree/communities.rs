@@ -6,15 +6,22 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{
     Kind, ROOT, Reason, Scratch, Tree,
+    level::SHORT,
     modularity::{COLUMNS, Graph, Unit},
     similarity::{SAMPLE, spread},
     structure::Group,
 };
-use crate::document::{DocId, GranuleId};
+use crate::{
+    document::{DocId, GranuleId},
+    vector::SENSES,
+};
 
 /// The documents from which the top-level themes are found, and lower ones. The rest are then dealt among them.
 const TOP_SAMPLE: u32 = 6000;
 const LOWER_SAMPLE: u32 = 1500;
+const LARGE_SHARE: usize = 8;
+/// Senses count this much more in themes, which would otherwise follow the languages.
+const SENSE_EMPHASIS: f32 = 2.0;
 
 /// A topic or a loose document, somewhere under the theme being examined.
 #[derive(Clone)]
@@ -90,10 +97,12 @@ impl Tree {
             if node.record.pinned {
                 items[start..].iter_mut().for_each(|item| item.fixed = true);
             } else if node.record.kind == Kind::Theme && node.record.name.is_some() {
-                // A named theme lives on around its largest topic.
+                // A named theme lives on around the topic that has most of what was named.
                 items[start..]
                     .iter_mut()
-                    .max_by_key(|item| item.size)
+                    .max_by_key(|item| {
+                        (item.fixed, self.claim_to_id(child, self.members(&item.group)))
+                    })
                     .into_iter()
                     .for_each(|item| item.fixed = true);
             }
@@ -108,7 +117,8 @@ impl Tree {
         items: &mut Vec<Item>,
         warm: bool,
     ) -> Reason {
-        draw_sample(items, TOP_SAMPLE);
+        let documents = TOP_SAMPLE * if self.has_short_texts(items) { 2 } else { 1 };
+        draw_sample(items, documents);
         let (mut voters, mut ends) = (Vec::new(), Vec::new());
         for item in items.iter() {
             self.release_weak_members(scratch, item, &mut voters);
@@ -137,6 +147,12 @@ impl Tree {
         reason
     }
 
+    /// Short texts have few links each, so more of them are needed, and cost less.
+    fn has_short_texts(&self, items: &[Item]) -> bool {
+        items.iter().map(|item| self.docs[item.sample[0]].vector.len()).sum::<usize>()
+            < SHORT * items.len()
+    }
+
     /// Adds an item as its weakly attached documents, one by one, and the core that remains. Only a
     /// topic that is wholly in the sample is taken apart: otherwise its own links would not be counted.
     fn release_weak_members(&self, scratch: &mut Scratch, item: &Item, voters: &mut Vec<Item>) {
@@ -157,8 +173,11 @@ impl Tree {
         let fit = |doc: DocId| {
             (scratch.query.dot(&self.docs[doc].vector) * (others + 1.0) - 1.0) / others
         };
-        let is_weak = |&doc: &DocId| {
-            fit(doc).max(0.0) < self.params.firm(members.len() - 1)
+        // A story that is much of the collection is no accident of rare words, however short its texts.
+let large = members.len() * LARGE_SHARE > self.nodes[ROOT].record.distinct as usize;
+let terms = |doc: DocId| if large { SHORT } else { self.docs[doc].vector.len() };
+let is_weak = |&doc: &DocId| {
+            fit(doc).max(0.0) < self.params.firm(members.len() - 1, terms(doc))
                 && self.is_free(doc)
                 && self.copies(doc) == 1
         };
@@ -225,13 +244,25 @@ impl Tree {
     }
 
     fn unit(&self, scratch: &mut Scratch, item: &Item) -> Unit {
+        let emphasis = |term| if term < SENSES { SENSE_EMPHASIS } else { 1.0 };
         if let [doc] = item.sample[..] {
-            return Unit { terms: self.docs[doc].vector.iter().collect(), ..Unit::default() };
+            return Unit {
+                terms: self.docs[doc]
+                    .vector
+                    .iter()
+                    .map(|(term, weight)| (term, weight * emphasis(term)))
+                    .collect(),
+                ..Unit::default()
+            };
         }
         self.set_query(scratch, &item.sample);
         let size = item.weight.max(1.0);
         Unit {
-            terms: scratch.query.entries().map(|(term, weight)| (term, weight * size)).collect(),
+            terms: scratch
+                .query
+                .entries()
+                .map(|(term, weight)| (term, weight * size * emphasis(term)))
+                .collect(),
             inner: scratch.query.cohesion() * size * (size - 1.0),
             ..Unit::default()
         }

@@ -3,17 +3,21 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Granule, Kind, Op, Operation, ROOT, Reason, Scratch, Tree};
-use crate::document::{DocId, GranuleId};
+use crate::document::{DocId, GranuleId, Id};
 
 /// A change that a person asks for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Correction {
     /// Names a granule. A blank name takes the name away.
     Rename(GranuleId, String),
-    /// Moves a document, with its reprints. Later documents like it follow.
-    MoveDocument(DocId, GranuleId),
-    /// Moves a granule under another, and pins it.
-    MoveGranule(GranuleId, GranuleId),
+    /// Moves documents with their reprints, and granules, which it pins. Later documents like a moved one follow.
+    Move(Vec<Id>, GranuleId),
+    /// Makes a named story of documents and events.
+    NewStory(String, Vec<Id>),
+    /// Makes a named theme of examples, inside another.
+    NewTheme(String, Vec<Id>, GranuleId),
+    /// Parts a story where it is weakest.
+    Split(GranuleId),
     /// Makes two granules one, and pins it. The larger keeps its id.
     Merge(GranuleId, GranuleId),
     /// Pins or unpins a granule.
@@ -22,52 +26,56 @@ pub enum Correction {
 
 impl Tree {
     /// Applies a correction, or says why it makes no sense and changes nothing.
-    pub fn correct(&mut self, correction: Correction) -> Result<(), String> {
+    pub fn correct(&mut self, scratch: &mut Scratch, correction: Correction) -> Result<(), String> {
         match correction {
             Correction::Rename(id, name) => {
                 let to = Some(name.trim().to_owned()).filter(|name| !name.is_empty());
-                let from = std::mem::replace(&mut self.edit(id)?.name, to.clone());
+                let from = self.edit(id)?.name.take();
+                self.set_name(id, to.clone());
                 self.log(Op::Rename, id, &[], Reason::Renamed { from, to });
             }
             Correction::Pin(id, to) => {
                 let from = std::mem::replace(&mut self.edit(id)?.pinned, to);
                 self.log(Op::Pin, id, &[], Reason::Pinned { from, to });
             }
-            Correction::MoveDocument(doc, to) => {
-                self.live(to)?;
-                let doc = self.original(doc)?;
-                let place = self.docs[doc].place;
-                self.release_followers(doc, place.granule);
-                self.move_document(doc, to);
-                self.set_pinned(doc, true);
-                let reason =
-                    Reason::MovedDocument { from: place.granule, was_pinned: place.pinned };
-                self.log(Op::Move, to, &[], reason).documents.push(doc);
+            Correction::Move(ids, to) => self.move_all(&ids, to)?,
+            Correction::NewStory(name, ids) => self.new_story(name, &ids)?,
+            Correction::NewTheme(name, ids, within) => {
+                self.new_theme(scratch, name, &ids, within)?
             }
-            Correction::MoveGranule(id, to) => {
-                self.may_move(id, to)?;
-                let was_pinned = std::mem::replace(&mut self.edit(id)?.pinned, true);
-                let from = self.parent(id);
-                self.move_granule(id, to);
-                self.log(Op::Move, to, &[id], Reason::MovedGranule { from, was_pinned });
-            }
+            Correction::Split(topic) => self.part(scratch, topic)?,
             Correction::Merge(a, b) => self.merge(a, b)?,
         }
         Ok(())
     }
 
-    /// Takes back the latest correction that has not been undone. What cannot go back, because its
-    /// old granule has ended, is filed afresh.
-    pub fn undo(&mut self, scratch: &mut Scratch, operation: &Operation) -> Result<(), String> {
+    /// Takes back the correction of a log entry, and returns whether anything was left to take back.
+    /// What cannot go back, because its old granule has ended, is filed afresh.
+    pub fn undo(
+        &mut self,
+        scratch: &mut Scratch,
+        seq: u64,
+        operation: &Operation,
+    ) -> Result<bool, String> {
         let Operation { op, granule, ref others, ref documents, ref reason } = *operation;
         // A granule or document that has gone leaves nothing to restore, and must not block earlier undos.
+        let mut changed = match (reason, others.first(), documents.first()) {
+            (Reason::MovedDocument { .. } | Reason::Unfolded { .. }, _, Some(&doc)) => {
+                self.original(doc).is_ok()
+            }
+            (Reason::MovedGranule { .. }, Some(&id), _) => self.live(id).is_ok(),
+            _ => self.live(granule).is_ok(),
+        };
         match (reason, others.first(), documents.first()) {
+            (Reason::ByHand(_, before), ..) => changed = self.put_back(scratch, before),
+
             (Reason::Renamed { from, .. }, ..) => {
                 _ = self.edit(granule).map(|record| record.name = from.clone())
             }
             (Reason::Pinned { from, .. }, ..) => {
                 _ = self.edit(granule).map(|record| record.pinned = *from)
             }
+            // Format 1 logged a move with only where it came from.
             (&Reason::MovedDocument { from, was_pinned }, _, Some(&doc)) => {
                 if let Ok(doc) = self.original(doc) {
                     self.return_document(scratch, doc, from, was_pinned);
@@ -97,8 +105,8 @@ impl Tree {
             (Reason::Unfolded { .. }, ..) => {}
             _ => return Err(format!("a {op} is not a correction, and cannot be undone")),
         }
-        self.log(Op::Undo, granule, others.get(..1).unwrap_or_default(), Reason::Undone(op));
-        Ok(())
+        self.log(Op::Undo, granule, others.get(..1).unwrap_or_default(), Reason::UndoneAt(op, seq));
+        Ok(changed)
     }
 
     /// Logs that a reprint has been filed apart from its original.
@@ -107,7 +115,22 @@ impl Tree {
         self.log(Op::Unfold, granule, &[], Reason::Unfolded { original }).documents.push(doc);
     }
 
-    fn live(&self, id: GranuleId) -> Result<&Granule, String> {
+    pub(super) fn set_name(&mut self, id: GranuleId, name: Option<String>) {
+        let last = self.docs.iter().next_back().map(|(id, _)| id).unwrap_or_default();
+        let record = &mut self.nodes[id].record;
+        (record.name, record.named_through) = (name, last);
+    }
+
+    /// How well some of a granule's documents deserve its id: by those that were named, and then by size.
+    pub(super) fn claim_to_id(&self, id: GranuleId, documents: &[DocId]) -> (usize, usize) {
+        let Granule { name, named_through, .. } = &self.nodes[id].record;
+        (
+            documents.iter().filter(|doc| name.is_some() && *doc <= named_through).count(),
+            documents.len(),
+        )
+    }
+
+    pub(super) fn live(&self, id: GranuleId) -> Result<&Granule, String> {
         self.granule(id).ok_or_else(|| format!("there is no granule {id}"))
     }
 
@@ -118,7 +141,7 @@ impl Tree {
         Ok(&mut self.nodes[id].record)
     }
 
-    fn below_root(&self, id: GranuleId) -> Result<&Granule, String> {
+    pub(super) fn below_root(&self, id: GranuleId) -> Result<&Granule, String> {
         if id == ROOT {
             Err("the root cannot be renamed, moved, merged or pinned".to_owned())
         } else {
@@ -126,12 +149,12 @@ impl Tree {
         }
     }
 
-    fn original(&self, doc: DocId) -> Result<DocId, String> {
+    pub(super) fn original(&self, doc: DocId) -> Result<DocId, String> {
         let found = self.docs.get(doc).ok_or_else(|| format!("there is no document {doc}"))?;
         Ok(found.place.duplicate_of.unwrap_or(doc))
     }
 
-    fn may_move(&self, id: GranuleId, to: GranuleId) -> Result<(), String> {
+    pub(super) fn may_move(&self, id: GranuleId, to: GranuleId) -> Result<(), String> {
         let (kind, target) = (self.below_root(id)?.kind, self.live(to)?.kind);
         match (kind, target) {
             _ if self.is_within(to, id) => {
@@ -166,14 +189,17 @@ impl Tree {
             |kept: &Granule, gone: &Granule| (kept.kind, gone.kind) != (Kind::Event, Kind::Topic);
         let keep_first = fits(first, second) && (first.size >= second.size || !fits(second, first));
         let (kept, gone) = if keep_first { (a, b) } else { (b, a) };
-        let Granule { parent, kind, name, pinned, .. } = self.nodes[gone].record.clone();
+        let Granule { parent, kind, name, pinned, named_through, .. } =
+            self.nodes[gone].record.clone();
         let others = [&[gone], &self.nodes[gone].children[..]].concat();
         let documents = self.held_by(gone).collect();
         self.retire(gone, kept);
         self.outdate(kept);
         let record = self.edit(kept)?;
         let survivor_was_pinned = std::mem::replace(&mut record.pinned, true);
-        record.name = record.name.take().or(name.clone());
+        if record.name.is_none() {
+            (record.name, record.named_through) = (name.clone(), named_through);
+        }
         let reason = Reason::Merged { parent, kind, name, pinned, survivor_was_pinned };
         self.log(Op::Merge, kept, &others, reason).documents = documents;
         Ok(())

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     document::{DocId, GranuleId},
     text::Class,
-    vector::{TermId, Vocabulary},
+    vector::{SENSES, TermId, Vocabulary},
 };
 
 const KEYWORDS: usize = 12;
@@ -191,13 +191,18 @@ impl Tree {
         let excess = |(term, weight): (TermId, f32)| {
             (term, weight - PARENT_SHARE * parent.map_or(0.0, |parent| parent.weight(term)))
         };
+        let word = |(term, excess): (TermId, f32)| Some((term.checked_sub(SENSES)?, excess));
         let telling = |&(term, excess): &(TermId, f32)| {
             excess > 0.0
                 && vocabulary.df(term) > 0
                 && !matches!(vocabulary.class(term), Class::Character | Class::Number)
         };
         let candidates =
-            heaviest(scratch.other.entries(), 4 * KEYWORDS).into_iter().map(excess).filter(telling);
+            heaviest(scratch.other.entries().filter(|entry| entry.0 >= SENSES), 4 * KEYWORDS)
+                .into_iter()
+                .map(excess)
+                .filter_map(word)
+                .filter(telling);
         ranked(candidates, KEYWORDS)
             .into_iter()
             .map(|(term, _)| vocabulary.word(term).to_owned())

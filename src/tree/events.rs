@@ -3,17 +3,28 @@
 use super::{Kind, Op, Reason, Scratch, Tree, correspond::correspond};
 use crate::document::{DAY, DocId, GranuleId};
 
+/// In a story of more documents than this whose mean cosine is this high, the words that all share
+/// are the happening, and only chance would be left without them.
+const LARGE: usize = 64;
+const UNIFORM: f32 = 0.28;
 const BURST: i64 = 3 * DAY;
-/// Among fewer documents than this, half is as good as most.
-const FEW: usize = 6;
+/// A burst stands out with one in this many of a story's documents, unless another has as many as this.
+const SHARE: usize = 8;
+const RIVAL: usize = 4;
 
 impl Tree {
-    /// Whether most of some documents were published within a few days.
+    /// Whether some documents were published in one burst of a few days, but for strays.
     fn is_one_burst(&self, documents: &[DocId]) -> bool {
         let mut times: Vec<i64> = documents.iter().filter_map(|&doc| self.docs[doc].time).collect();
         times.sort_unstable();
-        let most = (times.len() / 2 + usize::from(times.len() >= FEW)).max(1);
-        times.windows(most).any(|run| run[most - 1] - run[0] <= BURST)
+        let all = times.len();
+        let mut take_largest = || {
+            let bursts = (0..times.len())
+                .map(|at| at..times.partition_point(|time| *time <= times[at] + BURST));
+            bursts.max_by_key(|burst| burst.len()).map_or(0, |burst| times.drain(burst).count())
+        };
+        let (first, second) = (take_largest(), take_largest());
+        first * SHARE >= all && second < RIVAL.max(first / 2)
     }
 
     /// Clusters a topic's documents afresh. Events that a person has touched are left as they are.
@@ -26,7 +37,11 @@ impl Tree {
             !place.is_held() && !kept.contains(&place.granule)
         };
         let documents: Vec<DocId> = documents.filter(free).collect();
-        let level = self.params.events_within(self.is_one_burst(&documents));
+        let mut level = self.params.events_within(self.is_one_burst(&documents));
+        if documents.len() > LARGE {
+            self.set_query(scratch, &documents);
+            level.local = scratch.query.cohesion() < UNIFORM;
+        }
         let mut events = self.cluster(scratch, &documents, level);
         if events.len() <= 1 && kept.is_empty() {
             for event in old {

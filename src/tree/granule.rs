@@ -94,6 +94,8 @@ pub struct Granule {
     pub exemplars: Vec<DocId>,
     /// The name that a person gave it.
     pub name: Option<String>,
+    /// The last document when it was named. In a split, the name goes with most of those up to this.
+    pub named_through: DocId,
     /// Whether a person has fixed it: it stays under its parent, and loses nothing.
     pub pinned: bool,
     /// The documents that a person moved here, and that have gone but may return.

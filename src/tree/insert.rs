@@ -55,7 +55,7 @@ impl Tree {
 
     fn choose(&self, scratch: &mut Scratch, near: &[DocId]) -> Choice {
         let best = self.best_story(scratch, near, 0.0);
-        match (self.followed(scratch, best.map_or(0.0, |(_, similarity)| similarity)), best) {
+        match (self.followed(scratch, near), best) {
             (Some(pinned), _) => Choice::Follow(pinned),
             (None, Some(story)) => Choice::Story(story),
             (None, None) => Choice::Theme(self.route(scratch, ROOT)),
@@ -98,9 +98,14 @@ impl Tree {
         self.best(scratch, stories, self.params.topics(), least)
     }
 
-    /// The document placed by a person that the query is most like, if it beats the best topic.
-    fn followed(&self, scratch: &Scratch, rival: f32) -> Option<DocId> {
-        let least = rival.max(self.params.events().pair);
+    /// The document placed by a person that the query is most like, if no other is more like it.
+    /// Otherwise moving one document would draw the rest of its story after it.
+    fn followed(&self, scratch: &Scratch, near: &[DocId]) -> Option<DocId> {
+        self.pinned_docs.first()?;
+        let rivals = near.iter().map(|&doc| &self.docs[doc]).filter(|doc| !doc.place.is_held());
+        let least = rivals
+            .map(|doc| scratch.query.dot(&doc.vector))
+            .fold(self.params.events().pair, f32::max);
         let scored =
             self.pinned_docs.iter().map(|&doc| (doc, scratch.query.dot(&self.docs[doc].vector)));
         let passing = scored.filter(|&(_, similarity)| similarity >= least);

@@ -1,6 +1,7 @@
 //! What it takes to be one topic, or one event.
 
 use super::Params;
+
 use crate::vector::Names;
 
 #[derive(Clone, Copy)]
@@ -39,6 +40,14 @@ struct Decay {
 
 const STORY_BY_CLOCK: Decay = Decay { floor: 0.18, half: 1.65 };
 const STORY_BY_DAYS: Decay = Decay { floor: 0.75, half: 30.0 };
+/// Across the languages only senses are shared, which are a fifth of a vector and agree only in part.
+/// This makes up for that. They are vaguer than words, so time must agree more closely, and texts
+/// with no date count as this many days apart.
+const TRANSLATED: f32 = 8.0;
+const TRANSLATED_BY_DAYS: Decay = Decay { floor: 0.0, half: 80.0 };
+const UNDATED_GAP: f32 = 400.0;
+/// A text with fewer terms than this is short.
+pub(super) const SHORT: usize = 30;
 /// The standard deviation of a happening's reports, in days.
 const HAPPENING_DAYS: f32 = 1.1;
 /// A stray report of such a story is often a later copy, or misdated. While the clock has run less
@@ -53,6 +62,7 @@ pub(super) struct Setting {
     /// By the tree's [`Clock`](super::clock::Clock).
     pub clock: f32,
     pub names: Names,
+    pub chinese: bool,
 }
 
 /// The mean similarity among a group's documents, and their number.
@@ -84,10 +94,16 @@ impl Params {
     pub(super) fn events_within(&self, one_burst: bool) -> Level {
         self.adjust(Level { fade: if one_burst { Fade::Echo } else { Fade::Happening }, ..EVENTS })
     }
-
-    /// The mean cosine with the `others` of its topic below which a document has a say of its own in its theme.
-    pub(super) fn firm(&self, others: usize) -> f32 {
-        if self.release { (0.16 + 0.2 / others as f32) * self.granularity } else { 0.0 }
+    /// The mean cosine with the `others` of its topic below which a document of so many
+    /// `terms` has a say of its own in its theme.
+    pub(super) fn firm(&self, others: usize, terms: usize) -> f32 {
+        // Two short texts that share one rare word have a high cosine, and may share nothing else.
+        let shortness = (1.0 - terms as f32 / SHORT as f32).max(0.0);
+        if self.release {
+            (0.16 + 0.2 / others as f32 + 0.9 * shortness) * self.granularity
+        } else {
+            0.0
+        }
     }
 
     fn adjust(&self, level: Level) -> Level {
@@ -135,7 +151,10 @@ impl Level {
             Fade::Happening => gaussian(),
             Fade::Echo => gaussian().max(QUIET_SHARE / (1.0 + (clock / QUIET_GAP).powi(2)).powi(2)),
         };
-        if self.strangers < 1.0 && a.names.differ(&b.names) {
+        if a.chinese != b.chinese {
+            let days = if (a.day - b.day).is_nan() { UNDATED_GAP } else { days };
+            fading * TRANSLATED * TRANSLATED_BY_DAYS.at(days)
+        } else if self.strangers < 1.0 && a.names.differ(&b.names) {
             self.strangers * fading
         } else {
             fading

@@ -13,8 +13,6 @@ const OPEN: usize = 12;
 
 /// Added to a story's size in weighing rarity: in a small one, the shared words are the happening.
 const RARITY_SMOOTHING: f32 = 30.0;
-/// Keeps some weight on the words that all share, or one large happening would fall apart.
-const RARITY_FLOOR: f32 = 1.0;
 
 /// The cosines of all pairs of some documents.
 pub(super) struct Pairs {
@@ -108,7 +106,7 @@ impl Tree {
             .for_each(|(term, _)| *scratch.slots.slot(term) += 1);
         let all = documents.len() as f32 + RARITY_SMOOTHING;
         // A term that links nothing counts no more than one that links two.
-        let rarity = |holders: usize| (all / holders.max(2) as f32 + RARITY_FLOOR).ln();
+        let rarity = |holders: usize| (all / holders.max(2) as f32).ln();
         let rarities: Vec<f32> = (0..=documents.len()).map(rarity).collect();
         let weigh = |(term, weight)| (term, weight * rarities[scratch.slots.get(term) as usize]);
         vectors.map(|vector| vector.iter().map(weigh).collect()).collect()

@@ -24,6 +24,7 @@ mod params;
 mod partition;
 mod prune;
 mod rebuild;
+mod regroup;
 mod restore;
 mod scratch;
 mod settle;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, Tree};
+use super::{Kind, Tree, regroup::Before};
 use crate::document::{DocId, GranuleId};
 
 /// One change to the shape of the tree.
@@ -54,18 +54,33 @@ pub enum Op {
     Undo,
     /// A person said that a document is no reprint.
     Unfold,
+    /// A person made a story or a theme.
+    New,
+    /// A person split a story.
+    Part,
 }
 
 impl Op {
     /// Whether a person did it, so that it can be undone.
     pub fn is_correction(self) -> bool {
-        matches!(self, Self::Rename | Self::Move | Self::Merge | Self::Pin | Self::Unfold)
+        matches!(
+            self,
+            Self::Rename
+                | Self::Move
+                | Self::Merge
+                | Self::Pin
+                | Self::Unfold
+                | Self::New
+                | Self::Part
+        )
     }
 }
 
 impl fmt::Display for Op {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
+        f.pad(
+            &format!("{:?}", if *self == Self::Part { Self::Split } else { *self }).to_lowercase(),
+        )
     }
 }
 
@@ -134,6 +149,9 @@ pub enum Reason {
         original: DocId,
     },
     Parted,
+    ByHand(Op, Before),
+    /// With the sequence number of the entry that it undid.
+    UndoneAt(Op, u64),
 }
 
 impl fmt::Display for Reason {
@@ -176,6 +194,10 @@ impl fmt::Display for Reason {
             Self::Merged { .. } => write!(f, "a person merged them"),
             Self::Pinned { to: true, .. } => write!(f, "a person pinned it"),
             Self::Pinned { to: false, .. } => write!(f, "a person unpinned it"),
+            Self::ByHand(Op::New, _) => write!(f, "a person made it"),
+            Self::ByHand(Op::Part, _) => write!(f, "a person split it off"),
+            Self::ByHand(..) => write!(f, "a person moved it here"),
+            Self::UndoneAt(op, seq) => write!(f, "a person undid the {op} of entry {seq}"),
             Self::Undone(Op::Unfold) => write!(f, "a person undid an unfold"),
             Self::Undone(op) => write!(f, "a person undid a {op}"),
             Self::Unfolded { original } => {

@@ -22,7 +22,12 @@ const TIMES: usize = 8;
 impl Doc {
     pub fn setting(&self, clock: &Clock) -> Setting {
         let day = self.time.map_or(f32::NAN, |time| time as f32 / DAY as f32);
-        Setting { day, clock: clock.read(day), names: self.vector.names }
+        Setting {
+            day,
+            clock: clock.read(day),
+            names: self.vector.names,
+            chinese: self.vector.chinese,
+        }
     }
 }
 

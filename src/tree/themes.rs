@@ -55,7 +55,9 @@ impl Tree {
         let topics = items.iter().filter(|item| matches!(item.group, Group::Granule(_))).count();
         let subthemes = self.subthemes(theme);
         let wide = if subthemes.is_empty() { WIDE } else { WIDE / 2 };
+        let gathers = |&id: &GranuleId| self.nodes[id].record.name.is_some();
         if theme == ROOT
+            || subthemes.iter().any(gathers)
             || (topics > wide || items.len() > 4 * wide) && self.lineage(theme).count() <= DEEPEST
         {
             self.regroup(scratch, theme, items, warm);

@@ -35,10 +35,11 @@ impl Tree {
         self.nodes[topic].documents.iter().copied().filter(|&doc| self.is_free(doc)).collect()
     }
 
-    /// The largest part keeps the id, and a part of one document lies loose in a theme.
+    /// The largest part keeps the id, or the one that was named, and a part of one document lies loose in a theme.
     fn split(&mut self, scratch: &mut Scratch, topic: GranuleId) {
         let level = self.params.topics().scaled(SLACK);
-        let parts = self.cluster(scratch, &self.free_members(topic), level);
+        let mut parts = self.cluster(scratch, &self.free_members(topic), level);
+        parts.sort_by_cached_key(|part| std::cmp::Reverse(self.claim_to_id(topic, part)));
         if parts.len() < 2 {
             return;
         }
@@ -167,7 +168,7 @@ impl Tree {
     }
 
     /// Whether a likeness is enough to join two groups. A weak one does not reach across top-level
-    /// themes, which would only take the two apart again.
+    /// themes, which would only take the two apart again, unless it is between the languages.
     fn reaches(&self, a: Group, b: Group, similarity: f32) -> bool {
         let section = |group: Group| {
             let holder = self.docs[self.members(&group)[0]].place.granule;
@@ -176,9 +177,15 @@ impl Tree {
                 .last()
                 .filter(|&top| self.kind(top) == Kind::Theme)
         };
-        let apart = section(a).zip(section(b)).is_some_and(|(a, b)| a != b);
+        let languages = [a, b].map(|group| self.docs[self.members(&group)[0]].vector.chinese);
+        let apart =
+            languages[0] == languages[1] && section(a).zip(section(b)).is_some_and(|(a, b)| a != b);
         !apart
-            || similarity >= self.params.firm(self.members(&a).len() + self.members(&b).len() - 1)
+            || similarity
+                >= self.params.firm(
+                    self.members(&a).len() + self.members(&b).len() - 1,
+                    self.docs[self.members(&a)[0]].vector.len(),
+                )
     }
 
     fn may_merge(&self, topic: GranuleId, other: Group) -> bool {

@@ -2,7 +2,9 @@
 
 mod bursts;
 mod counts;
+mod meaning;
 mod names;
+pub use meaning::SENSES;
 mod reprints;
 pub use names::Names;
 mod sparse;

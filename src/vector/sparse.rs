@@ -11,6 +11,9 @@ pub struct Vector {
     entries: Box<[u32]>,
     /// Whom and where the document names.
     pub names: Names,
+
+    /// Whether it is in Chinese.
+    pub chinese: bool,
 }
 
 impl FromIterator<(TermId, f32)> for Vector {
@@ -26,7 +29,7 @@ impl FromIterator<(TermId, f32)> for Vector {
         };
         let mut entries: Box<[u32]> = weights.iter().map(pack).collect();
         entries.sort_unstable();
-        Self { entries, names: Names::default() }
+        Self { entries, ..Self::default() }
     }
 }
 
@@ -44,6 +47,14 @@ impl Vector {
     /// The terms in order, with their weights as parts of [`UNIT`](Self::UNIT).
     pub fn units(&self) -> impl ExactSizeIterator<Item = (TermId, u32)> + Clone + '_ {
         self.entries.iter().map(|entry| (entry >> 8, entry & 0xff))
+    }
+
+    /// Its weights, with every term's number raised.
+    pub(super) fn shifted(&self, by: TermId) -> Self {
+        Self {
+            entries: self.entries.iter().filter_map(|entry| entry.checked_add(by << 8)).collect(),
+            ..Self::default()
+        }
     }
 
     /// The number of terms.

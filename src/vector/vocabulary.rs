@@ -5,11 +5,13 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Count, Counts, TermId, bursts::Calendar};
+use super::{Count, Counts, TermId, bursts::Calendar, meaning};
 use crate::text::{Analysis, Class, WordHash, is_han};
 
 /// Stands for a word that has no number yet.
 const NEW: TermId = TermId::MAX;
+/// A language counts from one text in this many.
+const MIXED: u32 = 50;
 
 /// A vocabulary entry as it is stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,6 +57,8 @@ pub(super) struct Usage {
     pub class: Class,
     /// 1 for Chinese, -1 for another script, and 0 for a figure.
     script: i8,
+    /// What it shares with its synonyms and translations; 0 for nothing.
+    pub sense: u16,
 }
 
 impl Vocabulary {
@@ -122,6 +126,31 @@ impl Vocabulary {
         self.usage(term).class
     }
 
+    /// Whether two terms are known to mean much the same.
+    pub fn same_sense(&self, a: TermId, b: TermId) -> bool {
+        self.usage(a).sense > 0 && self.usage(a).sense == self.usage(b).sense
+    }
+
+    /// Those of a term's synonyms that are in the other language.
+    pub fn translations(&self, term: TermId) -> Vec<TermId> {
+        let mut others = self.synonyms(self.word(term));
+        others.retain(|&other| self.usage(other).script != self.usage(term).script);
+        others
+    }
+
+    /// The other terms that mean much the same as one, in either language.
+    pub fn synonyms(&self, word: &str) -> Vec<TermId> {
+        let sense = meaning::sense(WordHash::of(word));
+        (0..self.len() as TermId)
+            .filter(|&term| sense > 0 && self.usage(term).sense == sense && self.word(term) != word)
+            .collect()
+    }
+
+    /// Whether enough of the counted texts are in each language for stories to have both.
+    pub fn is_mixed(&self) -> bool {
+        self.documents.iter().all(|&texts| texts > 0 && texts * MIXED >= self.document_count())
+    }
+
     /// The number of terms.
     pub fn len(&self) -> usize {
         self.usages.len()
@@ -148,7 +177,7 @@ impl Vocabulary {
         self.documents[self.language(counts)]
     }
 
-    fn language(&self, counts: &Counts) -> usize {
+    pub(super) fn language(&self, counts: &Counts) -> usize {
         let sample = counts.iter().step_by(counts.len() / 16 + 1);
         usize::from(sample.map(|count| i32::from(self.usage(count.term).script)).sum::<i32>() < 0)
     }
@@ -200,12 +229,19 @@ impl Vocabulary {
         let term = self.len() as TermId;
         self.spellings.text.push_str(word);
         self.spellings.ends.push(self.spellings.text.len() as u32);
-        self.ids.insert(WordHash::of(word), term);
+        let hash = WordHash::of(word);
+        self.ids.insert(hash, term);
         let script = match word.starts_with(is_han) {
             true => 1,
             false => -i8::from(word.starts_with(char::is_alphabetic)),
         };
-        self.usages.push(Usage { frequency: 0, prominent: 0, class, script });
+        self.usages.push(Usage {
+            frequency: 0,
+            prominent: 0,
+            class,
+            script,
+            sense: meaning::sense(hash),
+        });
         term
     }
 }

@@ -113,6 +113,7 @@ impl Vocabulary {
             usage.frequency > 1 && matches!(usage.class, Class::Place(_) | Class::Person { .. })
         });
         ranked.sort_unstable();
+        vector.chinese = self.language(counts) == 0;
         vector.names = ranked.iter().map(|&key| key as TermId).collect();
         vector
     }

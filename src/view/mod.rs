@@ -7,7 +7,7 @@ use std::{cmp::Reverse, sync::Arc};
 use itertools::Itertools;
 use parking_lot::Mutex;
 use rayon::prelude::*;
-pub use row::Row;
+pub use row::{Placement, Row};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 

@@ -45,15 +45,31 @@ pub struct Row {
     /// Its outlet, author, address and other fields.
     #[serde(flatten)]
     pub details: Details,
+    /// Its group, where the tree was cut into some number of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
     /// The text as it was read, where it was asked for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
 }
 
+/// The granules that hold a document, as in a [`Row`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "they are those of a row")]
+pub struct Placement {
+    pub path: Vec<GranuleId>,
+    pub theme: Option<GranuleId>,
+    pub topic: Option<GranuleId>,
+    pub event: Option<GranuleId>,
+    pub theme_label: Option<String>,
+    pub topic_label: Option<String>,
+    pub event_label: Option<String>,
+}
+
 impl View<'_> {
-    pub fn row(&self, id: DocId, packed: PackedText, with_text: bool) -> Result<Row> {
-        let doc = self.doc(id)?;
-        let path = self.snapshot.path(doc.place.granule);
+    pub fn placement(&self, holder: GranuleId) -> Result<Placement> {
+        let path = self.snapshot.path(holder);
         let of_kind = |is: fn(Kind) -> bool| {
             path.iter()
                 .copied()
@@ -62,8 +78,24 @@ impl View<'_> {
         let (theme, topic, event) =
             (path.first().copied(), of_kind(Kind::is_topic), of_kind(Kind::is_event));
         let label = |id: Option<GranuleId>| id.map(|id| self.label(id)).transpose();
+        Ok(Placement {
+            theme_label: label(theme)?,
+            topic_label: label(topic)?,
+            event_label: label(event)?,
+            theme,
+            topic,
+            event,
+            path,
+        })
+    }
+
+    pub fn row(&self, id: DocId, packed: PackedText, with_text: bool) -> Result<Row> {
+        let doc = self.doc(id)?;
+        let Placement { path, theme, topic, event, theme_label, topic_label, event_label } =
+            self.placement(doc.place.granule)?;
         Ok(Row {
             id,
+            group: None,
             source: doc
                 .file
                 .map(|file| self.snapshot.file(file))
@@ -73,9 +105,9 @@ impl View<'_> {
             key: packed.key,
             title: packed.title,
             time: doc.time,
-            theme_label: label(theme)?,
-            topic_label: label(topic)?,
-            event_label: label(event)?,
+            theme_label,
+            topic_label,
+            event_label,
             theme,
             topic,
             event,

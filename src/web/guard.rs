@@ -3,7 +3,7 @@
 use constant_time_eq::constant_time_eq;
 use hyper::http::request::Parts as Request;
 
-use crate::error::{Error, Result};
+use super::Address;
 
 /// Sent with every reply. No script or style runs but our two files, and nothing is fetched from elsewhere.
 pub const HEADERS: [(&str, &str); 5] = [
@@ -19,23 +19,9 @@ pub const HEADERS: [(&str, &str); 5] = [
 ];
 
 /// The token is the first step of every path. A cookie would be sent to every other port too.
-pub struct Guard {
-    port: u16,
-    token: String,
-}
+pub struct Guard(pub Address);
 
 impl Guard {
-    pub fn new(port: u16) -> Result<Self> {
-        let mut secret = [0; 16];
-        getrandom::fill(&mut secret)
-            .map_err(|error| Error::Internal(format!("cannot make a secret token: {error}")))?;
-        Ok(Self { port, token: format!("{:032x}", u128::from_le_bytes(secret)) })
-    }
-
-    pub fn link(&self) -> String {
-        format!("http://127.0.0.1:{}/{}/", self.port, self.token)
-    }
-
     /// What follows the token in the request's URL, or why it is refused.
     pub fn admit(&self, request: &Request) -> Result<String, &'static str> {
         // Another site can point its own name at this machine, and is then known by that name.
@@ -54,7 +40,7 @@ impl Guard {
             .strip_prefix('/')
             .and_then(|path| path.split_once('/'))
         {
-            Some((token, route)) if constant_time_eq(token.as_bytes(), self.token.as_bytes()) => {
+            Some((token, route)) if constant_time_eq(token.as_bytes(), self.0.token.as_bytes()) => {
                 Ok(route.into())
             }
             _ => Err(
@@ -65,7 +51,7 @@ impl Guard {
 
     fn is_ours(&self, host: &str) -> bool {
         let (name, port) = host.split_once(':').unwrap_or((host, "80"));
-        matches!(name, "127.0.0.1" | "localhost") && port.parse() == Ok(self.port)
+        matches!(name, "127.0.0.1" | "localhost") && port.parse() == Ok(self.0.port)
     }
 }
 

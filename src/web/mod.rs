@@ -3,6 +3,7 @@
 //! Pages are rendered here, from the same requests that the CLI makes. `assets/desk.js` only
 //! refreshes them and sends corrections. `docs/web.md` describes the routes and the guards.
 
+mod address;
 mod api;
 mod guard;
 mod lease;
@@ -12,7 +13,8 @@ mod server;
 mod views;
 mod wording;
 
-pub use report::report;
+pub use address::Address;
+pub use report::{brief, report};
 pub use server::Web;
 pub use wording::Language;
 

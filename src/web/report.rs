@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use maud::{DOCTYPE, PreEscaped, html};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::{
     Language, STYLE,
+    lease::Lease,
     views::{Links, Ui},
     wording,
 };
@@ -14,7 +15,8 @@ use crate::{
     daemon::Connection,
     document::GranuleId,
     error::Result,
-    reports::{CountUndated, Extent, GetHot, GetMap, GetTimeline, GetVolume, Tile},
+    reports::{CountUndated, Digest, Extent, GetHot, GetMap, GetTimeline, GetVolume, Tile},
+    request::Ask,
     tree::Kind,
 };
 
@@ -24,7 +26,7 @@ const STORIES: usize = 16;
 const MOMENTS: usize = 12;
 
 /// The treemap, hot topics and timelines of a branch and a period, as self-contained HTML.
-pub fn report(store: &Connection, of: Extent, language: Language) -> Result<String> {
+pub fn report(store: &impl Asker, of: Extent, language: Language) -> Result<String> {
     let (map, at) = (store.ask(GetMap(of.clone()))?, |id| Extent { id, ..of.clone() });
     let top = &map.top;
     let hot = store.ask(GetHot {
@@ -69,45 +71,74 @@ pub fn report(store: &Connection, of: Extent, language: Language) -> Result<Stri
             end(of.until.is_some(), map.window.until, top.granule.last),
         )
     };
+    let body = html! {
+        h1 { (title) }
+        p.facts { span { (language.documents(top.documents)) } span { (period) } (ui.undated(store.ask(CountUndated(of))?)) }
+        div.zooms {
+            @for zoom in &zooms {
+                div.zoom id=(zoom.top.granule.id) {
+                    nav.trail { a href="#" { (title) } span { (zoom.top.granule.label) } }
+                    (ui.treemap(zoom))
+                }
+            }
+            div.whole { (ui.treemap(&map)) }
+        }
+        (ui.card(ui.say("Volume", "报道量"), ui.chart(&volume)))
+        (ui.card(ui.say("Hot topics", "热点话题"), ui.hot_topics(&hot)))
+        @if top.granule.kind == Kind::Theme {
+            (ui.card(ui.say("Main events", "主要事件"), ui.timeline(&main_events)))
+        }
+        div.stories {
+            @for (timeline, volume) in &stories {
+                div id=(timeline.granule.id) {
+                    (ui.card(&timeline.granule.label, html! { (ui.chart(volume)) (ui.timeline(timeline)) }))
+                }
+            }
+        }
+    };
+    Ok(file(&format!("{title} {period}"), language, body))
+}
+
+/// A digest, as self-contained HTML.
+pub fn brief(digest: &Digest, language: Language) -> String {
+    let (ui, title) =
+        (Ui { language, links: Links::File(Default::default()) }, language.covers(digest));
+    file(&title, language, html! { h1 { (title) } (ui.brief(digest)) })
+}
+
+fn file(title: &str, language: Language, body: Markup) -> String {
     let page = html! {
         (DOCTYPE)
-        html lang=(ui.say("en", "zh-Hans")) {
+        html lang=(language.say("en", "zh-Hans")) {
             head {
                 meta charset="utf-8";
                 meta name="generator" content="granule";
                 meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (title) " " (period) }
+                title { (title) }
                 style { (PreEscaped(STYLE)) }
             }
-            body { main.report {
-                h1 { (title) }
-                p.facts { span { (language.documents(top.documents)) } span { (period) } (ui.undated(store.ask(CountUndated(of))?)) }
-                div.zooms {
-                    @for zoom in &zooms {
-                        div.zoom id=(zoom.top.granule.id) {
-                            nav.trail { a href="#" { (title) } span { (zoom.top.granule.label) } }
-                            (ui.treemap(zoom))
-                        }
-                    }
-                    div.whole { (ui.treemap(&map)) }
-                }
-                (ui.card(ui.say("Volume", "报道量"), ui.chart(&volume)))
-                (ui.card(ui.say("Hot topics", "热点话题"), ui.hot_topics(&hot)))
-                @if top.granule.kind == Kind::Theme {
-                    (ui.card(ui.say("Main events", "主要事件"), ui.timeline(&main_events)))
-                }
-                div.stories {
-                    @for (timeline, volume) in &stories {
-                        div id=(timeline.granule.id) {
-                            (ui.card(&timeline.granule.label, html! { (ui.chart(volume)) (ui.timeline(timeline)) }))
-                        }
-                    }
-                }
-            } }
+            body { main.report { (body) } }
         }
     };
-    Ok(page.into_string())
+    page.into_string()
+}
+
+/// A command's connection, or the page's lease of one.
+pub trait Asker {
+    fn ask<R: Ask>(&self, request: R) -> Result<R::Answer>;
+}
+
+impl Asker for Connection {
+    fn ask<R: Ask>(&self, request: R) -> Result<R::Answer> {
+        self.ask(request)
+    }
+}
+
+impl Asker for Lease {
+    fn ask<R: Ask>(&self, request: R) -> Result<R::Answer> {
+        self.ask(request)
+    }
 }
 
 /// The highest tiles that are not themes.

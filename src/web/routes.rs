@@ -37,6 +37,20 @@ pub fn reply(route: &str, request: &Parts, body: &[u8], store: &Lease) -> Reply 
                 Reply::asset("text/javascript; charset=utf-8", include_str!("assets/desk.js"))
             }
             "icon.svg" => Reply::asset("image/svg+xml", views::ICON),
+            "report.html" => {
+                let language = Language::preferred(
+                    guard::header(request, "Accept-Language").unwrap_or_default(),
+                );
+                let params = Params::parse(query);
+                match params
+                    .branch()
+                    .and_then(|id| super::report(store, params.extent(id)?, language))
+                {
+                    // It is to be saved: the page's policy would not let it have its style.
+                    Ok(body) => Reply { status: 200, media: "application/octet-stream", body },
+                    Err(error) => Reply::text(api::status(&error), &error.to_string()),
+                }
+            }
             "revision" => api::answer(Ok(store.store.revision())),
             _ => page(
                 path,
@@ -54,16 +68,18 @@ fn page(path: &str, query: &str, language: Language, store: &Lease) -> Reply {
     let revision = api::answer(Ok(store.store.revision())).body;
     let visit = Visit::new(store, language, Params::parse(query));
     let view = match (path, path.parse()) {
+        _ if let Some(mistake) = visit.period_mistake() => Some(Ok(mistake)),
         ("", _) => Some(visit.granule(GranuleId::ROOT)),
         ("hot", _) => Some(visit.hot()),
         ("digest", _) => Some(visit.digest()),
+        ("subjects", _) => Some(visit.subjects()),
         ("search", _) => Some(visit.search()),
         (_, Ok(Id::Granule(id))) => Some(visit.granule(id)),
         (_, Ok(Id::Document(id))) => Some(visit.document(id)),
         (_, Err(_)) => None,
     };
     let (status, view) = match view {
-        Some(Ok(view)) => (200, view),
+        Some(Ok(view)) => (if visit.period_mistake().is_some() { 400 } else { 200 }, view),
         Some(Err(error)) => (api::status(&error), visit.apology(&error.to_string())),
         None => (404, visit.apology(visit.ui.say("There is no such page.", "没有这个页面。"))),
     };

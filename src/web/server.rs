@@ -21,7 +21,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{task, time};
 
 use super::{
-    api,
+    Address, api,
     guard::{self, Guard},
     lease::Lease,
     routes::{self, Reply},
@@ -57,24 +57,34 @@ struct Site {
 struct Client(task::AbortHandle, Arc<()>);
 
 impl Web {
-    /// Port 0 is any that is free.
-    pub fn start(store: Connection, port: u16) -> Result<Self> {
+    /// With no port, it takes the last one, or else any that is free.
+    pub fn start(store: Connection, port: Option<u16>) -> Result<Self> {
+        let saved = Address::saved(store.dir()).map_or_else(|| Address::new(0), Ok)?;
         let listen = || {
             let runtime = tokio::runtime::Builder::new_current_thread()
                 .enable_all()
                 .max_blocking_threads(MAX_CONNECTIONS)
                 .build()?;
-            let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
+            let ports = port.map_or(vec![saved.port, 0], |port| vec![port]);
+            let listener = TcpListener::bind(
+                &Vec::from_iter(
+                    ports
+                        .into_iter()
+                        .map(|port| std::net::SocketAddr::from((Ipv4Addr::LOCALHOST, port))),
+                )[..],
+            )?;
             listener.set_nonblocking(true)?;
             let listener =
                 runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
             Ok::<_, io::Error>((listener.local_addr()?.port(), listener, runtime))
         };
         let (port, listener, runtime) = listen().map_err(|error| {
-            Error::Unavailable(format!("cannot listen on port {port}: {error}"))
+            Error::Unavailable(format!("cannot listen on port {}: {error}", port.unwrap_or(0)))
         })?;
-        let site = Arc::new(Site { guard: Guard::new(port)?, store: Lease::new(store) });
-        let (link, (open, closed)) = (site.guard.link(), crossbeam_channel::bounded(0));
+        let address = Address { port, ..saved };
+        address.save(store.dir())?;
+        let site = Arc::new(Site { guard: Guard(address), store: Lease::new(store) });
+        let (link, (open, closed)) = (site.guard.0.link(), crossbeam_channel::bounded(0));
         let is_open = move || closed.try_recv().is_err_and(|error| error.is_empty());
         let thread = thread::spawn(move || runtime.block_on(accept(listener, site, is_open)));
         Ok(Self { link, open: Some(open), thread: Some(thread) })

@@ -2,7 +2,7 @@
 
 use crate::{
     document::{GranuleId, Time},
-    reports::{Summary, Trend, Window},
+    reports::{Digest, Followed, Story, Summary, Trend, Window},
     tree::Kind,
 };
 
@@ -34,7 +34,7 @@ impl Language {
         list.split(',').find_map(known).unwrap_or_default()
     }
 
-    pub(super) fn say<T>(self, english: T, chinese: T) -> T {
+    pub(crate) fn say<T>(self, english: T, chinese: T) -> T {
         if self == Self::Chinese { chinese } else { english }
     }
 
@@ -91,9 +91,71 @@ impl Language {
             "move" => self.say("Moved", "人工移动"),
             "merge" => self.say("Merged", "人工合并"),
             "pin" => self.say("Pin changed", "固定或取消固定"),
+            "new" => self.say("Made", "人工新建"),
+            "unfold" => self.say("Unfolded", "取消转载"),
             "undo" => self.say("Undone", "撤销"),
             other => other,
         }
+    }
+
+    /// What a digest covers.
+    pub(crate) fn covers(self, digest: &Digest) -> String {
+        let (documents, since, until) =
+            (self.documents(digest.documents), date(digest.since), date(digest.until));
+        let last = digest.since.map(|last| format!("{:.16}", last.to_string()).replace('T', " "));
+        match (digest.until, last) {
+            (Some(_), _) => self.say(
+                format!("{documents} from {since} to {until}"),
+                format!("{documents}，发表于 {since} 至 {until}"),
+            ),
+            (_, Some(last)) => self.say(
+                format!("{documents} since the last digest, of {last}"),
+                format!("{documents}，上次简报（{last}）之后入库"),
+            ),
+            _ => self
+                .say(format!("{documents} in this first digest"), format!("{documents}，首份简报")),
+        }
+    }
+
+    pub(crate) fn subject(self, Followed { name, documents, .. }: &Followed) -> String {
+        let documents = self.documents(*documents);
+        self.say(format!("Tracked: {name} ({documents})"), format!("关注：{name}（{documents}）"))
+    }
+
+    /// A story's trend, its counts, and who was first.
+    pub(crate) fn facts(self, story: &Story) -> String {
+        let before = (story.trend != Trend::New).then(|| {
+            self.say(format!("{} before", story.before), format!("此前 {} 篇", story.before))
+        });
+        let outlets = (story.outlets > 1).then(|| self.count(story.outlets, "outlet", "家媒体"));
+        let first = story.first.outlet.as_ref().filter(|_| story.documents > 1).map(|outlet| {
+            match story.trend {
+                Trend::New => self.say(format!("first in {outlet}"), format!("{outlet}首发")),
+                _ => self
+                    .say(format!("earliest of these in {outlet}"), format!("本期最早见于{outlet}")),
+            }
+        });
+        let id = story.granule.as_ref().map(|topic| topic.id.to_string());
+        let own = [
+            Some(self.trend(Some(story.trend)).into()),
+            Some(self.reports(story.documents)),
+            before,
+            outlets,
+            first,
+            id,
+        ];
+        own.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    }
+
+    pub(crate) fn left_out(self, stories: usize) -> String {
+        self.say(
+            format!("Lesser stories left out: {}", number(stories)),
+            format!("另有 {} 个次要话题未列出", number(stories)),
+        )
+    }
+
+    pub(crate) fn reports(self, count: usize) -> String {
+        self.count(count, "report", "篇报道")
     }
 
     pub(super) fn documents(self, count: usize) -> String {

@@ -86,10 +86,10 @@ onPage("the keyboard alone zooms and searches", {}, async (page) => {
 });
 
 onPage("a search is filtered, and leads to a document", {}, async (page) => {
-  await page.getByRole("searchbox").fill("台风");
+  await page.getByRole("searchbox").first().fill("台风");
   await page.keyboard.press("Enter");
   await page.locator(".hits mark", { hasText: "台风" }).first().waitFor();
-  await page.locator("[name=until]").fill("2024-01-01");
+  await page.locator("main [name=until]").fill("2024-01-01");
   await page.getByRole("button", { name: "Search" }).click();
   await page.getByText("No document matches.").waitFor();
   await page.goBack();
@@ -126,16 +126,16 @@ onPage("a document is moved to a granule that is found by its words", {}, async 
   assert.equal(best("番茄").topic, topic);
 });
 
-onPage("a merge that makes no sense shows the reason, and another is made", {}, async (page) => {
+onPage("a merge offers only what is allowed, and is made", {}, async (page) => {
   const [comet, lander] = [best("comet").topic, best("lander").topic];
   await page.goto(desk.link + comet);
   const form = await panel(page, "Merge");
-  for (const id of [comet, lander]) {
-    await form.getByRole("searchbox").fill(id);
-    await form.locator(`option[value=${id}]:only-child`).waitFor();
-    await form.getByRole("button").click();
-    await page.getByText(id === comet ? "cannot be merged" : "Saved.").waitFor();
-  }
+  await form.locator("option").first().waitFor();
+  assert.equal(await form.locator(`option[value=${comet}], option[value=g0]`).count(), 0);
+  await form.getByRole("searchbox").fill(lander);
+  await form.locator(`option[value=${lander}]:only-child`).waitFor();
+  await form.getByRole("button").click();
+  await page.getByText("Saved.").waitFor();
   assert.equal(best("comet").topic, best("lander").topic);
   assert.equal(page.url(), desk.link + best("comet").topic);
 });
@@ -148,6 +148,69 @@ onPage("a dropped file appears, and its markup stays text", {}, async (page) => 
   await page.locator("article").waitFor();
   assert.equal(await page.locator("h1").innerText(), title);
   assert.equal(await page.locator("main :is(script, img)").count(), 0);
+});
+
+onPage("every number leads to as many documents, within the period", {}, async (page) => {
+  const counts = [
+    ["?since=2024-04-01", ".facts a"],
+    ["?since=2024-05-18", ".wide a.rest"],
+    ["hot", ".heat a"],
+    ["search?q=tram&reprints=on", "#facets li"],
+  ];
+  for (const [route, selector = ""] of counts) {
+    await page.goto(desk.link + route);
+    const counter = page.locator(selector).first();
+    const shown = (await counter.innerText()).match(/(?<![\d-])\d+(?![\d-])/)?.[0];
+    await counter.locator("xpath=descendant-or-self::a").click();
+    assert.equal((await page.locator("#total").innerText()).match(/\d+/)?.[0], shown, route);
+  }
+});
+
+onPage("ticked documents make a story, and the button undoes just that", {}, async (page) => {
+  await page.goto(`${desk.link}search?q=芯片`);
+  for (const nth of [0, 1]) await page.locator(".hits input").nth(nth).check();
+  await (await panel(page, "Make a story")).getByLabel("Name").fill("两篇");
+  await page.keyboard.press("Enter");
+  await page.getByText("Saved.").waitFor();
+  assert.equal(JSON.parse(desk.granule("show", "两篇", "--json")).size, 2);
+  desk.granule("rename", best("驰岚").topic, "召回");
+  await page.locator("#toast button").click();
+  await page.getByText("Undone.").waitFor();
+  assert.doesNotMatch(desk.granule("tree", "--all"), /两篇/);
+  assert.match(desk.granule("tree", "--all"), /召回/);
+});
+
+onPage("a subject is tracked, and raises an alert and a part of the brief", {}, async (page) => {
+  await page.getByRole("link", { name: "Tracked" }).click();
+  await page.getByLabel("Name").fill("Drought");
+  await page.getByLabel("Query").fill("禾源");
+  await page.keyboard.press("Enter");
+  await page.locator("#alerts mark", { hasText: "Drought" }).first().waitFor();
+  await page.getByRole("link", { name: "What’s new" }).click();
+  await page.getByRole("heading", { name: "Tracked: Drought" }).waitFor();
+});
+
+onPage("an update waits for what was typed, and a mistake shows beside it", {}, async (page) => {
+  await page.locator("main [name=since]").fill("2024-05-10");
+  await page.locator("main [name=until]").fill("2024-05-01");
+  await page.locator("h1").click();
+  writeFileSync(join(desk.root, "news/note.txt"), "An otter was seen at the weir.");
+  await page.getByText("Updates are paused").waitFor();
+  await page.getByRole("button", { name: "Apply" }).click();
+  await page.getByRole("alert").getByText("starts after it ends").waitFor();
+  assert.equal(await page.locator("main [name=since]").inputValue(), "2024-05-10");
+});
+
+onPage("the period goes from tab to tab, and into the report", {}, async (page) => {
+  await page.goto(`${desk.link}?since=2024-05-01`);
+  await page.keyboard.press("Tab");
+  assert.equal(await page.locator(":focus").innerText(), "Skip to the content");
+  await page.getByRole("link", { name: "Hot", exact: true }).click();
+  await page.waitForURL(/hot\?since=2024-05-01/);
+  const href = await page.getByRole("link", { name: "Report", exact: true }).getAttribute("href");
+  const report = await (await page.request.get(desk.link + href)).text();
+  assert.match(report, /2024-05-01 – /);
+  assert.doesNotMatch(report, /<time>2024-0[34]-\d\d<\/time>/);
 });
 
 const phone = {

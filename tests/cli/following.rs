@@ -52,7 +52,7 @@ fn a_digest_covers_what_arrived_since_the_last() {
         &[reports(1, 2, 16), reports(3, 2, 7), reports(4, 2, 5)].concat(),
     );
     sandbox.index();
-    let expected = ["4 new", "1 rising", "3 steady", "2 fading"];
+    let expected = ["1 rising", "4 new", "3 steady", "2 fading"];
     for args in [&["digest", "--peek"][..], &["digest", "--since", "2024-03-01 16:00"], &["digest"]]
     {
         let digest = sandbox.json(args);
@@ -65,16 +65,25 @@ fn a_digest_covers_what_arrived_since_the_last() {
 }
 
 #[test]
-fn a_digest_folds_reprints_and_puts_watch_words_first() {
+fn a_digest_folds_reprints_and_lists_the_subjects_that_are_followed() {
     let sandbox = Sandbox::new();
     sandbox.settings("watch_words = ['彗星', 'Tram',  '番茄']");
     sandbox.run(&["index", fixtures()]);
     let digest = sandbox.json(&["digest", "--limit", "50"]);
-    let topics = digest["topics"].as_array().unwrap();
-    let watched: Vec<_> =
-        topics.iter().map_while(|topic| topic["watch_words"][0].as_str()).collect();
-    assert!(watched.contains(&"Tram") && watched.contains(&"番茄"), "{watched:?}");
-    assert!(topics[watched.len()..].iter().all(|topic| topic["watch_words"] == json!([])));
+    let subjects = digest["subjects"].as_array().unwrap();
+    assert_eq!(
+        Vec::from_iter(subjects.iter().map(|subject| &subject["name"])),
+        ["彗星", "Tram", "番茄"]
+    );
+    let matches = subjects[1]["stories"][0]["matches"].as_array().unwrap();
+    assert!(
+        matches.len() == 3
+            && matches.iter().all(|found| found["snippet"]
+                .as_str()
+                .unwrap()
+                .to_lowercase()
+                .contains("tram"))
+    );
 
     sandbox.write(
         "notice.txt",
@@ -87,7 +96,7 @@ fn a_digest_folds_reprints_and_puts_watch_words_first() {
     sandbox.index();
     let text = sandbox.run(&["digest"]);
     assert!(
-        text.contains("WATCHED") && text.contains("Tram depot floods  and 1 reprint"),
+        text.contains("Tracked: Tram (2 documents)\n- Tram depot floods (2 reports, d"),
         "{text}"
     );
 }

@@ -5,6 +5,7 @@ mod basics;
 mod clients;
 mod corrections;
 mod damage;
+mod desk;
 mod disk;
 mod eval;
 mod filing;

@@ -320,3 +320,21 @@ fn the_page_comes_back_after_a_lack_of_file_descriptors() {
     drop(idle);
     eventually("the page is back", || site.get("").0 == 200);
 }
+
+#[test]
+fn a_link_outlives_a_restart_until_it_is_renewed() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["index", fixtures()]);
+    let link = |arguments: &[&str]| {
+        let mut command = sandbox.command(arguments);
+        let mut server = command.stdout(std::process::Stdio::piped()).spawn().unwrap();
+        let mut link = String::new();
+        std::io::BufRead::read_line(&mut std::io::BufReader::new(server.stdout.take().unwrap()), &mut link).unwrap();
+        assert_eq!(sandbox.json(&["status"])["link"], link.trim());
+        server.kill().and_then(|()| server.wait()).unwrap();
+        link.rsplit('/').nth(1).unwrap().to_owned()
+    };
+    let first = link(&["web"]);
+    assert_eq!(link(&["web"]), first);
+    assert_ne!(link(&["web", "--renew"]), first);
+}

@@ -42,13 +42,6 @@ pub(super) fn write_segment(
 }
 
 impl Snapshot<'_> {
-    /// The documents that hold a term, in no particular order.
-    pub fn postings(&self, term: TermId) -> Result<Vec<Posting>> {
-        let mut list = Vec::new();
-        self.for_each_posting_of(vec![term], |_, posting| list.push(posting))?;
-        Ok(list)
-    }
-
     /// Visits the postings of some terms, in no particular order.
     pub fn for_each_posting_of(
         &self,

@@ -22,7 +22,7 @@ fn shake(rig: &mut Rig) {
 fn a_moved_document_stays_and_like_ones_follow_until_it_is_undone() {
     let (mut rig, stories, topics) = desk();
     let moved = stories[0][0];
-    let operation = rig.correct(Correction::MoveDocument(moved, topics[4]));
+    let operation = rig.correct(Correction::Move(vec![crate::Id::Document(moved)], topics[4]));
     let follower = rig.add(rig.documents[&moved].1.clone());
     shake(&mut rig);
     assert_eq!(rig.shared(&[moved, follower], Rig::topic), topics[4]);
@@ -33,7 +33,7 @@ fn a_moved_document_stays_and_like_ones_follow_until_it_is_undone() {
 #[test]
 fn a_placement_survives_an_edit() {
     let (mut rig, stories, topics) = desk();
-    rig.correct(Correction::MoveDocument(stories[0][0], topics[4]));
+    rig.correct(Correction::Move(vec![crate::Id::Document(stories[0][0])], topics[4]));
     rig.edit(stories[0][0], report(0, 0, 99));
     rig.settle();
     assert_eq!(rig.topic(stories[0][0]), Some(topics[4]));
@@ -54,7 +54,7 @@ fn a_merge_holds_and_its_undoing_restores_both() {
 fn a_moved_and_named_topic_stays_so() {
     let (mut rig, stories, topics) = desk();
     let theme = rig.shared(&stories[4], Rig::theme);
-    rig.correct(Correction::MoveGranule(topics[0], theme));
+    rig.correct(Correction::Move(vec![crate::Id::Granule(topics[0])], theme));
     let renaming = rig.correct(Correction::Rename(topics[0], " Harbour ".to_owned()));
     shake(&mut rig);
     let record = &rig.granules[&topics[0]];
@@ -68,14 +68,17 @@ fn nonsense_is_refused_with_the_reason() {
     let (mut rig, stories, topics) = desk();
     let theme = rig.shared(&stories[0], Rig::theme);
     for (correction, reason) in [
-        (Correction::MoveGranule(theme, topics[0]), "cycle"),
-        (Correction::MoveGranule(theme, topics[4]), "only go under a theme"),
+        (Correction::Move(vec![crate::Id::Granule(theme)], topics[0]), "cycle"),
+        (Correction::Move(vec![crate::Id::Granule(theme)], topics[4]), "only go under a theme"),
         (Correction::Merge(theme, topics[4]), "only one of"),
         (Correction::Merge(topics[0], topics[0]), "cannot be merged"),
         (Correction::Pin(ROOT, true), "the root"),
-        (Correction::MoveDocument(DocId(999), theme), "no document d999"),
+        (Correction::Move(vec![crate::Id::Document(DocId(999))], theme), "no document d999"),
     ] {
-        assert!(rig.tree.correct(correction).unwrap_err().contains(reason), "{reason}");
+        assert!(
+            rig.tree.correct(&mut Default::default(), correction).unwrap_err().contains(reason),
+            "{reason}"
+        );
     }
     assert!(rig.tree.take_changes(&mut rig.scratch, &Vocabulary::default()).granules.is_empty());
 }

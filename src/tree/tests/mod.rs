@@ -122,13 +122,13 @@ impl Rig {
     }
 
     fn correct(&mut self, correction: Correction) -> Operation {
-        self.tree.correct(correction).unwrap();
+        self.tree.correct(&mut Default::default(), correction).unwrap();
         self.commit();
         self.log.iter().rfind(|operation| operation.op.is_correction()).unwrap().clone()
     }
 
     fn undo(&mut self, operation: &Operation) {
-        self.tree.undo(&mut self.scratch, operation).unwrap();
+        self.tree.undo(&mut self.scratch, 0, operation).unwrap();
         self.commit();
     }
 

@@ -61,12 +61,22 @@ fn live(seed: u64) -> Rig {
             _ => {
                 let choices = [
                     Correction::Rename(a, "name".to_owned()),
-                    Correction::MoveDocument(doc, a),
-                    Correction::MoveGranule(a, b),
+                    Correction::Move(vec![crate::Id::Document(doc)], a),
+                    Correction::Move(vec![crate::Id::Granule(a)], b),
                     Correction::Merge(a, b),
+                    Correction::Split(a),
+                    Correction::NewStory(
+                        "new".into(),
+                        vec![crate::Id::Document(doc), crate::Id::Granule(a)],
+                    ),
+                    Correction::NewTheme("own".into(), vec![crate::Id::Document(doc)], a),
                     Correction::Pin(a, random.bool()),
                 ];
-                if rig.tree.correct(random.choice(choices).unwrap()).is_ok() {
+                if rig
+                    .tree
+                    .correct(&mut Default::default(), random.choice(choices).unwrap())
+                    .is_ok()
+                {
                     corrections.extend(rig.tree.pending.log.last().cloned());
                 }
             }

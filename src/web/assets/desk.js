@@ -4,8 +4,8 @@ const POLL_MS = 1000;
 const TYPING_MS = 200;
 const TOAST_MS = 8000;
 
-/** @typedef {{path: string[], labels: string[]}} Hit */
-/** @typedef {{granule: {id: string} | null}} Corrected */
+/** @typedef {{id: string, kind: string, label: string, size: number}} Summary */
+/** @typedef {{granule?: Summary | null, seq?: number, changed?: boolean}} Corrected */
 
 /**
  * An element that the templates always have.
@@ -38,7 +38,14 @@ async function ask(name, fields) {
 function isBusy() {
   const working = document.querySelector("main details[open], main form :is(input, select):focus");
   const blank = working instanceof HTMLInputElement && working.type === "search" && !working.value;
-  return (working !== null && !blank) || document.getSelection()?.type === "Range";
+  const typed = Array.from(document.querySelectorAll("input")).some(
+    (input) =>
+      input.closest("main") &&
+      !input.closest("details") &&
+      (input.checked !== input.defaultChecked ||
+        (input.type !== "checkbox" && input.value !== input.defaultValue)),
+  );
+  return (working !== null && !blank) || typed || document.getSelection()?.type === "Range";
 }
 
 /**
@@ -57,8 +64,9 @@ async function refresh(unless = () => false) {
   element("main").replaceWith(element("main", page));
   document.title = page.title;
   const href = before[focused]?.getAttribute("href");
-  const same = stops().find(
-    (stop) => href && stop.getAttribute("href") === href && stop.offsetWidth,
+  const list = before[focused]?.dataset.list;
+  const same = stops().find((stop) =>
+    list ? stop.dataset.list === list : href && stop.getAttribute("href") === href && stop.offsetWidth,
   );
   (same ?? stops()[focused])?.focus({ preventScroll: true });
 }
@@ -70,6 +78,7 @@ async function poll() {
     if (!document.hidden) {
       const response = await fetch("revision");
       const stale = response.ok && (await response.text()) !== element("main").dataset.revision;
+      element("#paused").hidden = !(stale && isBusy());
       if (stale && !isBusy()) await refresh(isBusy);
       element("#offline").hidden = response.ok;
     }
@@ -84,14 +93,15 @@ let toastTimer = 0;
 
 /**
  * @param {string} message
- * @param {boolean} undoable
+ * @param {number} [seq] The entry of the log that the button is to undo.
  * @returns {void}
  */
-function notify(message, undoable) {
+function notify(message, seq) {
   const toast = element("#toast");
   toast.hidden = false;
   element("span", toast).textContent = message;
-  element("form", toast).hidden = !undoable;
+  element("form", toast).hidden = seq === undefined;
+  element("input", toast).setAttribute("value", String(seq));
   clearTimeout(toastTimer);
   toastTimer = window.setTimeout(() => {
     toast.hidden = true;
@@ -107,43 +117,27 @@ async function correct(form, request) {
   /** @type {Record<string, unknown>} */
   const fields = Object.fromEntries(new FormData(form));
   if (request === "pin") fields.pinned = "pinned" in fields;
+  if ("seq" in fields) fields.seq = Number(fields.seq);
+  if (form.closest(".chosen"))
+    fields.ids = new FormData(/** @type {HTMLFormElement} */ (element("#chosen"))).getAll("ids");
   try {
-    const { granule } = /** @type {Corrected} */ (await ask(request, fields));
+    const { granule, seq, changed } = /** @type {Corrected} */ (await ask(request, fields));
     // This page's granule may be the one that was merged away.
     if (request === "merge" && granule)
       history.replaceState(null, "", granule.id + location.search);
     for (const stop of form.closest("details")?.querySelectorAll("summary") ?? []) stop.focus();
     await refresh();
-    const { done = "", undone = "" } = element("#toast").dataset;
-    notify(request === "undo" ? undone : done, request !== "undo");
+    const { done = "", undone = "", unchanged = "" } = element("#toast").dataset;
+    if (request === "undo_entry") notify(changed ? undone : unchanged);
+    else notify(done, seq);
   } catch (error) {
     const message = error instanceof Error ? error.message : String(error);
     const fault = form.querySelector(".fault");
     if (fault) fault.textContent = message;
-    else notify(message, false);
+    else notify(message);
   }
 }
 
-/**
- * The granules that hold the documents that match some words, or the one of an id.
- * @param {string} query
- * @returns {Promise<[string, string][]>}
- */
-async function findGranules(query) {
-  if (/^g\d+$/i.test(query)) {
-    const node = /** @type {{id: string, label: string}} */ (
-      await ask("tree", { id: query, depth: 0, limit: 0 })
-    );
-    return [[node.id, node.label]];
-  }
-  const hits = /** @type {Hit[]} */ (await ask("search", { query, fold: true }));
-  return [
-    ...new Map(hits.flatMap((hit) => hit.path.map((id, nth) => [id, hit.labels[nth] ?? ""]))),
-  ];
-}
-
-/** @type {WeakMap<Element, Element[]>} The options that each list had before anything was typed. */
-const offered = new WeakMap();
 let typingTimer = 0;
 
 /**
@@ -153,14 +147,16 @@ let typingTimer = 0;
 async function offer(finder) {
   const list = element("select", finder.form ?? document);
   const query = finder.value.trim();
-  const usual = offered.get(list) ?? [...list.children];
-  offered.set(list, usual);
-  const found = query ? await findGranules(query).catch(() => []) : [];
+  const { id, kinds = "" } = finder.dataset;
+  const merge = finder.form?.dataset.request === "merge";
+  const found = /** @type {Summary[]} */ (await ask("targets", { id, merge, query }).catch(() => []));
   if (query !== finder.value.trim()) return;
-  const options = found.map(
-    ([id, label]) => new Option(`${id} ${label}`, id, false, found.length === 1),
-  );
-  list.replaceChildren(...(query ? options : usual));
+  const [theme, topic, event] = kinds.split(" ");
+  const options = found.map(({ id, kind, label, size }, nth) => {
+    const text = `${id} ${label} (${{ theme, topic }[kind] ?? event}, ${size})`;
+    return new Option(text, id, false, query !== "" && nth === 0);
+  });
+  list.replaceChildren(...options);
 }
 
 /** @type {Record<string, [number, number] | undefined>} */
@@ -220,7 +216,9 @@ document.addEventListener(
     if (!(target instanceof HTMLDetailsElement) || !target.open) return;
     const first = element("input:not([type=hidden]), button", target);
     first.focus();
-    if (first instanceof HTMLInputElement) first.select();
+    if (!(first instanceof HTMLInputElement)) return;
+    first.select();
+    if (first.matches(".finder")) void offer(first);
   },
   true,
 );

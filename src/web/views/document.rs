@@ -31,13 +31,7 @@ impl Visit<'_> {
             shown.lines().map(str::trim).filter(|line| !line.is_empty()).peekable();
         paragraphs
             .next_if(|first| Some(first.trim_start_matches(['#', ' '])) == row.title.as_deref());
-        let nearby = self.nearby(ancestors)?;
-        let targets = why
-            .runner_up
-            .iter()
-            .map(|fit| &fit.granule)
-            .chain(&nearby)
-            .filter(|granule| Some(&granule.id) != row.path.last());
+
         let body = html! {
             (self.trail(ancestors))
             div.head {
@@ -52,7 +46,7 @@ impl Visit<'_> {
                     }
                 }
                 div.actions {
-                    (self.move_panel(Id::Document(id), targets))
+                    (self.move_panel(Id::Document(id)))
                     @if row.duplicate_of.is_some() {
                         form data-request="unfold" {
                             input type="hidden" name="id" value=(id);
@@ -96,6 +90,7 @@ impl Visit<'_> {
         };
         html! {
             @if why.pinned { p.pinned { (ui.say("A person put it here.", "由人工移入。")) } }
+            @if let Some(id) = why.follows { p.pinned { (ui.say("It followed a document that a person moved: ", "跟随人工移动的文档而来：")) (ui.document_link(id, &id.to_string())) } }
             @match &why.home {
                 Some(home) => (fit(ui.say("Filed in", "所在位置"), home)),
                 None if why.pinned => {},

@@ -18,7 +18,17 @@ impl Visit<'_> {
             ("./", ui.say("Map", "全景")),
             ("hot", ui.say("Hot", "热点")),
             ("digest", ui.say("What’s new", "最新动态")),
+            ("subjects", ui.say("Tracked", "关注")),
         ];
+        // The period and the branch go with the reader from tab to tab.
+        let branch =
+            path.parse().ok().or(self.params.branch().ok()).filter(|id| *id != GranuleId::ROOT);
+        let kept =
+            self.params.period().with("in", branch.map(|id| id.to_string()).unwrap_or_default());
+        let href = |tab: &str| match tab {
+            "./" => ui.href(Id::Granule(branch.unwrap_or_default())),
+            _ => Some(format!("{tab}{}", kept.query())),
+        };
         let current = if path.is_empty() || path.parse::<Id>().is_ok() { "./" } else { path };
         let search = ui.say("Search", "搜索");
         html! {
@@ -33,25 +43,48 @@ impl Visit<'_> {
                     script type="module" src="desk.js" {}
                 }
                 body {
+                    a.skip href="#main" { (ui.say("Skip to the content", "跳到正文")) }
                     header.bar {
                         a.brand href="./" { img src="icon.svg" alt="" width="22" height="22"; "granule" }
-                        nav { @for (href, name) in tabs { a href=(href) aria-current=[(href == current).then_some("page")] { (name) } } }
+                        nav {
+                            @for (tab, name) in tabs { a href=[href(tab)] aria-current=[(tab == current).then_some("page")] { (name) } }
+                            a href={ "report.html" (kept.query()) } download { (ui.say("Report", "导出报告")) }
+                        }
                         @if path != "search" {
                             form role="search" action="search" {
                                 input type="search" name="q" placeholder=(search) aria-label=(search) aria-keyshortcuts="/";
                                 kbd aria-hidden="true" { "/" }
+                                @for (name, value) in &self.params.period().0 { input type="hidden" name=(name) value=(value); }
+                                @if let Some(id) = branch { label.here { input type="checkbox" name="in" value=(id); (ui.say("Only here", "仅限此处")) } }
                             }
                         }
                     }
                     p #offline role="status" hidden { (ui.say("granule is not answering, so this page may be out of date.", "granule 没有响应，本页内容可能已过时。")) }
-                    main data-revision=(revision) { (body) }
-                    div #toast role="status" hidden data-done=(ui.say("Saved.", "已保存。")) data-undone=(ui.say("Undone.", "已撤销。")) {
+                    p #paused role="status" hidden { (ui.say("There are changes. Updates are paused while you work.", "有新变化。您操作期间暂停自动更新。")) }
+                    main #main tabindex="-1" data-revision=(revision) { (body) }
+                    div #toast role="status" hidden data-done=(ui.say("Saved.", "已保存。")) data-undone=(ui.say("Undone.", "已撤销。")) data-unchanged=(ui.say("Nothing was left to undo.", "已没有可撤销的内容。")) {
                         span {}
-                        form data-request="undo" { button { (ui.say("Undo", "撤销")) } }
+                        form data-request="undo_entry" { input type="hidden" name="seq"; button { (ui.say("Undo", "撤销")) } }
                     }
                 }
             }
         }
+    }
+
+    /// The form of the period, if that cannot be, with why beside it.
+    pub fn period_mistake(&self) -> Option<View> {
+        let why = match self.params.extent(GranuleId::ROOT).map(|of| of.period()) {
+            Ok(Ok(_)) => return None,
+            Ok(Err(_)) => self.ui.say("The period starts after it ends.", "起始日期晚于结束日期。"),
+            Err(_) => self.ui.say(
+                "That is not a clear date. Write it like 2024-03-05.",
+                "日期无法识别，请写成 2024-03-05 的形式。",
+            ),
+        };
+        Some(View {
+            title: why.into(),
+            body: html! { div.head { (self.period_form()) p.fault role="alert" { (why) } } },
+        })
     }
 
     pub fn apology(&self, message: &str) -> View {
@@ -87,6 +120,7 @@ impl Visit<'_> {
         html! {
             form.filters {
                 (self.period_fields())
+                @for name in ["in", "q"] { @if let Some(value) = self.params.get(name) { input type="hidden" name=(name) value=(value); } }
                 button { (self.ui.say("Apply", "应用")) }
                 @if !self.params.period().0.is_empty() { a href="?" { (self.ui.say("Clear", "清除")) } }
             }

@@ -56,6 +56,16 @@ impl Visit<'_> {
         };
         outlets.retain(|outlet| outlet.value.is_some());
         outlets.sort_by_key(|outlet| (outlet.first.is_none(), outlet.first));
+        // With a period, each has the size that it has on the map.
+        let in_period = map
+            .top
+            .children
+            .iter()
+            .map(|tile| Summary { size: tile.documents as u32, ..tile.granule.clone() });
+        let (children, more): (Vec<_>, _) = match of.since.or(of.until) {
+            Some(_) => (in_period.take(inside).collect(), map.top.children.len() > inside),
+            None => (view.children.clone(), view.more > 0),
+        };
         let history = match is_root {
             true => Vec::new(),
             false => self.store.ask(GetLog {
@@ -101,12 +111,13 @@ impl Visit<'_> {
                 }
                 div {
                     (ui.card(ui.say("Latest documents", "最新文档"), html! {
-                        (ui.headlines(&latest))
+                        (ui.choosable(&latest, true))
+                        @if let Some(first) = latest.first() { (self.for_chosen(first.id)) }
                         (self.show_more("latest", latest.len() == documents, documents))
                     }))
                     @if !outlets.is_empty() { (ui.card(ui.say("Outlets, the earliest first", "报道媒体（按首发先后）"), self.outlets(granule.id, &outlets))) }
-                    @if !view.children.is_empty() {
-                        (ui.card(ui.say("Inside", "下级"), html! { (self.granules(&view.children)) (self.show_more("inside", view.more > 0, inside)) }))
+                    @if !children.is_empty() {
+                        (ui.card(ui.say("Inside", "下级"), html! { (self.granules(&children)) (self.show_more("inside", more, inside)) }))
                     }
                 }
             }
@@ -119,7 +130,7 @@ impl Visit<'_> {
         html! {
             p.facts {
                 @if granule.id != GranuleId::ROOT { (ui.badge(*trend)) span { (ui.language.kind(granule.kind)) " " (granule.id) } }
-                span { @if *documents < size { (number(*documents)) " / " } (ui.language.documents(size)) }
+                span { a href=[ui.listing(&[("in", granule.id.to_string())])] { @if *documents < size { (number(*documents)) " / " } (ui.language.documents(size)) } }
                 @if granule.distinct < granule.size { span { (ui.language.count((granule.size - granule.distinct) as usize, "reprint", "篇转载")) } }
                 span { (span(granule.first, granule.last)) }
                 @if granule.pinned { span.pinned { (ui.say("Pinned", "已固定")) } }

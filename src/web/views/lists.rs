@@ -1,13 +1,13 @@
-//! The pages of hot topics and of what is new.
+//! The pages of hot topics, of what is new, and of tracked subjects.
 
-use maud::{Markup, html};
+use maud::html;
 
 use super::{View, Visit};
 use crate::{
     document::GranuleId,
     error::Result,
-    reports::{GetDigest, GetHot, Story},
-    web::wording::{date, number},
+    reports::{GetAlerts, GetDigest, GetHot, GetSubjects},
+    web::wording::date,
 };
 
 const HOT: usize = 15;
@@ -32,60 +32,60 @@ impl Visit<'_> {
     }
 
     pub fn digest(&self) -> Result<View> {
-        let (ui, since, limit) =
-            (&self.ui, self.params.extent(GranuleId::ROOT)?.since, self.params.limit("n", STORIES));
-        let digest = self.store.ask(GetDigest { since, limit })?;
-        let (title, from) = (ui.say("What’s new", "最新动态"), date(digest.since));
-        let covers = match (since, digest.since) {
-            (Some(_), _) => {
-                ui.say(format!("published since {from}"), format!("发表于 {from} 及以后"))
-            }
-            (None, Some(_)) => ui.say(
-                format!("arrived since the digest of {from}"),
-                format!("{from} 的简报之后入库"),
-            ),
-            (None, None) => ui
-                .say(
-                    "all unread, until “granule digest” is first run",
-                    "尚未运行过 granule digest，全部未读",
-                )
-                .into(),
-        };
+        let (ui, of, limit) =
+            (&self.ui, self.params.extent(self.params.branch()?)?, self.params.limit("n", STORIES));
+        let reader = self.params.get("reader").unwrap_or_default().into();
+        let digest = self.store.ask(GetDigest {
+            since: of.since,
+            until: of.until,
+            granule: of.id,
+            reader,
+            limit,
+            ..GetDigest::default()
+        })?;
+        let title = ui.say("What’s new", "最新动态");
         let body = html! {
-            div.head {
-                div { h1 { (title) } p.facts { span { (ui.language.documents(digest.documents)) } span { (covers) } } }
-                form.filters {
-                    label { (ui.say("Since", "起始日期")) input type="date" name="since" value=[self.params.get("since")]; }
-                    button { (ui.say("Apply", "应用")) }
-                }
-            }
+            div.head { div { h1 { (title) } p.facts { span { (ui.language.covers(&digest)) } } } (self.period_form()) }
             @if digest.documents == 0 { p.empty { (ui.say("Nothing is new.", "没有新内容。")) } }
-            div.grid {
-                @for story in &digest.topics { (self.story(story)) }
-                @if !digest.others.is_empty() { (ui.card(ui.say("In no topic yet", "尚未形成话题"), ui.headlines(&digest.others))) }
-            }
+            (ui.brief(&digest))
             (self.show_more("n", digest.more > 0, limit))
         };
         Ok(View { title: title.into(), body })
     }
 
-    fn story(&self, story: &Story) -> Markup {
-        let ui = &self.ui;
-        html! {
-            section.card {
-                h3 {
-                    @match &story.granule {
-                        Some(topic) => (ui.granule_link(topic)),
-                        None => (ui.say("In no topic yet", "尚未形成话题")),
+    pub fn subjects(&self) -> Result<View> {
+        let (ui, limit) = (&self.ui, self.params.limit("n", HOT));
+        let (subjects, alerts) =
+            (self.store.ask(GetSubjects {})?, self.store.ask(GetAlerts::default())?);
+        let (title, name, query) =
+            (ui.say("Tracked", "关注"), ui.say("Name", "名称"), ui.say("Query", "检索式"));
+        let body = html! {
+            h1 { (title) }
+            (ui.card(ui.say("Subjects", "关注对象"), html! {
+                ul.rows {
+                    @for subject in &subjects {
+                        li {
+                            span { a href=[ui.listing(&[("q", subject.query.clone())])] { (subject.name) } " " code { (subject.query) } }
+                            form data-request="untrack" { input type="hidden" name="name" value=(subject.name); button { (ui.say("Remove", "移除")) } }
+                        }
                     }
                 }
-                p.facts {
-                    (ui.badge(Some(story.trend)))
-                    span { @if story.before > 0 { (number(story.before)) " → " } (ui.language.documents(story.documents)) }
-                    @for word in &story.watch_words { mark { (word) } }
+                form.filters data-request="track" {
+                    label { (name) input name="name" required; }
+                    label { (query) input name="query" required; }
+                    button.primary { (ui.say("Track", "添加")) }
+                    p.fault role="alert" {}
                 }
-                (ui.headlines(&story.headlines))
-            }
-        }
+            }))
+            (ui.card(ui.say("Alerts", "提醒"), html! {
+                ul.rows #alerts {
+                    @for alert in alerts.iter().rev().take(limit) {
+                        li { span { mark { (alert.subject) } " " (ui.document_link(alert.document, &alert.headline)) } time { (date(alert.time)) } }
+                    }
+                }
+                (self.show_more("n", alerts.len() > limit, limit))
+            }))
+        };
+        Ok(View { title: title.into(), body })
     }
 }

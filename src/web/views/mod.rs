@@ -1,5 +1,6 @@
 //! The templates. maud escapes all that is put into one, so a document's text stays text.
 
+mod brief;
 mod corrections;
 mod document;
 mod frame;
@@ -107,12 +108,12 @@ impl Params {
     }
 
     /// A granule with the period, whose last day is included.
-    fn extent(&self, id: GranuleId) -> Result<Extent> {
+    pub fn extent(&self, id: GranuleId) -> Result<Extent> {
         let bound = |name| self.get(name).map(str::parse).transpose().map_err(Error::BadArgument);
         Ok(Extent { id, since: bound("since")?, until: bound("until")?, query: String::new() })
     }
 
-    fn branch(&self) -> Result<GranuleId> {
+    pub fn branch(&self) -> Result<GranuleId> {
         self.get("in").map_or(Ok(GranuleId::ROOT), |id| id.parse().map_err(Error::BadArgument))
     }
 

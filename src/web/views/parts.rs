@@ -52,10 +52,19 @@ impl Ui {
     }
 
     pub(super) fn headlines(&self, headlines: &[Headline]) -> Markup {
+        self.choosable(headlines, false)
+    }
+
+    /// A box by which a document joins the page's form for several.
+    pub(super) fn checkbox(&self, id: DocId, headline: &str) -> Markup {
+        html! { input type="checkbox" form="chosen" name="ids" value=(id) aria-label=(headline); " " }
+    }
+
+    pub(super) fn choosable(&self, headlines: &[Headline], boxes: bool) -> Markup {
         html! {
             ul.rows {
                 @for line in headlines {
-                    li { span { (self.document_link(line.id, &line.headline)) (self.outlet(line.outlet.as_deref(), line.url.as_deref())) (self.reprints(line.id, line.reprints)) } time { (date(line.time)) } }
+                    li { span { @if boxes { (self.checkbox(line.id, &line.headline)) } (self.document_link(line.id, &line.headline)) (self.outlet(line.outlet.as_deref(), line.url.as_deref())) (self.reprints(line.id, line.reprints)) } time { (date(line.time)) } }
                 }
             }
         }
@@ -103,7 +112,7 @@ impl Ui {
                             (self.document_link(moment.headline.id, &moment.headline.headline))
                             (self.outlet(moment.headline.outlet.as_deref(), moment.headline.url.as_deref()))
                             @if let Some(event) = &moment.event {
-                                " " a.tally href=[self.href(Id::Granule(event.id))] { (self.language.count(moment.documents, "report", "篇报道")) }
+                                " " a.tally href=[self.href(Id::Granule(event.id))] { (self.language.reports(moment.documents)) }
                                 @if moment.first.headline != moment.headline.headline {
                                     p.note {
                                         (self.say("First report, ", "首篇报道，")) (date(moment.first.time)) (self.say(": ", "："))

@@ -43,6 +43,7 @@ impl Params {
             limit: HITS,
             fold: self.get("reprints").is_none(),
             any: false,
+            meaning: self.get("meaning").is_some(),
         })
     }
 }
@@ -91,6 +92,7 @@ impl Visit<'_> {
                         (ui.say("Order", "排序"))
                         select name="sort" { @for (sort, value, name) in sorts { option value=(value) selected[sort == search.sort] { (name) } } }
                     }
+                    label { input type="checkbox" name="meaning" checked[search.meaning]; (ui.say("Synonyms and translations", "含同义词和译词")) }
                     label { input type="checkbox" name="reprints" checked[!search.fold]; (ui.say("List reprints", "列出转载")) }
                 }
             }
@@ -117,6 +119,7 @@ impl Visit<'_> {
             div.columns {
                 section.card {
                     ol.hits { @for hit in &hits { (self.hit(hit)) } }
+                    @if let Some(first) = hits.first() { (self.for_chosen(first.row.id)) }
                     nav.pages {
                         @if start > 0 { a href=(page(start.saturating_sub(HITS))) rel="prev" { (ui.say("Previous", "上一页")) } }
                         @if start < end { span { (number(start + 1)) "–" (number(end)) " / " (number(all)) } }
@@ -200,7 +203,7 @@ impl Visit<'_> {
         let (ui, title) = (&self.ui, row.title.clone().unwrap_or_else(|| label::lead(snippet)));
         html! {
             li {
-                h3 { a href=[ui.href(Id::Document(row.id))] { (marked(&title, title_marks)) } (ui.reprints(row.id, *reprints)) }
+                h3 { (ui.checkbox(row.id, &title)) a href=[ui.href(Id::Document(row.id))] { (marked(&title, title_marks)) } (ui.reprints(row.id, *reprints)) }
                 p { (marked(snippet, snippet_marks)) }
                 p.place {
                     @if row.time.is_some() { time { (date(row.time)) } }

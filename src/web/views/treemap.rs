@@ -2,6 +2,7 @@
 //!
 //! The rectangles are SVG attributes, which need neither a script nor an inline style.
 
+use itertools::Itertools;
 use maud::{Markup, html};
 use streemap::Rect;
 
@@ -67,6 +68,7 @@ impl Ui {
             |(_, documents, _)| *documents as f32,
             |(.., cell), rect| *cell = rect,
         );
+        let shown = cells.iter().filter_map(|cell| Some(cell.0?.granule.id)).join(" ");
         let percent = |part: f32, all: f32| format!("{:.2}%", 100.0 * part / all);
         html! {
             svg width="100%" height="100%" {
@@ -78,7 +80,7 @@ impl Ui {
                                 div.inside { (self.tiles(tile, (w, h - HEADING), false)) }
                             },
                             Some(tile) => (self.tile(tile, "tile", outer)),
-                            None => (self.rest(parent, documents, outer)),
+                            None => (self.rest(parent, &shown, documents, outer)),
                         }
                     }
                 }
@@ -108,13 +110,13 @@ impl Ui {
     }
 
     /// The documents that are in small children, or in none.
-    fn rest(&self, parent: &Tile, documents: usize, outer: bool) -> Markup {
+    fn rest(&self, parent: &Tile, shown: &str, documents: usize, outer: bool) -> Markup {
         let (name, href) = (
             self.say("Others", "其他"),
-            self.href(Id::Granule(parent.granule.id)).filter(|_| !outer),
+            self.listing(&[("in", parent.granule.id.to_string()), ("outside", shown.into())]),
         );
         html! {
-            a.tile.rest href=[&href] title={ (name) "\n" (self.language.documents(documents)) } tabindex=[href.is_some().then_some(-1)] {
+            a.tile.rest href=[&href] title={ (name) "\n" (self.language.documents(documents)) } tabindex=[(!outer && href.is_some()).then_some(-1)] {
                 b { (name) }
                 small { (number(documents)) }
             }

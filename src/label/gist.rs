@@ -1,0 +1,44 @@
+//! A report in a sentence or two of its own.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+use unicode_width::UnicodeWidthStr;
+
+use crate::text::sentences;
+
+/// In columns: a sentence that says something, one that is too long for a brief, and a gist that
+/// has room for a second sentence.
+const SHORTEST: usize = 24;
+const LONGEST: usize = 420;
+const ROOMY: usize = 200;
+/// The lead is among this many first sentences.
+const OPENING: usize = 8;
+
+/// The first whole sentence of a body, without its dateline, and the next if both are short.
+pub fn gist(body: &str) -> Option<String> {
+    static DATELINE: LazyLock<Regex> = LazyLock::new(|| {
+        let chinese = r"[^，。]{0,24}?(?:日|[0-9]|报|网|社|端) ?(?:专?电|讯|消息)(?:\s*[(（][^()（）]{0,40}[)）]|[\s：:，])";
+        let english = r"[A-Z][A-Za-z .,'-]{2,40}[0-9]{0,2} \([A-Za-z ]+\) ?[-—–]+";
+        Regex::new(&format!(r"^\s*(?:{chinese}|{english})\s*")).expect("it is a constant")
+    });
+    let whole = |sentence: &String| {
+        let end = sentence.trim_end_matches(['”', '’', '"', '\'', '」', ')', '）']);
+        let caption = ["图为", "资料图", "编者按"].iter().any(|mark| sentence.contains(mark));
+        end.ends_with(['。', '！', '.', '!'])
+            && (SHORTEST..LONGEST).contains(&sentence.width())
+            && !caption
+    };
+    let cleaned = sentences(body)
+        .take(OPENING)
+        .map(|at| DATELINE.replace(&body[at], "").split_whitespace().join(" "));
+    let mut cleaned = cleaned.skip_while(|sentence| !whole(sentence));
+    let first = cleaned.next()?;
+    let open_quote = first.matches('“').count() > first.matches('”').count();
+    let second = cleaned
+        .next()
+        .filter(|next| whole(next) && (open_quote || first.width() + next.width() <= ROOMY));
+    let gap = if first.ends_with(|c: char| c.is_ascii()) { " " } else { "" };
+    Some([first].into_iter().chain(second).join(gap))
+}

@@ -37,6 +37,7 @@ def make(binary: Path) -> Path:
         granule("index", news, *keep)
         (news / name).unlink()
         granule("index", news)
+    granule("track", "typhoon", "台风")
     granule("backup", out / "backup")
     (out / "export.jsonl").write_bytes(granule("export", "--text"))
     (out / "log.jsonl").write_bytes(granule("log", "--all", "--json"))

@@ -57,7 +57,8 @@ def encode(weights: dict[str, Matrix], ids: NDArray[np.int64]) -> Matrix:
 
     def norm(x: Matrix, name: str) -> Matrix:
         x = (x - x.mean(-1, keepdims=True)) / x.std(-1, keepdims=True)
-        return x * weights[f"{name}.LayerNorm.weight"] + weights[f"{name}.LayerNorm.bias"]
+        scale, bias = (weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
+        return np.asarray(x * scale + bias)
 
     count, length = ids.shape
     x = weights["embeddings.word_embeddings.weight"][ids]
@@ -66,7 +67,9 @@ def encode(weights: dict[str, Matrix], ids: NDArray[np.int64]) -> Matrix:
     x = norm(x.reshape(count * length, -1), "embeddings")
     for layer in (f"encoder.layer.{nth}" for nth in range(LAYERS)):
         query, key, value = (
-            dense(x, f"{layer}.attention.self.{name}").reshape(count, length, HEADS, -1).swapaxes(1, 2)
+            dense(x, f"{layer}.attention.self.{name}")
+            .reshape(count, length, HEADS, -1)
+            .swapaxes(1, 2)
             for name in ("query", "key", "value")
         )
         scores = query @ key.swapaxes(2, 3) / query.shape[-1] ** 0.5
@@ -133,7 +136,9 @@ def main(dictionary: str, word_list: str, out: str, kept: str | None = None) -> 
         np.save(kept, vectors)
     vectors = aligned(vectors, len(han))
     table = np.zeros(len(vectors), ENTRY)
-    table["hash"] = [xxhash.xxh3_64_intdigest(term.encode()) & 0xFFFFFFFF for term in [*han, *stems]]
+    table["hash"] = [
+        xxhash.xxh3_64_intdigest(term.encode()) & 0xFFFFFFFF for term in [*han, *stems]
+    ]
     table["sense"] = senses(vectors, len(han))
     table = np.sort(table[table["sense"] > 0], order="hash")
     Path(out).write_bytes(table.tobytes())

@@ -17,6 +17,7 @@ Row = dict[str, Any]
 SETS = [
     *("zh-stories", "zh-stories-noisy", "en-headlines", "en-events"),
     *("zh-fudan", "zh-sina", "zh-emergencies", "en-bbc"),
+    *("zh-titles", "en-questions", "en-crises", "en-ecb", "xl-stories", "xl-sentences"),
 ]
 SWITCHES = ["time", "cohesion", "release", "generalize", "split", "refile", "reweigh"]
 WEIGHTS = ["title = 1.0", "place = 1.0", "person = 1.2"]

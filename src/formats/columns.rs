@@ -226,7 +226,7 @@ impl Record {
         let mut fields: Vec<_> = fields.collect();
         let names_text = fields.iter().any(|field| field.0.is_text());
         fields.retain(|(roles, _, value)| {
-            !is_blank(value) && !(roles.0[TIME].is_some() && means_none(value))
+            !(is_blank(value) || roles.0[TIME].is_some() && means_none(value))
         });
         complete_dates(&mut fields);
         let best: [_; ASIDE] = std::array::from_fn(|role| {

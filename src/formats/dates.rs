@@ -19,6 +19,7 @@ use crate::{
 /// The order of the parts of a date such as 01/02/2024 or 01/02/03.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[expect(clippy::enum_variant_names, reason = "these are the values of the setting")]
 pub enum DateOrder {
     /// 31/01/2024
     DayFirst,

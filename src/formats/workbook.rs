@@ -66,11 +66,13 @@ pub fn scan(source: Source, names: &Names, visit: Visit) -> Result<(), Stop> {
     unclear.into_iter().try_for_each(|(_, place, columns)| visit(place, Found::Unclear(columns)))
 }
 
+type Cells<'a> = Box<dyn Iterator<Item = Cell> + 'a>;
+
 /// A sheet's merged regions and its cells, row by row. Those of an `.xlsx` are streamed.
 fn cells<'a>(
     book: &'a mut Sheets<Cursor<&[u8]>>,
     sheet: &str,
-) -> Result<(Vec<Dimensions>, Box<dyn Iterator<Item = Cell> + 'a>), Unreadable> {
+) -> Result<(Vec<Dimensions>, Cells<'a>), Unreadable> {
     let merged = match book {
         Sheets::Xlsx(book) => {
             let merged = book.merge_cells_by_sheet_name(sheet).map_err(Unreadable::damaged)?;

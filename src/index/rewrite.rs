@@ -30,6 +30,7 @@ pub struct Rewrite<'a> {
     pub documents: u64,
 }
 
+#[expect(clippy::large_enum_variant, reason = "nearly every step is a document")]
 enum Step {
     Document(DocId, DocMeta, Prepared),
     Other(DumpRecord),

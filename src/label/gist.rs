@@ -19,7 +19,7 @@ const OPENING: usize = 8;
 /// The first whole sentence of a body, without its dateline, and the next if both are short.
 pub fn gist(body: &str) -> Option<String> {
     static DATELINE: LazyLock<Regex> = LazyLock::new(|| {
-        let chinese = r"[^，。]{0,24}?(?:日|[0-9]|报|网|社|端) ?(?:专?电|讯|消息)(?:\s*[(（][^()（）]{0,40}[)）]|[\s：:，])";
+        let chinese = r"[^，。]{0,24}?(?:[日0-9报网社端] ?(?:专?电|讯|消息)(?:\s*[(（][^()（）]{0,40}[)）]|[\s：:，])|[网社][^，。]{0,8}月[0-9]+日电)";
         let english = r"[A-Z][A-Za-z .,'-]{2,40}[0-9]{0,2} \([A-Za-z ]+\) ?[-—–]+";
         Regex::new(&format!(r"^\s*(?:{chinese}|{english})\s*")).expect("it is a constant")
     });

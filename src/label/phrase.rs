@@ -49,7 +49,10 @@ impl<'a> Use<'a> {
                 return None;
             }
             let bridged = words.len() > self.words.len() + 1;
-            if word.content && !HONORIFICS.contains(&word.text.as_str()) {
+            // Before a word, 中 is China as often as it is "in".
+            if (word.content || leftwards && word.text == "中")
+                && !HONORIFICS.contains(&word.text.as_str())
+            {
                 // Neither the 米 of 100米自由泳, nor the role before a full name.
                 let stray = leftwards
                     && (wider.follows_a_figure()
@@ -173,6 +176,21 @@ impl<'a> Phrase<'a> {
         (letters >= 2 || letters == 1 && !written.contains(is_han) && written.len() > 1)
             && !date
             && !unit
+            && !self.is_fragment()
+    }
+
+    /// Whether it nearly always follows a lone character or a numeral, though not always the same: the
+    /// 博会 of 进博会 and 链博会.
+    fn is_fragment(&self) -> bool {
+        let is_cut = |found: &&Use| {
+            found.words.start.checked_sub(1).is_some_and(|at| {
+                let before = Use { clause: found.clause, words: at..at + 1 };
+                let word = &before.words()[0];
+                let piece = word.content && is_piece(word) && !before.follows_a_figure();
+                word.at.end == found.words()[0].at.start && (piece || word.text.starts_with('第'))
+            })
+        };
+        self.uses.len() >= 3 && 4 * self.uses.iter().filter(is_cut).count() >= 3 * self.uses.len()
     }
 
     /// The tree's ranking, tilted towards what many of the documents and their headlines say, and

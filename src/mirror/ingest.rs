@@ -26,6 +26,7 @@ const FINE_TICK: Duration = Duration::from_millis(10);
 const COARSE_TICK: Duration = Duration::from_secs(2);
 
 /// Reading goes from a whole `File`, to its items, to prepared documents.
+#[expect(clippy::large_enum_variant, reason = "nearly every step is a document")]
 enum Step {
     File(usize),
     Begin(usize),

@@ -188,10 +188,20 @@ impl Sample {
             Story { cluster, granule, topic, counted }
         });
         // A story that shares its words with a look-alike has no cluster of its own.
-let wordless = members.iter().filter(|(topic, held)| topic.is_some() && held.len() >= FEWEST).sorted().map(|(&topic, held)| {
-Story { cluster: WordCluster { words: Vec::new(), documents: held.clone() }, granule: topic, topic, counted: held.clone() }
-});
-stories.chain(wordless).filter(|story| story.topic.is_none_or(|topic| seen.insert(topic))).sorted_by_key(|story| Reverse(story.counted.len()))
+        let wordless = members
+            .iter()
+            .filter(|(topic, held)| topic.is_some() && held.len() >= FEWEST)
+            .sorted()
+            .map(|(&topic, held)| Story {
+                cluster: WordCluster { words: Vec::new(), documents: held.clone() },
+                granule: topic,
+                topic,
+                counted: held.clone(),
+            });
+        stories
+            .chain(wordless)
+            .filter(|story| story.topic.is_none_or(|topic| seen.insert(topic)))
+            .sorted_by_key(|story| Reverse(story.counted.len()))
     }
 
     /// The ages of the documents that a cluster covers.
@@ -201,7 +211,12 @@ stories.chain(wordless).filter(|story| story.topic.is_none_or(|topic| seen.inser
     }
 
     /// A cluster's commonest words and then its story's, whole, as the documents that have most of them write them.
-    fn words(&self, view: &View, cluster: &WordCluster, topic: Option<GranuleId>) -> Result<Vec<String>> {
+    fn words(
+        &self,
+        view: &View,
+        cluster: &WordCluster,
+        topic: Option<GranuleId>,
+    ) -> Result<Vec<String>> {
         let terms = &cluster.words[..cluster.words.len().min(SHOWN_WORDS)];
         let held =
             |nth: &&usize| terms.iter().filter(|term| self.features[**nth].contains(term)).count();
@@ -209,8 +224,13 @@ stories.chain(wordless).filter(|story| story.topic.is_none_or(|topic| seen.inser
         let samples = samples.map(|&nth| self.ids[nth]).collect_vec();
         let vocabulary = view.collection.words(&view.snapshot)?;
         let story = topic.and_then(|topic| view.snapshot.granule(topic));
-let keywords = story.into_iter().flat_map(|story| story.keywords.iter().cloned());
-let terms = terms.iter().map(|&term| vocabulary.word(term).to_owned()).chain(keywords).unique().collect_vec();
+        let keywords = story.into_iter().flat_map(|story| story.keywords.iter().cloned());
+        let terms = terms
+            .iter()
+            .map(|&term| vocabulary.word(term).to_owned())
+            .chain(keywords)
+            .unique()
+            .collect_vec();
         drop(vocabulary);
         Ok(view.describe(&terms, &samples)?.keywords.iter().take(SHOWN_WORDS).cloned().collect())
     }

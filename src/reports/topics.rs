@@ -81,6 +81,9 @@ pub struct Share {
     pub documents: usize,
 }
 
+/// A topic's id, granules and documents, the most typical first.
+type Group = (String, Vec<GranuleId>, Vec<DocId>);
+
 impl GetTopics {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<Topic>> {
         indexer.view_for(Hold::Scan, |view| {
@@ -102,8 +105,7 @@ impl GetTopics {
         })
     }
 
-    /// Each one's id, granules and documents, the most typical first.
-    fn groups(&self, view: &View) -> Result<Vec<(String, Vec<GranuleId>, Vec<DocId>)>> {
+    fn groups(&self, view: &View) -> Result<Vec<Group>> {
         let (snapshot, documents) = (&view.snapshot, self.of.documents(view)?);
         if let Some(count) = self.count {
             let groups = cut::cut(

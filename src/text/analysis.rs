@@ -167,7 +167,9 @@ impl Analyzer {
             tallies.len() - 1
         };
         let spaced = words.iter().filter(|word| !word.0.starts_with(is_han));
-        let is_foreign = noise::foreign_function_words(spaced.clone().filter(|word| word.0.len() > 1).map(|word| word.1));
+        let is_foreign = noise::foreign_function_words(
+            spaced.clone().filter(|word| word.0.len() > 1).map(|word| word.1),
+        );
         let (mut stems, mut counted) = (FxHashMap::default(), Vec::with_capacity(words.len()));
         let mut hidden = Vec::new();
         for &(word, hash, counts) in words {

@@ -13,8 +13,8 @@ pub fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
     let ends = END.find_iter(text).filter(|end| {
         let word = text[..end.start()].chars().rev().take_while(|c| c.is_alphabetic()).take(4);
         let short = word.clone().count() < 4 && word.last().is_some_and(char::is_uppercase);
-        !(short && end.as_str().starts_with(". "))
-            && !text[end.end()..].starts_with(char::is_lowercase)
+        let abbreviation = short && end.as_str().starts_with(". ");
+        !(abbreviation || text[end.end()..].starts_with(char::is_lowercase))
     });
     let mut start = 0;
     let ends = ends.map(|end| end.end()).chain([text.len()]);

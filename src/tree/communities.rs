@@ -174,9 +174,9 @@ impl Tree {
             (scratch.query.dot(&self.docs[doc].vector) * (others + 1.0) - 1.0) / others
         };
         // A story that is much of the collection is no accident of rare words, however short its texts.
-let large = members.len() * LARGE_SHARE > self.nodes[ROOT].record.distinct as usize;
-let terms = |doc: DocId| if large { SHORT } else { self.docs[doc].vector.len() };
-let is_weak = |&doc: &DocId| {
+        let large = members.len() * LARGE_SHARE > self.nodes[ROOT].record.distinct as usize;
+        let terms = |doc: DocId| if large { SHORT } else { self.docs[doc].vector.len() };
+        let is_weak = |&doc: &DocId| {
             fit(doc).max(0.0) < self.params.firm(members.len() - 1, terms(doc))
                 && self.is_free(doc)
                 && self.copies(doc) == 1

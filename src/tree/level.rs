@@ -45,7 +45,7 @@ const STORY_BY_DAYS: Decay = Decay { floor: 0.75, half: 30.0 };
 /// with no date count as this many days apart.
 const TRANSLATED: f32 = 8.0;
 const TRANSLATED_BY_DAYS: Decay = Decay { floor: 0.0, half: 80.0 };
-const UNDATED_GAP: f32 = 400.0;
+const UNDATED_GAP: f32 = 320.0;
 /// A text with fewer terms than this is short.
 pub(super) const SHORT: usize = 30;
 /// The standard deviation of a happening's reports, in days.
@@ -75,7 +75,7 @@ pub(super) struct Cohesion {
 impl Params {
     pub(super) fn topics(&self) -> Level {
         self.adjust(Level {
-            threshold: 0.048,
+            threshold: 0.05,
             relative: 0.41,
             doubt: 2.0,
             pair: 0.1,
@@ -168,7 +168,8 @@ impl Level {
             let others = group.size.saturating_sub(1) as f32;
             group.cohesion * others / (others + self.doubt)
         };
-        let least = if a.size + b.size == 2 { self.pair } else { self.threshold };
+        // A mean of few pairs may rest on one chance word.
+        let least = self.threshold + (self.pair - self.threshold) / (a.size * b.size).max(1) as f32;
         least.max(self.relative * (trusted(a) * trusted(b)).sqrt())
     }
 }

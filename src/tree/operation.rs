@@ -87,7 +87,6 @@ impl fmt::Display for Op {
 /// Why an operation was done. It prints as a sentence, which explains its figures.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-
 pub enum Reason {
     Alike {
         similarity: f32,

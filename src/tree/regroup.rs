@@ -147,9 +147,10 @@ impl Tree {
             halves[0].iter().for_each(|&doc| tree.move_document(doc, new));
             for id in [topic, new] {
                 tree.nodes[id].record.pinned = true;
-                tree.outdate(id); }
-tree.prune();
-[topic, new].into_iter().for_each(|id| tree.refine(scratch, id));
+                tree.outdate(id);
+            }
+            tree.prune();
+            [topic, new].into_iter().for_each(|id| tree.refine(scratch, id));
             new
         });
         Ok(())

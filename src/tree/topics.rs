@@ -8,7 +8,7 @@ use super::{
 use crate::document::{DocId, GranuleId};
 
 /// A topic splits only this far below the threshold at which it would merge again.
-const SLACK: f32 = 0.9;
+const SLACK: f32 = 0.95;
 /// A document moves only if it fits this many times better.
 const BETTER: f32 = 1.1;
 /// A document that fits this well is not offered elsewhere.

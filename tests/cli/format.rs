@@ -10,6 +10,8 @@ const FORMAT_1: &[u8] = include_bytes!("../../fixtures/stores/format-1.zip");
 /// The same news under other settings, with each kind of correction and a forgotten file.
 const FORMAT_1_CORRECTED: &[u8] = include_bytes!("../../fixtures/stores/format-1-corrected.zip");
 
+const FORMAT_2: &[u8] = include_bytes!("../../fixtures/stores/format-2.zip");
+
 /// It holds `store`, `backup`, and what the released build printed for them.
 fn unpacked(fixture: &[u8]) -> Sandbox {
     let mut sandbox = Sandbox::new();
@@ -50,8 +52,8 @@ fn assert_as_released(sandbox: &Sandbox) {
 }
 
 #[test]
-fn format_1_opens_and_restores_whole() {
-    for fixture in [FORMAT_1, FORMAT_1_CORRECTED] {
+fn each_format_opens_and_restores_whole() {
+    for fixture in [FORMAT_1, FORMAT_1_CORRECTED, FORMAT_2] {
         let mut sandbox = unpacked(fixture);
         assert_as_released(&sandbox);
         assert!(

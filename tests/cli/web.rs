@@ -329,7 +329,11 @@ fn a_link_outlives_a_restart_until_it_is_renewed() {
         let mut command = sandbox.command(arguments);
         let mut server = command.stdout(std::process::Stdio::piped()).spawn().unwrap();
         let mut link = String::new();
-        std::io::BufRead::read_line(&mut std::io::BufReader::new(server.stdout.take().unwrap()), &mut link).unwrap();
+        std::io::BufRead::read_line(
+            &mut std::io::BufReader::new(server.stdout.take().unwrap()),
+            &mut link,
+        )
+        .unwrap();
         assert_eq!(sandbox.json(&["status"])["link"], link.trim());
         server.kill().and_then(|()| server.wait()).unwrap();
         link.rsplit('/').nth(1).unwrap().to_owned()

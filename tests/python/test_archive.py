@@ -4,10 +4,9 @@ import re
 import shutil
 from pathlib import Path
 
+import granule
 import pandas as pd
 import pytest
-
-import granule
 from granule import plot
 
 ROOT = Path(__file__).parents[2]
@@ -73,6 +72,8 @@ def test_the_manual_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     pd.read_json("wire.jsonl", lines=True).to_csv("news.csv", index=False)
     names = {}
-    for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL):
+    for example in re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL
+    ):
         exec(example, names)
     assert names["months"]["documents"].sum() == len(names["news"])

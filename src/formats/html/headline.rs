@@ -48,7 +48,12 @@ pub fn find(page: &Document, linked_data: &[Value], lines: &[Line]) -> Option<He
     let agreed = agreed.filter(|&at| {
         let Line { text, heading, .. } = &lines[at];
         let stands_out = heading.is_some() && !lines[at].is_link();
+        // A title that goes on to name the site is not only the site's name.
+        let leads_a_title = keys.iter().any(|(title, part)| {
+            *part == letters(text) && title.starts_with(part) && title != part
+        });
         text.width() >= SLIGHT
+            || *heading == Some(1) && stands_out && leads_a_title
             || heading.is_some() && dated(lines, at, 4)
             || placed.is_none_or(|((rank, _), _)| stands_out && rank > 0)
     });

@@ -4,6 +4,21 @@ Start from `Archive`. The figures of `granule.plot` need the `plot` extra.
 """
 
 from .archive import Archive
-from .errors import BadArgumentError, BusyError, DamagedError, FullError, GranuleError, NotFoundError
+from .errors import (
+    BadArgumentError,
+    BusyError,
+    DamagedError,
+    FullError,
+    GranuleError,
+    NotFoundError,
+)
 
-__all__ = ["Archive", "BadArgumentError", "BusyError", "DamagedError", "FullError", "GranuleError", "NotFoundError"]
+__all__ = [
+    "Archive",
+    "BadArgumentError",
+    "BusyError",
+    "DamagedError",
+    "FullError",
+    "GranuleError",
+    "NotFoundError",
+]

@@ -5,21 +5,27 @@ import json
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import pandas as pd
 
 from .program import flags, run
 
-Data = pd.DataFrame | pd.Series | os.PathLike[str] | Iterable[str | dict[str, Any] | os.PathLike[str]]
+Data = (
+    pd.DataFrame | pd.Series | os.PathLike[str] | Iterable[str | dict[str, Any] | os.PathLike[str]]
+)
 Options = dict[str, object] | None
 TIMES = ("time", "first", "last")
 # The search's limit that stands for all.
 EVERY = 2**32
 # The commands that are methods of the same names, each with whether it prints a line for each item.
 COMMANDS = dict.fromkeys(("log", "alerts", "detect"), True) | dict.fromkeys(
-    "status tree show hot digest timeline similar rename move merge new split pin unpin unfold undo "
-    "track untrack forget check compact rebuild backup restore report eval train stop".split(),
+    (
+        *("status", "tree", "show", "hot", "digest", "timeline", "similar", "report"),
+        *("rename", "move", "merge", "new", "split", "pin", "unpin", "unfold", "undo"),
+        *("track", "untrack", "forget", "eval", "train"),
+        *("check", "compact", "rebuild", "backup", "restore", "stop"),
+    ),
     False,
 )
 
@@ -55,7 +61,9 @@ def table_or_paths(data: Data) -> pd.DataFrame | list[str]:
 def records(table: pd.DataFrame, text: str | None) -> str:
     if text is not None:
         table = table.drop(columns=[text, "text"], errors="ignore").assign(text=table[text])
-    return table.to_json(orient="records", lines=True, date_format="iso", force_ascii=False, default_handler=str)
+    return table.to_json(
+        orient="records", lines=True, date_format="iso", force_ascii=False, default_handler=str
+    )
 
 
 def beside(table: pd.DataFrame, rows: list[dict[str, Any]]) -> pd.DataFrame:
@@ -76,14 +84,18 @@ class Archive:
     def __init__(self, path: str | os.PathLike[str] = ".granule") -> None:
         self.path = Path(path).absolute()
 
-    def __enter__(self) -> "Archive":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         """Every call is durable when it returns, so there is nothing to close."""
 
-    def _ask(self, command: str, *arguments: object, given: str = "", options: Options = None) -> str:
-        return run(self.path, [command, "--json", *flags(options or {}), "--", *map(str, arguments)], given)
+    def _ask(
+        self, command: str, *arguments: object, given: str = "", options: Options = None
+    ) -> str:
+        return run(
+            self.path, [command, "--json", *flags(options or {}), "--", *map(str, arguments)], given
+        )
 
     def add(self, data: Data, text: str | None = None) -> pd.DataFrame:
         """Files a DataFrame, strings, dicts or `Path`s, and returns their rows.
@@ -96,7 +108,9 @@ class Archive:
             self._ask("index", *table)
             inside = tuple(path + os.sep for path in table)
             rows = lines(self._ask("export"))
-            return frame([r for r in rows if r["source"] and (r["source"] + os.sep).startswith(inside)])
+            return frame(
+                [r for r in rows if r["source"] and (r["source"] + os.sep).startswith(inside)]
+            )
         if table.empty:
             return table
         ids = json.loads(self._ask("index", "-", given=records(table, text)))["ids"]
@@ -110,10 +124,14 @@ class Archive:
             return frame(lines(self._ask("assign", *table)))
         if table.empty:
             return table
-        by_row = {row["row"]: row for row in lines(self._ask("assign", "-", given=records(table, text)))}
+        by_row = {
+            row["row"]: row for row in lines(self._ask("assign", "-", given=records(table, text)))
+        }
         return beside(table, [by_row.get(nth + 1, {}) for nth in range(len(table))])
 
-    def documents(self, *, text: bool = False, count: int | None = None, **options: object) -> pd.DataFrame:
+    def documents(
+        self, *, text: bool = False, count: int | None = None, **options: object
+    ) -> pd.DataFrame:
         """A row for each document. With `count`, each has its `group`, as `topics` cuts them."""
         return frame(lines(self._ask("export", options={"text": text, "count": count, **options})))
 
@@ -130,7 +148,11 @@ class Archive:
         **options: object,
     ) -> pd.DataFrame:
         """The table of a level, or of exactly `count` groups. `by` gives a row for each value too."""
-        return frame(json.loads(self._ask("topics", options={"level": level, "count": count, "by": by, **options})))
+        return frame(
+            json.loads(
+                self._ask("topics", options={"level": level, "count": count, "by": by, **options})
+            )
+        )
 
     def __getattr__(self, command: str) -> Callable[..., Any]:
         if command not in COMMANDS:

@@ -16,13 +16,13 @@ def _named(topics: pd.DataFrame, top: int) -> pd.DataFrame:
     return topics.assign(topic=topics["id"] + " " + topics["label"].map(html.escape))
 
 
-def largest(archive: Archive, top: int = 15, **options: Any) -> Figure:  # noqa: ANN401
+def largest(archive: Archive, top: int = 15, **options: Any) -> Figure:
     """Bars of the largest topics. `options` are those of `Archive.topics`."""
     topics = _named(archive.topics(**options), top)
     return px.bar(topics[::-1], x="size", y="topic", orientation="h", labels={"size": "documents"})
 
 
-def over_time(archive: Archive, by: str = "month", top: int = 8, **options: Any) -> Figure:  # noqa: ANN401
+def over_time(archive: Archive, by: str = "month", top: int = 8, **options: Any) -> Figure:
     """A line for each of the largest topics, by `day`, `week` or `month`."""
     topics = _named(archive.topics(by=by, **options), top).dropna(subset="value")
     topics = topics.assign(value=pd.to_datetime(topics["value"]))
@@ -31,7 +31,7 @@ def over_time(archive: Archive, by: str = "month", top: int = 8, **options: Any)
     return px.line(every.rename_axis(index=by), markers=True, labels={"value": "documents"})
 
 
-def by_field(archive: Archive, field: str, top: int = 8, **options: Any) -> Figure:  # noqa: ANN401
+def by_field(archive: Archive, field: str, top: int = 8, **options: Any) -> Figure:
     """The largest topics' documents by a field, such as `outlet`."""
     topics = _named(archive.topics(by=field, **options), top).dropna(subset="value")
     topics = topics.assign(value=topics["value"].map(html.escape))
@@ -46,4 +46,6 @@ def treemap(archive: Archive, depth: int = 2) -> Figure:
         rows.append((node["id"], parent, html.escape(node["label"]), node["size"]))
         below.extend((node["id"], child) for child in node["children"])
     table = pd.DataFrame(rows, columns=["id", "parent", "label", "size"])
-    return px.treemap(table, ids="id", parents="parent", names="label", values="size", branchvalues="total")
+    return px.treemap(
+        table, ids="id", parents="parent", names="label", values="size", branchvalues="total"
+    )

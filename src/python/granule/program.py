@@ -19,14 +19,21 @@ FAILED = 2
 @cache
 def program() -> str:
     """The program that was installed with this package, whatever is on the path."""
-    return next(str(file.locate()) for file in metadata.files("granule") or () if file.name == "granule")
+    return next(
+        str(file.locate()) for file in metadata.files("granule") or () if file.name == "granule"
+    )
 
 
 def flags(options: dict[str, object]) -> list[str]:
     """Keyword arguments as the command's options. `within` stands for `--in`."""
-    given = {name: value for name, value in options.items() if value is not None and value is not False}
+    given = {
+        name: value for name, value in options.items() if value is not None and value is not False
+    }
     names = ("--" + ("in" if name == "within" else name.replace("_", "-")) for name in given)
-    return [name if value is True else f"{name}={value}" for name, value in zip(names, given.values(), strict=True)]
+    return [
+        name if value is True else f"{name}={value}"
+        for name, value in zip(names, given.values(), strict=True)
+    ]
 
 
 def run(store: Path, arguments: list[str], records: str = "") -> str:
@@ -36,7 +43,12 @@ def run(store: Path, arguments: list[str], records: str = "") -> str:
         given.seek(0)
         command = [program(), "--db", os.fspath(store), "--embedded", *arguments]
         with subprocess.Popen(
-            command, stdin=given, stdout=printed, stderr=subprocess.PIPE, encoding="utf8", start_new_session=True
+            command,
+            stdin=given,
+            stdout=printed,
+            stderr=subprocess.PIPE,
+            encoding="utf8",
+            start_new_session=True,
         ) as process:
             try:
                 failure = follow(process)

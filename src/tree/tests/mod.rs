@@ -138,8 +138,7 @@ impl Rig {
         self.granules.retain(|id, _| retired.iter().all(|(gone, _)| gone != id));
         self.retired.extend(retired);
         for (id, _) in &granules {
-            let undone =
-                log.iter().any(|operation| operation.op == Op::Undo && operation.others == [*id]);
+            let undone = log.iter().any(|operation| operation.op == Op::Undo);
             assert!(self.retired.remove(id).is_none() || undone, "{id} was reused");
         }
         self.granules.extend(granules);

@@ -66,7 +66,9 @@ async function refresh(unless = () => false) {
   const href = before[focused]?.getAttribute("href");
   const list = before[focused]?.dataset.list;
   const same = stops().find((stop) =>
-    list ? stop.dataset.list === list : href && stop.getAttribute("href") === href && stop.offsetWidth,
+    list
+      ? stop.dataset.list === list
+      : href && stop.getAttribute("href") === href && stop.offsetWidth,
   );
   (same ?? stops()[focused])?.focus({ preventScroll: true });
 }
@@ -149,7 +151,9 @@ async function offer(finder) {
   const query = finder.value.trim();
   const { id, kinds = "" } = finder.dataset;
   const merge = finder.form?.dataset.request === "merge";
-  const found = /** @type {Summary[]} */ (await ask("targets", { id, merge, query }).catch(() => []));
+  const found = /** @type {Summary[]} */ (
+    await ask("targets", { id, merge, query }).catch(() => [])
+  );
   if (query !== finder.value.trim()) return;
   const [theme, topic, event] = kinds.split(" ");
   const options = found.map(({ id, kind, label, size }, nth) => {

@@ -21,6 +21,7 @@ use crate::{
 };
 
 const SHOWN_WORDS: usize = 8;
+const FEWEST_WORDS: usize = 4;
 /// The documents from which a topic's words are completed.
 const SAMPLES: usize = 8;
 /// The documents that make a story hot with no cluster of words.
@@ -105,7 +106,7 @@ impl GetHot {
             for sample in [&mut searched, &mut before] {
                 sample.features = sample.vectors.iter().map(|vector| features.of(vector)).collect();
             }
-            let (mut topics, all) = (Vec::new(), window.coverage(view.snapshot.docs()));
+            let (mut topics, all) = (Vec::<HotTopic>::new(), window.coverage(view.snapshot.docs()));
             for Story { cluster, granule, topic, counted } in searched.stories(view).take(self.top)
             {
                 let coverage = match topic {
@@ -123,8 +124,16 @@ impl GetHot {
                 let Some(centre) = Points::Sparse(&searched.vectors).centre(&counted) else {
                     continue;
                 };
+                // As in the paper, a word stands for one topic, unless that leaves too few.
+                let mut words = searched.words(view, &cluster, topic)?;
+                let is_free =
+                    |word: &String| !topics.iter().any(|hotter| hotter.words.contains(word));
+                if words.iter().filter(|word| is_free(word)).count() >= FEWEST_WORDS {
+                    words.retain(is_free);
+                }
+                words.truncate(SHOWN_WORDS);
                 topics.push(HotTopic {
-                    words: searched.words(view, &cluster, topic)?,
+                    words,
                     documents: counted.len(),
                     ids: counted.iter().map(|&nth| searched.ids[nth]).collect(),
                     document: searched.ids[centre],
@@ -232,7 +241,7 @@ impl Sample {
             .unique()
             .collect_vec();
         drop(vocabulary);
-        Ok(view.describe(&terms, &samples)?.keywords.iter().take(SHOWN_WORDS).cloned().collect())
+        Ok(view.describe(&terms, &samples)?.keywords.clone())
     }
 }
 

@@ -16,6 +16,8 @@ const KEYWORDS: usize = 12;
 const EXEMPLARS: usize = 12;
 /// The documents from which a theme is described. A topic, being more uniform, needs a quarter.
 const SAMPLE: usize = 256;
+/// The size up to which a story counts in full towards its theme's keywords.
+const FULL_VOICE: usize = 9;
 const PROFILE_TERMS: usize = 192;
 /// A profile is made again, or a description, when one part in this many of its granule has changed.
 const STALE_PROFILE: u32 = 3;
@@ -114,7 +116,7 @@ impl Tree {
                 voices.extend(&node.documents);
                 open.extend(&node.children);
             } else {
-                voices.extend(spread(&node.documents, node.documents.len().isqrt()));
+                voices.extend(spread(&node.documents, (FULL_VOICE * node.documents.len()).isqrt()));
             }
         }
         let sample: Vec<DocId> = spread(&voices, SAMPLE).collect();

@@ -3,11 +3,10 @@
 use super::{Kind, Op, Reason, Scratch, Tree, correspond::correspond};
 use crate::document::{DAY, DocId, GranuleId};
 
-/// Without the words that all its documents share, only chance is left of a story that is this large,
-/// has this mean cosine, and then shows no event with one in this many of them.
+/// In an undated story this large and with this mean cosine, the words that all share are the
+/// happening, and only chance would be left without them.
 const LARGE: usize = 64;
 const UNIFORM: f32 = 0.28;
-const NOTABLE: usize = 16;
 const BURST: i64 = 3 * DAY;
 /// A burst stands out with one in this many of a story's documents, unless another has as many as this.
 const SHARE: usize = 8;
@@ -39,16 +38,11 @@ impl Tree {
         };
         let documents: Vec<DocId> = documents.filter(free).collect();
         let mut level = self.params.events_within(self.is_one_burst(&documents));
-        let mut events = self.cluster(scratch, &documents, level);
-        if documents.len() > LARGE
-            && events.iter().all(|event| event.len() * NOTABLE < documents.len())
-        {
+        if documents.len() > LARGE && documents.iter().all(|&doc| self.docs[doc].time.is_none()) {
             self.set_query(scratch, &documents);
-            if scratch.query.cohesion() >= UNIFORM {
-                level.local = false;
-                events = self.cluster(scratch, &documents, level);
-            }
+            level.local = scratch.query.cohesion() < UNIFORM;
         }
+        let mut events = self.cluster(scratch, &documents, level);
         if events.len() <= 1 && kept.is_empty() {
             for event in old {
                 self.retire(event, topic);

@@ -142,8 +142,7 @@ onPage("a merge offers only what is allowed, and is made", {}, async (page) => {
 
 onPage("a dropped file appears, and its markup stays text", {}, async (page) => {
   const title = "<script>document.title='run'</script><img src=x> zebra";
-  const record = { title, time: "2024-05-21T08:00:00Z", text: `${title} escapes from the zoo.` };
-  writeFileSync(join(desk.root, "news/late.jsonl"), JSON.stringify(record));
+  writeFileSync(join(desk.root, "news/2024-05-21-late.txt"), `${title}\n\nIt has left the zoo.`);
   await page.getByRole("link", { name: title }).first().click();
   await page.locator("article").waitFor();
   assert.equal(await page.locator("h1").innerText(), title);

@@ -166,7 +166,8 @@ fn a_daemon_whose_store_is_moved_away_stops_and_spares_the_next() {
 #[test]
 fn one_bad_page_costs_one_page_and_filing_is_refused() {
     let sandbox = Sandbox::new();
-    let mut wire = news::wire(4, 5, 60);
+    // Long enough that the page is not in the tail, which sled takes for a torn write.
+    let mut wire = news::wire(4, 5, 250);
     wire[100]["title"] = "Landmark".into();
     sandbox.write_records("wire.jsonl", &wire);
     sandbox.index();

@@ -165,23 +165,25 @@ fn a_daemon_whose_store_is_moved_away_stops_and_spares_the_next() {
 
 #[test]
 fn one_bad_page_costs_one_page_and_filing_is_refused() {
-    let sandbox = Sandbox::new();
-    // Long enough that the page is not in the tail, which sled takes for a torn write.
-    let mut wire = news::wire(4, 5, 250);
+    let mut wire = news::wire(4, 5, 60);
     wire[100]["title"] = "Landmark".into();
-    sandbox.write_records("wire.jsonl", &wire);
-    sandbox.index();
-    sandbox.run(&["move", "d101", "g0"]);
-    sandbox.run(&["backup", "saved"]);
-    let (rows, whole) = (sandbox.export(), fs::read(sandbox.root.join("saved")).unwrap());
-    disk::flip_at(&sandbox.db, b"Landmark");
-
-    let export = sandbox.output(&["export"]);
-    let (saved, said) = (
-        export.stdout.iter().filter(|byte| **byte == b'\n').count(),
-        String::from_utf8(export.stderr).unwrap(),
-    );
-    assert!((wire.len() - 40..wire.len()).contains(&saved) && !export.status.success(), "{saved}");
+    // sled may put the page in the tail of its file, where damage is reported and nothing can be saved.
+    let damaged = |_| {
+        let sandbox = Sandbox::new();
+        sandbox.write_records("wire.jsonl", &wire);
+        sandbox.index();
+        sandbox.run(&["move", "d101", "g0"]);
+        sandbox.run(&["backup", "saved"]);
+        let (rows, whole) = (sandbox.export(), fs::read(sandbox.root.join("saved")).unwrap());
+        disk::flip_at(&sandbox.db, b"Landmark");
+        let export = sandbox.output(&["export"]);
+        let said = String::from_utf8(export.stderr).unwrap();
+        assert!(said.contains("damaged") && !export.status.success(), "{said}");
+        let saved = export.stdout.iter().filter(|byte| **byte == b'\n').count();
+        (saved > 0).then_some((sandbox, rows, whole, saved, said))
+    };
+    let (sandbox, rows, whole, saved, said) = (0..30).find_map(damaged).expect("nothing was saved");
+    assert!((wire.len() - 40..wire.len()).contains(&saved), "{saved}");
     assert!(said.contains("d101") && said.contains("wire.jsonl"), "{said}");
     sandbox.write("note.txt", "otter");
     assert!(sandbox.error(&["index", "in"]).contains("damaged"));

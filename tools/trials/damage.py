@@ -22,7 +22,8 @@ def run(bench: Bench, records: list[Record], count: int, random: Random) -> str:
     originals = [keep("killed")]
     bench.run("status")
     originals.append(keep("reopened"))
-    queries = [("search", "--json", records[0]["text"][:8]), ("export", "--text"), ("check",)]
+    word = "".join(filter(str.isalpha, records[0]["text"]))[:3]
+    queries = [("search", "--json", word), ("export", "--text"), ("check",)]
     answers = [bench.run(*query) for query in queries]
     bench.run("compact")
     originals.append(keep("closed"))

@@ -97,6 +97,6 @@ pub mod internals {
     };
 
     pub mod formats {
-        pub use crate::formats::{Item, Options, Unreadable, read};
+        pub use crate::formats::{Extractor, Item, Options, Unreadable, read};
     }
 }

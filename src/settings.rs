@@ -195,6 +195,7 @@ impl Settings {
     /// How files are to be read, in a store of this zone.
     pub fn reading(&self, extractor: Option<PathBuf>, zone: Zone) -> formats::Options {
         let (columns, date_order) = (self.columns.clone(), self.date_order);
+        let extractor = extractor.map(formats::Extractor::new);
         formats::Options { columns, date_order, extractor, zone, ..Default::default() }
     }
 

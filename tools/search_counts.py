@@ -10,20 +10,26 @@ import tempfile
 import unicodedata
 from pathlib import Path
 
+import jieba
 from quality import index, load
 
 HAN = "[\u4e00-\u9fff]"
-# What may stand between two words of an English phrase.
-GAP = r"[\W_]+"
+
 
 
 def draw(texts: list[str], chance: random.Random, phrase: bool) -> str:
-    """Two to six Chinese characters, wherever words end, or up to three English words."""
-    chinese = f"{HAN}{{{chance.randint(3, 6) if phrase else 2}}}"
+    """A word, or three to six Chinese characters wherever words end, or two or three English words."""
+    chinese = f"{HAN}{{{chance.randint(3, 6)}}}"
     english = rf"(?<= )[a-z]+(?: [a-z]+){{{chance.randint(1, 2) if phrase else 0}}}(?= )"
     while True:
         text = chance.choice(texts)
-        if found := re.findall(chinese if re.search(HAN, text) else english, text):
+        if not re.search(HAN, text):
+            found = re.findall(english, text)
+        elif phrase:
+            found = re.findall(chinese, text)
+        else:
+            found = [word for word in jieba.cut(text) if re.fullmatch(HAN + "{2,}", word)]
+        if found:
             return str(chance.choice(found))
 
 
@@ -31,7 +37,7 @@ def scan(texts: dict[str, str], sought: str) -> set[str]:
     if not sought.isascii():
         return {name for name, text in texts.items() if sought in text}
     words = sought.split()
-    pattern, rare = re.compile(rf"\b{GAP.join(words)}\b"), max(words, key=len)
+    pattern, rare = re.compile(r"\b" + r"\s+".join(words) + r"\b"), max(words, key=len)
     return {name for name, text in texts.items() if rare in text and pattern.search(text)}
 
 

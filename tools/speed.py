@@ -30,6 +30,8 @@ RELEASE = Path(__file__).resolve().parent.parent / "target" / "release"
 GRANULE = os.environ.get("GRANULE", str(RELEASE / "granule"))
 CORPUS = str(RELEASE / "examples" / "corpus")
 QUERIES = ["台风 登陆", "新能源汽车", "巴以冲突 停火", "医院 儿童 肺炎", "冰雪旅游", "人工智能"]
+PHRASES = ['"数字人民币"', '"新能源汽车"', '"人工智能"', '"临时停火"', '"肺炎支原体"', '"寒潮预警"']
+BOOLEANS = ["华为 -手机", "(熊猫 OR 朱鹮) 日本", "大学 NOT 学生", "甘肃 AND 地震", '"一带一路" 铁路']
 RUNS = 7
 ROUNDS = 100
 Record = dict[str, Any]
@@ -182,6 +184,8 @@ class Client:
             "show a granule": ["show", self.random.choice(self.ids)],
             "show a document": ["show", f"d{self.random.randint(1, self.size)}"],
             "search": ["search", self.random.choice(QUERIES)],
+            "a phrase": ["search", self.random.choice(PHRASES)],
+            "a boolean query": ["search", self.random.choice(BOOLEANS)],
             "status": ["status"],
         }
         for name, args in commands.items():

@@ -126,7 +126,7 @@ commands! {
 pub fn main() -> ExitCode {
     // The program runs itself to read files whose readers may hang or crash.
     if env::args_os().nth(1).is_some_and(|first| first == "extract") {
-        return formats::extract_main(env::args_os().skip(2));
+        return formats::extract_main();
     }
     let usual = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {

@@ -141,7 +141,7 @@ impl<'a> Watcher<'a> {
                 Ok(None) => {}
                 Ok(Some(tally)) => {
                     last_fault = None;
-                    if changed(&tally) {
+                    if tally.is_change() {
                         report(Ok(tally));
                     }
                 }
@@ -285,10 +285,6 @@ impl<'a> Watcher<'a> {
         }
         renewed
     }
-}
-
-fn changed(tally: &Tally) -> bool {
-    tally.added + tally.updated + tally.removed > 0
 }
 
 fn no_events(error: &notify::Error) -> String {

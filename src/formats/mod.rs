@@ -37,15 +37,12 @@ mod workbook;
 #[cfg(test)]
 mod tests;
 
-use std::{
-    ops::ControlFlow,
-    path::{Path, PathBuf},
-};
+use std::{ops::ControlFlow, path::Path};
 
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    child::extract_main,
+    child::{Extractor, extract_main},
     columns::Columns,
     dates::DateOrder,
     encoding::decode,
@@ -77,10 +74,10 @@ pub struct Options {
     pub columns: Columns,
     /// How to read a date such as 01/02/2024. Unset, the file's other rows decide.
     pub date_order: Option<DateOrder>,
-    /// A program that passes what follows its first argument, `extract`, to [`extract_main`].
+    /// Reads the risky formats in other processes.
     /// Without one, pages, PDFs and Office files are read in this process, with no limit on time
     /// or memory.
-    pub extractor: Option<PathBuf>,
+    pub extractor: Option<Extractor>,
     /// The zone of the times that state none.
     pub zone: Zone,
     /// Cuts short a wait for the extractor.
@@ -147,7 +144,7 @@ pub fn read(
     let source = Source::new(path)?;
     match (source.format, &options.extractor) {
         (format, _) if !format.is_risky() => read_here(source, options, sink),
-        (_, Some(program)) => child::read(program, path, options, sink),
+        (_, Some(extractor)) => extractor.read(path, options, sink),
         (_, None) => child::catching(|| read_here(source, options, sink)),
     }
 }

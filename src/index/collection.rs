@@ -54,8 +54,13 @@ pub(crate) type VocabularyGuard<'a> = MappedRwLockReadGuard<'a, Vocabulary>;
 
 impl Collection {
     pub fn new(store: Store, config: IndexConfig) -> Result<Self> {
-        let stale = config.staleness(&store.read()?.meta.built) != Staleness::Current;
-        Ok(Self { store, config, stale, lexicon: RwLock::default(), labels: Mutex::default() })
+        let snapshot = store.read()?;
+        let stale = config.staleness(&snapshot.meta.built) != Staleness::Current;
+        // They can be made again, and damage is for a command that needs the bad page to report.
+        let labels = snapshot.labels().unwrap_or_default().into_iter();
+        let labels = Mutex::new(labels.map(|(key, label)| (key, Arc::new(label))).collect());
+        drop(snapshot);
+        Ok(Self { store, config, stale, lexicon: RwLock::default(), labels })
     }
 
     /// A document's vector, by today's frequencies.

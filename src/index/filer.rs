@@ -3,6 +3,7 @@
 use std::{sync::Arc, thread};
 
 use parking_lot::RwLock;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Collection, identities::Identities, tombstones::Tombstones};
@@ -14,6 +15,9 @@ use crate::{
     tree::{Former, Member, Scratch, Tree},
     vector::{Counts, Reprints, Vector},
 };
+
+/// The documents that one thread weighs at the least.
+const SHARE: usize = 64;
 
 /// A document on its way into the tree.
 pub struct Arrival {
@@ -206,17 +210,19 @@ impl Filer {
     /// Files documents one at a time. They have all been counted first, for better weights.
     pub fn admit(&mut self, collection: &Collection, arrivals: &[Arrival]) {
         let (vocabulary, Self { tree, scratch, .. }) = (collection.loaded_vocabulary(), self);
-        for Arrival { id, time, counts, former, boilerplate, original, .. } in arrivals {
-            let vector = || {
-                vocabulary.for_filing(&collection.weigh(&vocabulary, counts, *time, *boilerplate))
-            };
+        let vocabulary = &*vocabulary;
+        let weigh = |Arrival { time, counts, boilerplate, .. }: &Arrival| {
+            vocabulary.for_filing(&collection.weigh(vocabulary, counts, *time, *boilerplate))
+        };
+        let vectors: Vec<_> = arrivals.par_iter().with_min_len(SHARE).map(weigh).collect();
+        for (Arrival { id, time, former, original, .. }, vector) in arrivals.iter().zip(vectors) {
             match (*original, former) {
                 (Some(original), Some(former)) => tree.insert_reprint(*id, *time, original, former),
                 (Some(original), None) => {
                     tree.insert_reprint(*id, *time, original, &Former::default())
                 }
-                (None, Some(former)) => tree.reinsert(scratch, *id, *time, vector(), former),
-                (None, None) => tree.insert(scratch, *id, *time, vector()),
+                (None, Some(former)) => tree.reinsert(scratch, *id, *time, vector, former),
+                (None, None) => tree.insert(scratch, *id, *time, vector),
             }
         }
     }
@@ -233,22 +239,23 @@ impl Filer {
         let vocabulary = collection.loaded_vocabulary();
         let fresh: FxHashMap<DocId, &Arrival> =
             arrivals.iter().map(|arrival| (arrival.id, arrival)).collect();
-        let vectors =
-            Vec::from_iter(self.tree.originals()).into_iter().map(|id| match fresh.get(&id) {
-                Some(new) => {
-                    Ok((id, collection.weigh(&vocabulary, &new.counts, new.time, new.boilerplate)))
-                }
+        let vocabulary = &*vocabulary;
+        let weigh = |&id: &DocId| {
+            let words = match fresh.get(&id) {
+                Some(new) => collection.weigh(vocabulary, &new.counts, new.time, new.boilerplate),
                 None if exposed.contains(&id) => {
-                    Ok((id, collection.headline_vector(&vocabulary, snapshot, id)?))
+                    collection.headline_vector(vocabulary, snapshot, id)?
                 }
-                None => Ok((id, collection.vector(&vocabulary, snapshot, id)?)),
-            });
-        itertools::process_results(vectors, |vectors| {
-            self.tree.reweigh(
-                &mut self.scratch,
-                vectors.map(|(id, words)| (id, vocabulary.for_filing(&words))),
-            )
-        })
+                None => collection.vector(vocabulary, snapshot, id)?,
+            };
+            Ok((id, vocabulary.for_filing(&words)))
+        };
+        let ids = Vec::from_iter(self.tree.originals());
+        // Some at a time, so that the old and the new are never all in memory together.
+        let vectors = ids.chunks(64 * SHARE).flat_map(|ids| {
+            ids.par_iter().with_min_len(SHARE).map(weigh).collect::<Vec<Result<_>>>()
+        });
+        itertools::process_results(vectors, |vectors| self.tree.reweigh(&mut self.scratch, vectors))
     }
 
     /// Where a document would be filed. Nothing changes.

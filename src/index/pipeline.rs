@@ -4,10 +4,7 @@ use std::thread;
 
 use crossbeam_channel::{Sender, bounded};
 
-use crate::{
-    error::{Error, Result},
-    platform::process::lower_thread_priority,
-};
+use crate::error::{Error, Result};
 
 /// A job should hold about this many documents or bytes, whichever comes first.
 pub const JOB_DOCUMENTS: usize = 64;
@@ -36,8 +33,6 @@ pub fn ordered<J: Send, O: Send>(
         for (jobs, work) in std::iter::repeat_n((jobs, &work), threads) {
             // A send fails only when the consumer has given up.
             scope.spawn(move || {
-                // Workers run ahead of the writer, so it and queries should come first.
-                lower_thread_priority();
                 jobs.iter().try_for_each(|(job, slot)| slot.send(work(job))).is_ok()
             });
         }

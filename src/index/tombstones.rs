@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Writer;
 use crate::{
-    document::{DAY, DocId},
+    document::{DAY, DocId, now},
     error::Result,
     store::{Batch, Snapshot, Tombstone},
-    tree::Tree,
+    tree::{Former, Tree},
 };
 
 /// How long a removed document may be away and still be the same one.
@@ -37,10 +38,7 @@ impl Tombstone {
 impl Tombstones {
     pub(super) fn load(snapshot: &Snapshot) -> Result<Self> {
         let mut all = Self::default();
-        snapshot
-            .tombstones()?
-            .into_iter()
-            .for_each(|(id, tombstone)| all.link(DocId(id), tombstone));
+        snapshot.for_each_tombstone(|id, tombstone| all.link(id, tombstone))?;
         Ok(all)
     }
 
@@ -79,12 +77,7 @@ impl Tombstones {
         self.link(id, tombstone);
     }
 
-    pub(super) fn take(
-        &mut self,
-        id: DocId,
-        tree: &mut Tree,
-        batch: &mut Batch,
-    ) -> Option<Tombstone> {
+    fn take(&mut self, id: DocId, tree: &mut Tree, batch: &mut Batch) -> Option<Tombstone> {
         let tombstone = self.by_id.remove(&id)?;
         self.by_text.remove(&(tombstone.identity.text, id));
         self.by_record.remove(&(tombstone.file(), tombstone.identity.key, id));
@@ -95,7 +88,7 @@ impl Tombstones {
     }
 
     /// Those that have been away too long, or are one too many.
-    pub(super) fn expired(&self, now: i64, most_documents: usize) -> Vec<DocId> {
+    fn expired(&self, now: i64, most_documents: usize) -> Vec<DocId> {
         let excess = self.by_id.len().saturating_sub(most_documents.max(LEAST_REMEMBERED));
         let oldest = |corrected: bool, excess: usize| {
             let all =
@@ -109,10 +102,39 @@ impl Tombstones {
     }
 }
 
+impl Writer<'_> {
+    pub fn drop_tombstone(&mut self, id: DocId) -> Result<Option<Tombstone>> {
+        self.filer()?;
+        Ok(self
+            .state
+            .as_mut()
+            .and_then(|filer| filer.tombstones.take(id, &mut filer.tree, &mut self.batch)))
+    }
+
+    /// Has a removed document, should it return, forget where a person had put it. Returns whether it could.
+    pub fn unpin_tombstone(&mut self, id: DocId) -> Result<bool> {
+        if let Some((mut gone, filer)) = self.drop_tombstone(id)?.zip(self.state.as_mut()) {
+            gone.former = Former::default();
+            filer.tombstones.add(id, gone, &mut filer.tree, &mut self.batch);
+            return Ok(true);
+        }
+        Ok(false)
+    }
+
+    pub(super) fn expire_tombstones(&mut self) {
+        let Some(filer) = &mut self.state else { return };
+        let most = &mut self.batch.meta.most_documents;
+        *most = (*most).max(filer.identities.read().count() as u32);
+        for id in filer.tombstones.expired(now(), *most as usize) {
+            filer.tombstones.take(id, &mut filer.tree, &mut self.batch);
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{store::Identity, tree::Former};
+    use crate::store::Identity;
 
     #[test]
     fn corrected_documents_are_remembered_for_the_whole_time_however_many_others_go() {

@@ -16,9 +16,7 @@ use crate::{
     document::{DocId, Document, GranuleId, now},
     error::{Error, Result},
     settings::Settings,
-    store::{
-        Batch, BuiltWith, Change, DocMeta, FileId, Hold, PackedText, Snapshot, Terms, Tombstone,
-    },
+    store::{Batch, BuiltWith, Change, DocMeta, FileId, Hold, PackedText, Snapshot, Terms},
     tree,
     zone::Zone,
 };
@@ -53,7 +51,7 @@ pub struct Writer<'a> {
     pub batch: Batch,
     /// Input that the batch stands for.
     pub bytes: usize,
-    state: WriterState,
+    pub(super) state: WriterState,
     arrivals: Vec<Arrival>,
     departures: Vec<(DocId, Departure)>,
     /// Arrivals that are in the tree. They are logged once their places are final.
@@ -276,32 +274,6 @@ impl<'a> Writer<'a> {
     pub fn forecast(&mut self, document: &Document) -> Result<Forecast> {
         let collection = self.collection.clone();
         self.filer()?.forecast(&collection, &mut tree::Scratch::default(), document)
-    }
-
-    pub fn drop_tombstone(&mut self, id: DocId) -> Result<Option<Tombstone>> {
-        self.filer()?;
-        Ok(self
-            .state
-            .as_mut()
-            .and_then(|filer| filer.tombstones.take(id, &mut filer.tree, &mut self.batch)))
-    }
-
-    /// Has a removed document, should it return, forget where a person had put it. Returns whether it could.
-    pub fn unpin_tombstone(&mut self, id: DocId) -> Result<bool> {
-        if let Some((mut gone, filer)) = self.drop_tombstone(id)?.zip(self.state.as_mut()) {
-            gone.former = tree::Former::default();
-            filer.tombstones.add(id, gone, &mut filer.tree, &mut self.batch);
-            return Ok(true);
-        }
-        Ok(false)
-    }
-    fn expire_tombstones(&mut self) {
-        let Some(filer) = &mut self.state else { return };
-        let most = &mut self.batch.meta.most_documents;
-        *most = (*most).max(filer.identities.read().count() as u32);
-        for id in filer.tombstones.expired(now(), *most as usize) {
-            filer.tombstones.take(id, &mut filer.tree, &mut self.batch);
-        }
     }
 
     /// Whether the batch should be committed, at the next point where it is whole.

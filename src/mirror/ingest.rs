@@ -248,7 +248,9 @@ impl Ingest<'_> {
             };
             // A file that is being written has not yet shown what it will hold.
             let steady = fs::metadata(&**path).is_ok_and(|now| now.len() == stat.size);
-            match self.pass.removal == Removal::Now && steady {
+            // Were new rows to stand beside those that they replace, every count would be too high.
+            let due = self.pass.removal == Removal::Now || self.matcher.has_gained(file);
+            match due && steady {
                 true => self.pass.losses.push(Loss {
                     file,
                     documents,

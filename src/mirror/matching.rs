@@ -74,20 +74,22 @@ impl Record {
     }
 }
 
-/// What has been seen of a file's row numbers.
+/// What has been seen of a file's rows.
 #[derive(Default)]
-struct Numbering {
+struct Rows {
     rows: usize,
     waiting: usize,
     /// A text was found under another number.
     shifted: bool,
+    /// It has brought a document that the store did not hold.
+    gained: bool,
 }
 
 #[derive(Default)]
 pub struct Matcher {
     pub pool: Pool,
     waiting: Vec<Record>,
-    numbering: FxHashMap<FileId, Numbering>,
+    files: FxHashMap<FileId, Rows>,
     /// The fingerprints of the pool, made when a record first fails to find its text there.
     likeness: Option<Reprints>,
     pub tally: Tally,
@@ -142,7 +144,7 @@ impl Matcher {
     /// Files a record, unless it has to wait.
     pub fn take(&mut self, session: &mut Session, record: Record) -> Result<()> {
         let (signs, file) = (record.signs(), record.source.file);
-        self.numbering.entry(file).or_default().rows += 1;
+        self.files.entry(file).or_default().rows += 1;
         let certain = |found: &Candidate| found.orphan || found.file == file;
         let so_far = if record.numbered { Agreement::Time } else { Agreement::Key };
         let same = self.pool.agreeing(signs, Agreement::Path).next();
@@ -153,7 +155,7 @@ impl Matcher {
             || self.own_record(&record).is_some()
             || !self.resembling(session, &record)?.is_empty()
         {
-            self.numbering.entry(file).or_default().waiting += 1;
+            self.files.entry(file).or_default().waiting += 1;
             self.waiting.push(record);
             return Ok(());
         }
@@ -161,7 +163,11 @@ impl Matcher {
     }
 
     pub fn is_waiting_on(&self, file: FileId) -> bool {
-        self.numbering.get(&file).is_some_and(|seen| seen.waiting > 0) || self.pool.has_any_of(file)
+        self.files.get(&file).is_some_and(|seen| seen.waiting > 0) || self.pool.has_any_of(file)
+    }
+
+    pub fn has_gained(&self, file: FileId) -> bool {
+        self.files.get(&file).is_some_and(|seen| seen.gained)
     }
 
     /// Files the records that waited.
@@ -176,9 +182,9 @@ impl Matcher {
                     None => self.waiting.push(record),
                 }
             }
-            self.numbering.values_mut().for_each(|seen| seen.waiting = 0);
+            self.files.values_mut().for_each(|seen| seen.waiting = 0);
             for record in &self.waiting {
-                self.numbering.entry(record.source.file).or_default().waiting += 1;
+                self.files.entry(record.source.file).or_default().waiting += 1;
             }
         }
         for record in std::mem::take(&mut self.waiting) {
@@ -204,14 +210,17 @@ impl Matcher {
         if let Target::Stored(id) = target {
             let renumbered =
                 |old: Candidate| record.numbered && !old.signs.has_key_of(record.signs());
-            self.numbering.entry(file).or_default().shifted |=
+            self.files.entry(file).or_default().shifted |=
                 self.pool.get(id).is_some_and(renumbered);
             self.pool.claim(id);
         }
         match (target, session.put(target, file, record.prepared)?) {
             (Target::Stored(_), true) => self.tally.updated += 1,
             (Target::Stored(_), false) => self.tally.unchanged += 1,
-            _ => self.tally.added += 1,
+            _ => {
+                self.tally.added += 1;
+                self.files.entry(file).or_default().gained = true;
+            }
         }
         Ok(())
     }
@@ -280,7 +289,7 @@ impl Matcher {
 
     fn by_key(&mut self, session: &mut Session, record: &Record) -> Result<Option<Found>> {
         let Some(old) = self.own_record(record) else { return Ok(None) };
-        let shifted = record.numbered && self.numbering[&record.source.file].shifted;
+        let shifted = record.numbered && self.files[&record.source.file].shifted;
         let trusted = record.has_own_key() && !record.source.keeps;
         stored((trusted || !shifted && is_edit(session, old, record)?).then_some(old))
     }
@@ -303,7 +312,7 @@ impl Matcher {
     /// A file, or one of its numbered rows, that was written anew. Where most rows were, it is another
     /// export, unless it is a short list and neither a date nor a correction speaks against an edit.
     fn by_position(&mut self, session: &mut Session, record: &Record) -> Result<Option<Found>> {
-        let Numbering { rows, waiting, shifted } = self.numbering[&record.source.file];
+        let Rows { rows, waiting, shifted, .. } = self.files[&record.source.file];
         let Some(old) = self.own_record(record).filter(|_| !shifted && !record.source.keeps) else {
             return Ok(None);
         };

@@ -125,6 +125,12 @@ pub struct Tally {
     pub forgotten: usize,
 }
 
+impl Tally {
+    pub(crate) fn is_change(&self) -> bool {
+        self.added + self.updated + self.removed > 0
+    }
+}
+
 impl Index {
     /// A request for files or folders, which must exist.
     pub fn new(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self> {
@@ -138,10 +144,14 @@ impl Index {
 
     pub(crate) fn run(self, mirror: &Mirror) -> Result<Tally> {
         let roots: Vec<PathBuf> = self.paths.iter().map(|path| path.to_path_buf()).collect();
-        mirror.write(|session| {
+        let tally = mirror.write(|session| {
             name_roots(session, &roots, self.keep)?;
             Ok(sync(session, &Scope::whole(&roots), Removal::Now)?.tally)
-        })
+        })?;
+        if tally.is_change() {
+            mirror.indexer.save_labels()?;
+        }
+        Ok(tally)
     }
 }
 

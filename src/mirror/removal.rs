@@ -43,9 +43,8 @@ pub fn remove_lost(session: &mut Session, pass: &mut Pass) -> Result<()> {
     // A record of kept documents goes once they have all been claimed.
     pass.ignored.retain(|id| ledger.has(*id));
     if pass.removal == Removal::Later {
-        let gone = pass.vanished.union(&pass.ignored);
-        pass.deferred.extend(gone.map(|id| ledger.record(*id).path.to_path_buf()));
-        return Ok(());
+        let gone = mem::take(&mut pass.vanished).into_iter().chain(mem::take(&mut pass.ignored));
+        pass.deferred.extend(gone.map(|id| ledger.record(id).path.to_path_buf()));
     }
     let whole = |cause| {
         move |&file| Loss { file, documents: ledger.documents(file).collect(), cause, read: None }

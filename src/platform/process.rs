@@ -1,4 +1,4 @@
-//! Signals, priorities, and limits on child processes.
+//! Signals, and limits on child processes.
 
 use std::{
     io,
@@ -61,11 +61,4 @@ pub fn limit_memory(bytes: u64) {
         let current = Some(limit.current.map_or(most, |current| current.min(most)));
         let _ = setrlimit(resource, Rlimit { current, ..limit });
     }
-}
-
-/// Lets other threads have a core before this one.
-pub fn lower_thread_priority() {
-    // Elsewhere this would lower the priority of the whole process.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::process::nice(10);
 }

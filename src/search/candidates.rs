@@ -22,9 +22,22 @@ impl Candidates<'_> {
     pub fn of(&self, phrase: &str, within: &FixedBitSet) -> Result<FixedBitSet> {
         let (mut found, mut words) = (within.clone(), Vec::new());
         text::cut_spaced(phrase, &mut |word| words.push(word));
-        for word in words {
-            found =
-                self.holding(self.vocabulary.id(&text::stem(word)).into_iter().collect(), &found)?;
+        for (nth, word) in words.iter().enumerate() {
+            let mut terms = Vec::from_iter(self.vocabulary.id(&text::stem(word)));
+            // An apostrophe or a dot ends a phrase, but not a term: "and i" is in "and i'm".
+            for mark in ['\'', '.'] {
+                let (head, tail) = (format!("{word}{mark}"), format!("{mark}{word}"));
+                terms.extend(
+                    (nth + 1 == words.len())
+                        .then(|| self.vocabulary.containing(&head))
+                        .into_iter()
+                        .flatten(),
+                );
+                terms.extend(
+                    (nth == 0).then(|| self.vocabulary.containing(&tail)).into_iter().flatten(),
+                );
+            }
+            found = self.holding(terms, &found)?;
         }
         for thorough in [false, true] {
             for run in phrase.split(|c| !is_han(c)).filter(|run| !run.is_empty()) {

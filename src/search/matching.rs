@@ -227,10 +227,16 @@ impl Run<'_> {
         let value =
             |packed: &PackedText, name: &str| packed.field(name).unwrap_or_default().to_owned();
         let (frequencies, holders) = match condition {
-            Condition::Text(pattern @ Pattern::Phrase(_)) => {
-                let found = count_in(view, &self.candidates(pattern, within)?, |packed| {
-                    frequency(pattern, packed)
-                })?;
+            Condition::Text(pattern @ Pattern::Phrase(phrase)) => {
+                // Those that have it within one word need not be read.
+                let (mut found, mut rest) = (Vec::new(), within.clone());
+                if phrase.chars().all(text::is_han) {
+                    let sure = self.postings(&Pattern::Chinese(phrase.clone()))?.0;
+                    found.extend(sure.iter().filter(|(id, _)| within[id.index()]));
+                    found.iter().for_each(|(id, _)| rest.remove(id.index()));
+                }
+                let read = |packed: &PackedText| frequency(pattern, packed);
+                found.extend(count_in(view, &self.candidates(pattern, &rest)?, read)?);
                 (found, None)
             }
             Condition::Text(word) => {

@@ -168,11 +168,16 @@ impl Search {
         })
     }
 
-    /// The first Chinese word loads the dictionary, for which no commit should wait.
+    /// The first Chinese word loads the dictionary, for which no commit should wait. The vocabulary
+    /// loads meanwhile.
     fn warm_up(&self, indexer: &Indexer) -> Result<()> {
         let start = &self.query[..self.query.floor_char_boundary(100)];
-        indexer.collection()?.config.analyzer.words(start);
-        Ok(())
+        let collection = indexer.collection()?;
+        let words = || collection.words(&collection.store.read()?).map(drop);
+        std::thread::scope(|scope| {
+            scope.spawn(|| collection.config.analyzer.words(start));
+            if start.is_empty() { Ok(()) } else { words() }
+        })
     }
 
     fn matches(&self, view: &View) -> Result<(Query, Matches)> {

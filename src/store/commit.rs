@@ -9,11 +9,12 @@ use super::{
     keys::*,
     postings,
     records::{Caption, Change, DocMeta, LogEntry, Meta, PackedText, Page, Terms, Tombstone},
-    sled::kv::Writes,
+    sled::{blocks::Edits, kv::Writes},
 };
 use crate::{
     document::{DocId, GranuleId},
     error::Result,
+    label::Description,
     tree::{Granule, Kind},
     vector::{Counts, TermId, Vocabulary},
 };
@@ -27,6 +28,10 @@ pub struct Batch {
     /// and the journal are filled in by the commit.
     pub meta: Meta,
     pub(super) writes: Writes,
+    texts: Edits<PackedText>,
+    terms: Edits<Terms>,
+    tombstones: Edits<Tombstone>,
+    pub(super) retired: Edits<Vec<GranuleId>>,
     docs: BTreeMap<DocId, Option<DocMeta>>,
     granules: Vec<(GranuleId, Option<Granule>)>,
     indexed: Vec<(DocId, Counts)>,
@@ -53,8 +58,8 @@ impl Batch {
     }
 
     pub fn put_text(&mut self, id: DocId, text: &PackedText, terms: &Terms) {
-        self.writes.put(TEXTS, id.0, text);
-        self.writes.put(TERMS, id.0, terms);
+        self.texts.set(id.0, Some(text));
+        self.terms.set(id.0, Some(terms));
     }
 
     /// Adds a document to the inverted index. Its metadata must bear this batch's number.
@@ -64,12 +69,12 @@ impl Batch {
 
     pub fn delete_document(&mut self, id: DocId) {
         self.docs.insert(id, None);
-        self.writes.delete(TEXTS, id.0);
-        self.writes.delete(TERMS, id.0);
+        self.texts.set(id.0, None);
+        self.terms.set(id.0, None);
     }
 
     pub fn put_tombstone(&mut self, id: DocId, tombstone: Option<&Tombstone>) {
-        self.writes.set(TOMBSTONES, id.0, tombstone);
+        self.tombstones.set(id.0, tombstone);
     }
 
     pub fn put_granule(&mut self, id: GranuleId, granule: Granule) {
@@ -77,7 +82,7 @@ impl Batch {
     }
 
     pub fn retire_granule(&mut self, id: GranuleId, successors: Vec<GranuleId>) {
-        self.writes.put(RETIRED, id.0, &successors);
+        self.retired.set(id.0, Some(&successors));
         self.granules.push((id, None));
     }
 
@@ -122,11 +127,15 @@ impl Batch {
 
     /// Roughly, its size in bytes.
     pub fn bytes(&self) -> usize {
-        self.writes.bytes() + self.log.len() * size_of::<LogEntry>()
+        let edits = self.texts.bytes()
+            + self.terms.bytes()
+            + self.tombstones.bytes()
+            + self.retired.bytes();
+        self.writes.bytes() + edits + self.log.len() * size_of::<LogEntry>()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.writes.is_empty() && self.docs.len() + self.granules.len() + self.log.len() == 0
+        self.writes.is_empty() && self.docs.len() + self.granules.len() + self.bytes() == 0
     }
 }
 
@@ -137,7 +146,22 @@ impl Store {
 
     /// Returns once the batch is on the disk. Queries see all of it or none.
     pub fn commit(&self, batch: Batch) -> Result<()> {
-        let Batch { meta, mut writes, docs, granules, mut indexed, log } = batch;
+        let Batch {
+            meta,
+            mut writes,
+            texts,
+            terms,
+            tombstones,
+            retired,
+            docs,
+            granules,
+            mut indexed,
+            log,
+        } = batch;
+        TEXTS.apply(&self.kv, texts, &mut writes)?;
+        TERMS.apply(&self.kv, terms, &mut writes)?;
+        TOMBSTONES.apply(&self.kv, tombstones, &mut writes)?;
+        RETIRED.apply(&self.kv, retired, &mut writes)?;
         let Meta { segments, unused_segments, last_segment, journal, .. } =
             self.read()?.meta.clone();
         let mut meta = Meta { segments, unused_segments, last_segment, journal, ..meta };
@@ -170,6 +194,14 @@ impl Store {
             head.advance(&self.dir)?;
         }
         Ok(())
+    }
+
+    /// Keeps descriptions, each under a hash of all that it was made from. A copy of the store leaves
+    /// them out. Only the writer may call this, between commits.
+    pub fn save_labels(&self, labels: Vec<(u64, Description)>) -> Result<()> {
+        let mut writes = Writes::default();
+        writes.put(LABELS, 0u64, &labels);
+        self.amend(writes, |_| ())
     }
 
     /// Keeps the index and the journal quick to read. The writer calls it after each commit.

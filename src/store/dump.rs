@@ -51,9 +51,7 @@ impl Snapshot<'_> {
         emit(DumpRecord::Folders(self.folders()?))?;
         self.kv.for_each(FILES, |id, file| emit(DumpRecord::File(id as u32, file)))?;
         self.kv.for_each(ISSUES, |id, issues| emit(DumpRecord::Issues(id as u32, issues)))?;
-        self.kv.for_each(RETIRED, |id, heirs| {
-            emit(DumpRecord::Retired(GranuleId(id as u32), heirs))
-        })?;
+        RETIRED.for_each(self.kv, |id, heirs| emit(DumpRecord::Retired(GranuleId(id), heirs)))?;
         self.whole_tree()
             .into_iter()
             .try_for_each(|(id, node)| emit(DumpRecord::Granule(id, node)))?;
@@ -61,8 +59,7 @@ impl Snapshot<'_> {
             emit(DumpRecord::Log(page.into_iter().map(|entry| entry.redacted(self)).collect()))
         })?;
         self.kv.for_each(BLOBS, |name, bytes| emit(DumpRecord::Blob(name, bytes)))?;
-        self.kv
-            .for_each(TOMBSTONES, |id, gone| emit(DumpRecord::Tombstone(DocId(id as u32), gone)))?;
+        TOMBSTONES.for_each(self.kv, |id, gone| emit(DumpRecord::Tombstone(DocId(id), gone)))?;
         self.for_each_text(|id, text| match self.doc(id) {
             Some(doc) => emit(DumpRecord::Document(id, *doc, text)),
             None => Err(Error::Damaged(format!("{id} has a text but no metadata"))),
@@ -105,7 +102,7 @@ impl Batch {
             DumpRecord::File(id, file) => self.put_file(id, Some(&file)),
             DumpRecord::Issues(id, issues) => self.put_issues(id, Some(&issues)),
             DumpRecord::Granule(id, granule) => self.put_granule(id, granule),
-            DumpRecord::Retired(id, heirs) => self.writes.put(RETIRED, id.0, &heirs),
+            DumpRecord::Retired(id, heirs) => self.retired.set(id.0, Some(&heirs)),
             DumpRecord::Log(page) => self.log.extend(page),
             DumpRecord::Blob(name, bytes) => self.writes.put(BLOBS, name, &bytes),
             DumpRecord::Tombstone(id, gone) => self.put_tombstone(id, Some(&gone)),

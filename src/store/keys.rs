@@ -5,8 +5,9 @@ use std::{marker::PhantomData, ops::RangeInclusive};
 use super::{
     files::{FileRecord, Folders, Issues},
     records::{LogEntry, Meta, PackedText, Page, Terms, Tombstone},
+    sled::blocks::Blocked,
 };
-use crate::{document::GranuleId, vector::Word};
+use crate::{document::GranuleId, label::Description, vector::Word};
 
 /// A family of records of type `V`, each under a number.
 pub struct Table<V> {
@@ -22,8 +23,8 @@ impl<V> Table<V> {
 }
 
 macro_rules! tables {
-    ($($(#[$doc:meta])* $tag:literal $table:ident: $value:ty = $name:literal;)*) => {
-        $($(#[$doc])* pub const $table: &Table<$value> = &Table::new($tag, $name);)*
+    ($($(#[$doc:meta])* $tag:literal $table:ident: $kind:ident<$value:ty> = $name:literal;)*) => {
+        $($(#[$doc])* pub const $table: &$kind<$value> = &$kind::new($tag, $name);)*
         /// The tag and name of each table.
         pub const TABLES: &[(u8, &str)] = &[$(($tag, $name)),*];
     };
@@ -31,31 +32,33 @@ macro_rules! tables {
 
 tables! {
     /// One record, under 0.
-    1 META: Meta = "header";
+    1 META: Table<Meta> = "header";
     /// One record, under 0.
-    2 FOLDERS: Folders = "folders";
+    2 FOLDERS: Table<Folders> = "folders";
     /// By file id.
-    3 FILES: FileRecord = "files";
+    3 FILES: Table<FileRecord> = "files";
     /// By file id, for the files that have any.
-    4 ISSUES: Issues = "skipped files";
+    4 ISSUES: Table<Issues> = "skipped files";
     /// By page number.
-    5 JOURNAL: Page = "catalog";
+    5 JOURNAL: Table<Page> = "catalog";
     /// The successors of each retired granule, by its id.
-    6 RETIRED: Vec<GranuleId> = "retired granules";
+    6 RETIRED: Blocked<Vec<GranuleId>> = "retired granules";
     /// By the sequence number of the page's last entry.
-    7 LOG: Vec<LogEntry> = "log";
+    7 LOG: Table<Vec<LogEntry>> = "log";
     /// By term id divided by [`WORDS_A_PAGE`].
-    8 WORDS: Vec<Word> = "vocabulary";
+    8 WORDS: Table<Vec<Word>> = "vocabulary";
     /// By document id.
-    9 TERMS: Terms = "term counts";
+    9 TERMS: Blocked<Terms> = "term counts";
     /// By document id.
-    10 TEXTS: PackedText = "texts";
+    10 TEXTS: Blocked<PackedText> = "texts";
     /// By [`chunk`].
-    11 POSTINGS: serde_bytes::ByteBuf = "index";
+    11 POSTINGS: Table<serde_bytes::ByteBuf> = "index";
     /// Trained models and other named values, by [`named`].
-    12 BLOBS: serde_bytes::ByteBuf = "models";
+    12 BLOBS: Table<serde_bytes::ByteBuf> = "models";
     /// By document id.
-    13 TOMBSTONES: Tombstone = "removed documents";
+    13 TOMBSTONES: Blocked<Tombstone> = "removed documents";
+    /// One record, under 0: the top of the tree, described ahead of need.
+    14 LABELS: Table<Vec<(u64, Description)>> = "labels";
 }
 
 pub const WORDS_A_PAGE: u32 = 256;

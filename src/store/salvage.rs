@@ -63,8 +63,8 @@ fn salvage(kv: &Kv, commit: u64, emit: Emit) -> Result<Vec<String>> {
         Ok(())
     })?;
     note(whole, "the paths of some files");
-    kv.scavenge(TEXTS, |id, _| {
-        texts.insert(DocId(id as u32));
+    TEXTS.scavenge(kv, |id, _| {
+        texts.insert(DocId(id));
         Ok(())
     })?;
     let whole = kv.scavenge(LOG, |_, page| {
@@ -117,7 +117,7 @@ fn salvage(kv: &Kv, commit: u64, emit: Emit) -> Result<Vec<String>> {
     );
     files.iter().try_for_each(|(id, file)| emit(DumpRecord::File(*id, file.clone())))?;
     note(
-        kv.scavenge(RETIRED, |id, heirs| emit(DumpRecord::Retired(GranuleId(id as u32), heirs)))?,
+        RETIRED.scavenge(kv, |id, heirs| emit(DumpRecord::Retired(GranuleId(id), heirs)))?,
         "the successors of some retired granules",
     );
     granules.into_iter().try_for_each(|(id, granule)| emit(DumpRecord::Granule(id, granule)))?;
@@ -127,12 +127,12 @@ fn salvage(kv: &Kv, commit: u64, emit: Emit) -> Result<Vec<String>> {
         "a trained model, or the mark of the last digest",
     );
     note(
-        kv.scavenge(TOMBSTONES, |id, gone| emit(DumpRecord::Tombstone(DocId(id as u32), gone)))?,
+        TOMBSTONES.scavenge(kv, |id, gone| emit(DumpRecord::Tombstone(DocId(id), gone)))?,
         "the ids of some removed documents",
     );
     for ((id, doc), path) in gone.iter().zip(paths) {
         // So that it gets its id and its place back when its file is read again.
-        if let Ok(Some(Terms { identity, fingerprint, .. })) = kv.get(TERMS, id.0) {
+        if let Ok(Some(Terms { identity, fingerprint, .. })) = TERMS.get(kv, id.0) {
             let former =
                 Former { place: doc.place, path, fixed: doc.place.pinned, ..Former::default() };
             let (removed, arrived, origin) = (now(), doc.arrived, Vec::new());
@@ -142,8 +142,8 @@ fn salvage(kv: &Kv, commit: u64, emit: Emit) -> Result<Vec<String>> {
             ))?;
         }
     }
-    kv.scavenge(TEXTS, |id, text| {
-        let id = DocId(id as u32);
+    TEXTS.scavenge(kv, |id, text| {
+        let id = DocId(id);
         docs.get(&id).map_or(Ok(()), |doc| emit(DumpRecord::Document(id, *doc, text)))
     })?;
     for (file, gone) in &gone.iter().chunk_by(|(_, doc)| doc.file) {

@@ -15,6 +15,7 @@ use super::{
 use crate::{
     document::{DocId, GranuleId},
     error::Result,
+    label::Description,
     vector::Vocabulary,
 };
 
@@ -35,11 +36,11 @@ impl Deref for Snapshot<'_> {
 
 impl Snapshot<'_> {
     pub fn text(&self, id: DocId) -> Result<PackedText> {
-        self.kv.need(TEXTS, id.0)
+        TEXTS.need(self.kv, id.0)
     }
 
     pub fn terms(&self, id: DocId) -> Result<Terms> {
-        self.kv.need(TERMS, id.0)
+        TERMS.need(self.kv, id.0)
     }
 
     /// Visits every document's text, in order of id.
@@ -47,12 +48,12 @@ impl Snapshot<'_> {
         &self,
         mut visit: impl FnMut(DocId, PackedText) -> Result<()>,
     ) -> Result<()> {
-        self.kv.for_each(TEXTS, |id, text| visit(DocId(id as u32), text))
+        TEXTS.for_each(self.kv, |id, text| visit(DocId(id), text))
     }
 
     /// Visits every document's terms, in order of id.
     pub fn for_each_terms(&self, mut visit: impl FnMut(DocId, Terms) -> Result<()>) -> Result<()> {
-        self.kv.for_each(TERMS, |id, terms| visit(DocId(id as u32), terms))
+        TERMS.for_each(self.kv, |id, terms| visit(DocId(id), terms))
     }
 
     /// The words, with no document counted yet.
@@ -76,7 +77,7 @@ impl Snapshot<'_> {
             }
             match next == GranuleId::ROOT || self.granule(next).is_some() {
                 true => live.push(next),
-                false => open.extend(self.kv.get(RETIRED, next.0)?.into_iter().flatten().rev()),
+                false => open.extend(RETIRED.get(self.kv, next.0)?.into_iter().flatten().rev()),
             }
         }
         Ok(live)
@@ -102,8 +103,16 @@ impl Snapshot<'_> {
         Ok(self.kv.get(BLOBS, named(name))?.map(serde_bytes::ByteBuf::into_vec))
     }
 
-    pub fn tombstones(&self) -> Result<Vec<(u32, Tombstone)>> {
-        self.all(TOMBSTONES)
+    pub fn for_each_tombstone(&self, mut visit: impl FnMut(DocId, Tombstone)) -> Result<()> {
+        TOMBSTONES.for_each(self.kv, |id, tombstone| {
+            visit(DocId(id), tombstone);
+            Ok(())
+        })
+    }
+
+    /// The descriptions that [`Store::save_labels`](super::Store::save_labels) was last given.
+    pub fn labels(&self) -> Result<Vec<(u64, Description)>> {
+        Ok(self.kv.get(LABELS, 0u64)?.unwrap_or_default())
     }
 
     /// The log's entries after a sequence number.

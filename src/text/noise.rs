@@ -2,7 +2,7 @@
 
 use std::{ops::Range, sync::LazyLock};
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
@@ -27,9 +27,12 @@ const TELLING_SHARE: usize = 16;
 
 /// Where a normalised text has links, addresses, handles, emoticon codes and stock phrases.
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
-    static SIGNS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::new(["://", "www.", "@", "["].iter().chain(&STOCK))
-            .expect("a few short strings")
+    // Together, the one-byte signs would leave the search too little to skip by.
+    static SIGNS: LazyLock<[AhoCorasick; 2]> = LazyLock::new(|| {
+        [&["://", "www.", "@", "["][..], &STOCK].map(|signs| {
+            let mut builder = AhoCorasick::builder();
+            builder.match_kind(MatchKind::LeftmostFirst).build(signs).expect("a few short strings")
+        })
     });
     static NOISE: LazyLock<Regex> = LazyLock::new(|| {
         let link = r"(?:[a-z]{2,5}://|www\.)[!-~]+|[a-z0-9._-]+@[a-z0-9.-]+\.[a-z]+";
@@ -38,7 +41,7 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
         let stock = STOCK.join("|");
         Regex::new(&format!("{link}|{handle}|{emoticon}|o?(?:{stock})")).expect("it is a constant")
     });
-    match SIGNS.is_match(text) {
+    match SIGNS.iter().any(|signs| signs.is_match(text)) {
         true => NOISE.find_iter(text).map(|found| found.range()).collect(),
         false => Vec::new(),
     }

@@ -39,8 +39,9 @@ pub struct Unit {
     pub opens_clause: bool,
 }
 
-/// Datelines, bylines, captions' credits, and the short lines that start or end a text.
-static CREDITS: LazyLock<Regex> = LazyLock::new(|| {
+/// Datelines, bylines, captions' credits, and the short lines that start or end a text. As one
+/// expression they have too many states for a DFA, and take thirty times as long.
+static CREDITS: LazyLock<[Regex; 9]> = LazyLock::new(|| {
     let patterns = [
         r"(?m:^)[^\n。，,]{0,30}?(?:日 ?[电電讯訊]|[网網报報][讯訊]|日消息|[报報]道[：:，,])",
         r"[（(【\[][^）)】\]\n]{0,40}?(?:[记記]者|[编編][辑輯]|通[讯訊][员員]|[来來]源|作者|[摄攝]|完)[^）)】\]\n]{0,40}[）)】\]]",
@@ -52,12 +53,18 @@ static CREDITS: LazyLock<Regex> = LazyLock::new(|| {
         r"^\s*(?:[ -~&&[^,.]]{0,24}|[^\n。，,.]{0,8})[:：\n]",
         r"(?:\n[ -~&&[^,.]]{0,24}\.?|\n[^\n。，,.]{0,8}|[(（][^()（）\n]{0,24}[)）])\s*$",
     ];
-    Regex::new(&patterns.join("|")).expect("the patterns are constants")
+    patterns.map(|pattern| Regex::new(pattern).expect("it is a constant"))
 });
 
 pub fn cut_without_credits(text: &str) -> Vec<Unit> {
     let text = &text[..text.floor_char_boundary(MOST_BYTES)];
-    let units = cut(&CREDITS.replace_all(text, "\n"));
+    let credits = CREDITS.iter().flat_map(|credit| credit.find_iter(text));
+    let (mut rest, mut from) = (String::with_capacity(text.len()), 0);
+    for credit in credits.sorted_by_key(|found| found.start()) {
+        rest.extend([&text[from..credit.start().max(from)], "\n"]);
+        from = from.max(credit.end());
+    }
+    let units = cut(&(rest + &text[from..]));
     if units.is_empty() { cut(text) } else { units }
 }
 

@@ -21,10 +21,12 @@ const LARGE: u32 = 10_000;
 struct Patience {
     topic: u32,
     theme: u32,
+    /// For a theme with too many children.
+    crowded: u32,
 }
 
-const IN_A_RUN: Patience = Patience { topic: 2, theme: 2 };
-const AT_REST: Patience = Patience { topic: 8, theme: 16 };
+const IN_A_RUN: Patience = Patience { topic: 2, theme: 2, crowded: 8 };
+const AT_REST: Patience = Patience { topic: 8, theme: 16, crowded: u32::MAX };
 
 impl Tree {
     /// Repairs the granules that have changed. Call it at the end of a run or a burst.
@@ -49,7 +51,7 @@ impl Tree {
             self.prune();
             self.settle_topics(scratch, patience.topic);
         }
-        self.settle_themes(scratch, ROOT, patience.theme);
+        self.settle_themes(scratch, ROOT, patience);
         self.prune();
         self.unsettled.retain(|&id| {
             self.nodes
@@ -72,8 +74,10 @@ impl Tree {
     }
 
     /// From the top down, since regrouping a theme changes those below it.
-    fn settle_themes(&mut self, scratch: &mut Scratch, theme: GranuleId, patience: u32) {
-        if self.is_due(theme, patience) || self.is_crowded(theme) {
+    fn settle_themes(&mut self, scratch: &mut Scratch, theme: GranuleId, patience: Patience) {
+        if self.is_due(theme, patience.theme)
+            || self.is_crowded(theme) && self.is_due(theme, patience.crowded)
+        {
             self.examine_theme(scratch, theme, true);
         }
         for child in self.subthemes(theme) {

@@ -12,34 +12,50 @@ const REACH: i64 = 3;
 /// Counted by every text.
 pub(super) const ANY: TermId = TermId::MAX;
 
-/// How many texts of each day have each term.
+type Block = FxHashMap<TermId, [u16; BLOCK as usize]>;
+
+/// How many texts of each day have each term. Texts mostly come in order of time, so a table for
+/// each block of days stays in the processor's cache.
 #[derive(Clone, Default)]
-pub(super) struct Calendar(FxHashMap<(TermId, i32), [u16; BLOCK as usize]>);
+pub(super) struct Calendar(FxHashMap<i64, Block>);
+
+/// The days near one time: the blocks that they lie in, each with a mask of them.
+pub(super) struct Week<'a>([Option<(&'a Block, [u16; BLOCK as usize])>; 2]);
 
 impl Calendar {
     pub fn shift(&mut self, terms: impl Iterator<Item = TermId>, time: i64, by: i16) {
         let day = time.div_euclid(DAY);
+        let block = self.0.entry(day.div_euclid(BLOCK)).or_default();
         for term in terms.chain([ANY]) {
-            let key = (term, day.div_euclid(BLOCK) as i32);
-            let days = self.0.entry(key).or_default();
+            let days = block.entry(term).or_default();
             let count = &mut days[day.rem_euclid(BLOCK) as usize];
             *count = count.saturating_add_signed(by);
             if by < 0 && *days == [0; BLOCK as usize] {
-                self.0.remove(&key);
+                block.remove(&term);
             }
+        }
+        if block.is_empty() {
+            self.0.remove(&day.div_euclid(BLOCK));
         }
     }
 
-    /// The texts with a term, within a few days of a time.
-    pub fn around(&self, term: TermId, time: i64) -> u32 {
+    pub fn around(&self, time: i64) -> Week<'_> {
         let day = time.div_euclid(DAY);
+        let first = (day - REACH).div_euclid(BLOCK);
+        Week([first, first + 1].map(|block| {
+            let near = |at| u16::from((block * BLOCK + at as i64 - day).abs() <= REACH);
+            let mask = std::array::from_fn(near);
+            Some((self.0.get(&block).filter(|_| mask.contains(&1))?, mask))
+        }))
+    }
+}
 
-        let (first, last) = (day - REACH, day + REACH);
-        let within = |block: i64| {
-            let days = self.0.get(&(term, block as i32))?.iter().zip(block * BLOCK..);
-            let days = days.filter(|(_, day)| (first..=last).contains(day));
-            Some(days.map(|(&count, _)| u32::from(count)).sum::<u32>())
+impl Week<'_> {
+    /// The texts with a term.
+    pub fn count(&self, term: TermId) -> u32 {
+        let within = |(block, mask): &(&Block, [u16; BLOCK as usize])| {
+            Some(block.get(&term)?.iter().zip(mask).map(|(a, b)| u32::from(a * b)).sum::<u32>())
         };
-        (first.div_euclid(BLOCK)..=last.div_euclid(BLOCK)).filter_map(within).sum()
+        self.0.iter().flatten().filter_map(within).sum()
     }
 }

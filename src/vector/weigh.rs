@@ -71,7 +71,8 @@ impl Vocabulary {
         more: u32,
     ) -> Vector {
         let share = time.map(|time| {
-            (time, self.calendar.around(ANY, time) as f32 / self.document_count().max(1) as f32)
+            let week = self.calendar.around(time);
+            (week.count(ANY) as f32 / self.document_count().max(1) as f32, week)
         });
         let (logs, emphases) = (&**LOGS, &**EMPHASES);
         let ln = |n: u32| logs.get(n as usize).copied().unwrap_or_else(|| (n as f32).ln());
@@ -88,9 +89,9 @@ impl Vocabulary {
             };
             let df = (usage.frequency + more).clamp(1, peers);
             let idf = (all - ln(df)) * if df == 1 { WEAK } else { 1.0 };
-            let burst = match share {
-                Some((time, share)) if count.is_prominent() && usage.prominent > 1 => {
-                    burst(self.calendar.around(count.term, time), share * usage.prominent as f32)
+            let burst = match &share {
+                Some((share, week)) if count.is_prominent() && usage.prominent > 1 => {
+                    burst(week.count(count.term), share * usage.prominent as f32)
                 }
                 _ => 1.0,
             };

@@ -1,12 +1,13 @@
 //! What every query starts from: a snapshot, and the short forms of granules and documents.
 
+mod labels;
 mod row;
 
-use std::{cmp::Reverse, sync::Arc};
+use std::cmp::Reverse;
 
 use itertools::Itertools;
 use parking_lot::Mutex;
-use rayon::prelude::*;
+
 pub use row::{Placement, Row};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -15,13 +16,10 @@ use crate::{
     document::{DocId, Document, GranuleId, Time},
     error::{Error, Result},
     index::{Collection, Indexer},
-    label::{self, Description},
     store::{self, DocMeta, Hold, Snapshot},
-    tree::{Granule, Kind},
+    tree::Kind,
     vector::Vector,
 };
-
-const CACHED_LABELS: usize = 20_000;
 
 /// A query that describes up to this many granules or documents is brief, and up to this many, a page.
 const BRIEF_ITEMS: usize = 200;
@@ -188,62 +186,6 @@ impl View<'_> {
 
     pub fn summaries(&self, ids: impl IntoIterator<Item = GranuleId>) -> Result<Vec<Summary>> {
         ids.into_iter().map(|id| self.summary(id)).collect()
-    }
-
-    /// Of a live granule.
-    pub fn label(&self, id: GranuleId) -> Result<String> {
-        if let Some(known) = self.labels.lock().get(&id) {
-            return Ok(known.clone());
-        }
-        let label = self.make_label(id)?;
-        self.labels.lock().insert(id, label.clone());
-        Ok(label)
-    }
-
-    /// Makes many labels on all cores, ahead of need.
-    pub fn prepare_labels(&self, ids: Vec<GranuleId>) -> Result<()> {
-        ids.into_par_iter().try_for_each(|id| self.label(id).map(drop))
-    }
-
-    fn make_label(&self, id: GranuleId) -> Result<String> {
-        let Some(granule) = self.snapshot.granule(id).filter(|_| id != GranuleId::ROOT) else {
-            return Ok("All documents".into());
-        };
-        if let Some(name) = &granule.name {
-            return Ok(name.clone());
-        }
-        let phrases = match granule.kind.is_event() {
-            true => String::new(),
-            false => self.description(granule)?.label.clone(),
-        };
-        match granule.exemplars.first() {
-            Some(centre) if phrases.is_empty() => self.title(*centre),
-            None if granule.size == 0 => Ok("(empty)".into()),
-            _ => Ok(phrases),
-        }
-    }
-
-    pub fn description(&self, granule: &Granule) -> Result<Arc<Description>> {
-        self.describe(&granule.keywords, &granule.exemplars)
-    }
-
-    /// Some terms as the whole phrases that some documents write them in.
-    pub fn describe(&self, terms: &[String], samples: &[DocId]) -> Result<Arc<Description>> {
-        let versions: Vec<_> =
-            samples.iter().map(|id| (id, self.snapshot.doc(*id).map(|doc| doc.commit))).collect();
-        let key = store::hash_of(&(terms, versions));
-        if let Some(cached) = self.collection.labels.lock().get(&key) {
-            return Ok(cached.clone());
-        }
-        let samples = samples.iter().map(|id| self.document(*id)).collect::<Result<Vec<_>>>()?;
-        let description =
-            Arc::new(label::describe(&self.collection.config.analyzer, terms, &samples));
-        let mut cache = self.collection.labels.lock();
-        if cache.len() >= CACHED_LABELS {
-            cache.clear();
-        }
-        cache.insert(key, description.clone());
-        Ok(description)
     }
 
     /// A document's title, or else the start of its text.

@@ -122,6 +122,24 @@ fn files_deleted_one_after_another_count_as_vanishing_together() {
 }
 
 #[test]
+fn a_rewritten_file_s_new_rows_are_never_counted_beside_those_that_they_replace() {
+    let sandbox = without_scans();
+    let rows = |story| Vec::from_iter((0..5).map(|serial| news::record(story, story, serial)));
+    sandbox.write_records("export.jsonl", &rows(1));
+    let _daemon = sandbox.watch();
+    std::fs::rename(
+        sandbox.write_records("export.jsonl.part", &rows(2)),
+        sandbox.path("export.jsonl"),
+    )
+    .unwrap();
+    eventually("the new rows are filed", || {
+        let rows = sandbox.export();
+        assert_eq!(rows.len(), 5);
+        rows[0]["key"] == "2-2-0"
+    });
+}
+
+#[test]
 fn a_store_inside_the_watched_folder_is_left_alone() {
     let mut sandbox = Sandbox::new();
     sandbox.db = sandbox.path("store");

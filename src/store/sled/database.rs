@@ -24,7 +24,8 @@ use crate::{
 
 /// sled's data file, in a generation's folder.
 pub const DATA_FILE: &str = "db";
-const CACHE_BYTES: u64 = 24 << 20;
+/// The system caches the file too, and a page is quick to read again.
+const CACHE_BYTES: u64 = 8 << 20;
 /// How soon a thread that waits for a failed write is woken.
 const WATCH_INTERVAL: Duration = Duration::from_millis(250);
 

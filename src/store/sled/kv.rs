@@ -310,7 +310,7 @@ fn decode<V: DeserializeOwned>(
         .map_err(|why| damaged(table.name, number, &format!("cannot be read ({why})")))
 }
 
-fn damaged(table: &str, number: u64, fault: &str) -> Error {
+pub(super) fn damaged(table: &str, number: u64, fault: &str) -> Error {
     Error::Damaged(format!("record {number} of its {table} table {fault}"))
 }
 

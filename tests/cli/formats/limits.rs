@@ -61,7 +61,8 @@ fn a_crash_is_the_files_fault_and_a_stop_from_outside_is_not() {
     let dying_of = |signal| {
         let program = sandbox.write(signal, format!("#!/bin/sh\nkill -{signal} $$\n"));
         std::fs::set_permissions(&program, PermissionsExt::from_mode(0o700)).unwrap();
-        let options = Options { extractor: Some(program), ..Options::default() };
+        let options =
+            Options { extractor: Some(formats::Extractor::new(program)), ..Options::default() };
         // Another test's child may for a moment hold the script open for writing.
         let mut error = String::new();
         let mut lasting = false;
@@ -81,11 +82,16 @@ fn a_crash_is_the_files_fault_and_a_stop_from_outside_is_not() {
 #[test]
 fn an_extractor_ends_with_its_parent() {
     let sandbox = Sandbox::new();
-    // Opening a pipe that nobody writes to blocks for ever.
+    // Reading a pipe that nobody writes to blocks for ever.
     let pipe = sandbox.path("hangs.pdf");
     assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
-    let mut command = sandbox.command(&["extract", "[{}, null]", pipe.to_str().unwrap()]);
-    let mut child = command.stdin(std::process::Stdio::piped()).spawn().unwrap();
+    let mut child =
+        sandbox.command(&["extract"]).stdin(std::process::Stdio::piped()).spawn().unwrap();
+    let job = serde_json::json!([pipe.to_str().unwrap().as_bytes(), {}, null, "UTC"]);
+    std::io::Write::write_all(child.stdin.as_mut().unwrap(), format!("{job}\n").as_bytes())
+        .unwrap();
+    // This returns once the child has opened it, and the child then waits for bytes.
+    let _writer = std::fs::File::options().write(true).open(&pipe).unwrap();
     drop(child.stdin.take());
     eventually("it has ended", || child.try_wait().unwrap().is_some());
     assert_eq!(child.wait().unwrap().code(), Some(2));

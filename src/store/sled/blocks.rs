@@ -1,0 +1,187 @@
+//! Tables of many small records, kept in blocks of neighbouring ids.
+//!
+//! For each key written, sled copies a page in memory, and in time on disk. A block goes under its
+//! last id, so the first key at or after an id holds it.
+
+use std::{collections::BTreeMap, marker::PhantomData};
+
+use serde::{Serialize, de::DeserializeOwned};
+use serde_bytes::ByteBuf;
+
+use super::kv::{Kv, Writes, damaged};
+use crate::{
+    error::Result,
+    store::{codec, keys::Table},
+    vector::varint,
+};
+
+/// The bytes within which a block stays, unless it is a single record: it then fits one part.
+const BLOCK: usize = 4000;
+
+pub struct Blocked<V> {
+    table: Table<ByteBuf>,
+    value: PhantomData<fn() -> V>,
+}
+
+/// Changes to one such table. `None` deletes.
+pub struct Edits<V> {
+    records: BTreeMap<u32, Option<Vec<u8>>>,
+    bytes: usize,
+    value: PhantomData<fn() -> V>,
+}
+
+impl<V> Default for Edits<V> {
+    fn default() -> Self {
+        Self { records: BTreeMap::new(), bytes: 0, value: PhantomData }
+    }
+}
+
+impl<V: Serialize> Edits<V> {
+    pub fn set(&mut self, id: u32, value: Option<&V>) {
+        let bytes = value.map(codec::encode);
+        self.bytes += 1 + bytes.as_ref().map_or(0, Vec::len);
+        self.records.insert(id, bytes);
+    }
+
+    /// Roughly; 0 only if there is no change.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
+impl<V> Blocked<V> {
+    pub const fn new(tag: u8, name: &'static str) -> Self {
+        Self { table: Table::new(tag, name), value: PhantomData }
+    }
+}
+
+impl<V: DeserializeOwned> Blocked<V> {
+    pub fn get(&'static self, kv: &Kv, id: u32) -> Result<Option<V>> {
+        let Some((key, block)) = self.holding(kv, id)? else { return Ok(None) };
+        let found = self.records(key, &block)?.into_iter().find(|record| record.0 == id);
+        found.map(|(_, bytes)| self.decode(id, bytes)).transpose()
+    }
+
+    /// A record that other records say exists.
+    pub fn need(&'static self, kv: &Kv, id: u32) -> Result<V> {
+        self.get(kv, id)?.ok_or_else(|| damaged(self.table.name, id.into(), "is missing"))
+    }
+
+    /// As [`Kv::for_each`].
+    pub fn for_each(
+        &'static self,
+        kv: &Kv,
+        mut visit: impl FnMut(u32, V) -> Result<()>,
+    ) -> Result<()> {
+        kv.for_each(&self.table, |key, block| self.visit(key, &block, &mut visit))
+    }
+
+    /// As [`Kv::scavenge`].
+    pub fn scavenge(
+        &'static self,
+        kv: &Kv,
+        mut visit: impl FnMut(u32, V) -> Result<()>,
+    ) -> Result<bool> {
+        kv.scavenge(&self.table, |key, block| self.visit(key, &block, &mut visit))
+    }
+
+    /// Writes afresh each block that the edits touch. No other write may come before these land.
+    pub fn apply(&'static self, kv: &Kv, edits: Edits<V>, writes: &mut Writes) -> Result<()> {
+        let mut edits = edits.records.into_iter().peekable();
+        while let Some(&(first, _)) = edits.peek() {
+            let (mut records, mut end) = (BTreeMap::new(), u64::MAX);
+            if let Some((key, block)) = self.holding(kv, first)? {
+                records.extend(
+                    self.records(key, &block)?
+                        .into_iter()
+                        .map(|(id, bytes)| (id, Some(bytes.to_vec()))),
+                );
+                writes.delete(&self.table, key);
+                end = key;
+            }
+            records.extend(std::iter::from_fn(|| edits.next_if(|edit| u64::from(edit.0) <= end)));
+            let mut records =
+                records.into_iter().filter_map(|(id, bytes)| Some((id, bytes?))).peekable();
+            let mut block = ByteBuf::new();
+            while let Some((id, bytes)) = records.next() {
+                varint::write(&mut block, id, false);
+                varint::write(&mut block, bytes.len() as u32, false);
+                block.extend_from_slice(&bytes);
+                if records.peek().is_none_or(|next| block.len() + next.1.len() > BLOCK) {
+                    writes.put(&self.table, id, &block);
+                    block.clear();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn holding(&'static self, kv: &Kv, id: u32) -> Result<Option<(u64, ByteBuf)>> {
+        kv.range(&self.table, id.into()..=u64::MAX).next().transpose()
+    }
+
+    fn visit(
+        &self,
+        key: u64,
+        block: &[u8],
+        visit: &mut impl FnMut(u32, V) -> Result<()>,
+    ) -> Result<()> {
+        let mut records = self.records(key, block)?.into_iter();
+        records.try_for_each(|(id, bytes)| visit(id, self.decode(id, bytes)?))
+    }
+
+    /// Each is its id and its length, as varints, and then its bytes.
+    fn records<'a>(&self, key: u64, mut block: &'a [u8]) -> Result<Vec<(u32, &'a [u8])>> {
+        let mut records = Vec::new();
+        let mut read = || {
+            while !block.is_empty() {
+                let (id, length) = (varint::read(&mut block)?.0, varint::read(&mut block)?.0);
+                records.push((id, block.split_off(..length as usize)?));
+            }
+            Some(())
+        };
+        read().ok_or_else(|| damaged(self.table.name, key, "is cut short"))?;
+        Ok(records)
+    }
+
+    fn decode(&self, id: u32, bytes: &[u8]) -> Result<V> {
+        codec::decode(bytes)
+            .map_err(|why| damaged(self.table.name, id.into(), &format!("cannot be read ({why})")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, option, prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    const TABLE: &Blocked<Vec<u8>> = &Blocked::new(1, "test");
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn it_is_a_map(commits in vec(vec((0..60u32, option::of(prop_oneof![0..900usize, 3900..9000usize])), 0..30), 1..8)) {
+            let dir = tempfile::tempdir().unwrap();
+            let (kv, mut model) = (Kv::open(dir.path(), 0).unwrap(), BTreeMap::new());
+            for commit in commits {
+                let (mut edits, mut writes) = (Edits::default(), Writes::default());
+                for (id, length) in commit {
+                    let value = length.map(|length| vec![id as u8; length]);
+                    edits.set(id, value.as_ref());
+                    model.remove(&id);
+                    model.extend(value.map(|value| (id, value)));
+                }
+                TABLE.apply(&kv, edits, &mut writes).unwrap();
+                kv.write(&writes).unwrap();
+                for id in 0..61 {
+                    prop_assert_eq!(TABLE.get(&kv, id).unwrap(), model.get(&id).cloned());
+                }
+            }
+            let mut all = Vec::new();
+            TABLE.for_each(&kv, |id, value| { all.push((id, value)); Ok(()) }).unwrap();
+            prop_assert_eq!(all, Vec::from_iter(model));
+        }
+    }
+}

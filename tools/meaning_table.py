@@ -27,7 +27,10 @@ CHINESE_WORDS = 45_000
 # The least cosine of a word with the first word of its sense.
 SAME_SENSE = 0.62
 
-ENTRY = np.dtype([("hash", "<u4"), ("sense", "<u2")])
+# The components of a word's subject, at four bits each, and the steps to a standard deviation.
+SUBJECT, STEPS = 64, 2.5
+
+ENTRY = np.dtype([("hash", "<u4"), ("sense", "<u2"), ("subject", "u1", SUBJECT // 2)])
 
 
 def chinese(dictionary: Path) -> list[str]:
@@ -129,6 +132,13 @@ def senses(vectors: Matrix, split: int) -> NDArray[np.int64]:
     return np.where(cosine > SAME_SENSE + 0.1, sense + 1, 0)
 
 
+def subjects(vectors: Matrix) -> NDArray[np.uint8]:
+    """The broadest components, each from 1 to 15 around 8, and two to a byte."""
+    broadest = vectors[:, ::-1][:, :SUBJECT]
+    steps = (np.clip(np.round(broadest / broadest.std() * STEPS), -7, 7) + 8).astype(np.uint8)
+    return steps[:, 0::2] | steps[:, 1::2] << 4
+
+
 def main(dictionary: str, word_list: str, out: str, kept: str | None = None) -> None:
     han, stems = chinese(Path(dictionary)), english(Path(word_list))
     vectors = np.load(kept) if kept and Path(kept).exists() else embed([*han, *stems.values()])
@@ -140,7 +150,8 @@ def main(dictionary: str, word_list: str, out: str, kept: str | None = None) -> 
         xxhash.xxh3_64_intdigest(term.encode()) & 0xFFFFFFFF for term in [*han, *stems]
     ]
     table["sense"] = senses(vectors, len(han))
-    table = np.sort(table[table["sense"] > 0], order="hash")
+    table["subject"] = subjects(vectors)
+    table = table[np.argsort(table["hash"], kind="stable")]
     Path(out).write_bytes(table.tobytes())
     print(f"{len(table)} words in {table['sense'].max()} senses")
 

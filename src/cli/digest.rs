@@ -63,7 +63,7 @@ enum Format {
 
 impl Digest {
     pub fn run(self, context: &Context) -> Outcome {
-        let Extent { id, since, until, query } =
+        let Extent { id, since, until, query, .. } =
             self.filter.of(context, context.branch(self.within.as_ref())?)?;
         // A named reader's mark is for whatever that reader asks. The plain one is for everything.
         let marks = since.or(until).is_none()

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use itertools::Itertools;
 
 use super::{Context, Exit, Outcome, names::Named, period::Filter, render, tables};
-use crate::{Details, GetFields, reports::Row, store::OWN_FIELDS};
+use crate::{Details, DocId, GetFields, reports::Row, store::OWN_FIELDS};
 
 const COLUMNS: &str = "id source key title time path theme topic event duplicate_of text theme_label \
                        topic_label event_label row outlet author url group";
@@ -26,6 +26,9 @@ pub struct Export {
     within: Option<Named>,
     #[command(flatten)]
     filter: Filter,
+    /// Only this document and those filed after it
+    #[arg(long, value_name = "DOCUMENT")]
+    from: Option<DocId>,
     /// Give each row its group, as `topics --count` cuts them
     #[arg(long, value_name = "N")]
     count: Option<usize>,
@@ -50,7 +53,8 @@ impl Export {
         if self.format == Format::Parquet && io::stdout().is_terminal() {
             bail!("Parquet is not text: send it to a file, with > rows.parquet");
         }
-        let of = self.filter.of(context, context.branch(self.within.as_ref())?)?;
+        let mut of = self.filter.of(context, context.branch(self.within.as_ref())?)?;
+        of.from = self.from.unwrap_or_default();
         // A damaged store cannot say, and its rows are saved all the same.
         let mut fields = context.store.ask(GetFields {}).unwrap_or_default();
         fields.retain(|name| !OWN_FIELDS.contains(&name.as_str()));

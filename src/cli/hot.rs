@@ -37,7 +37,7 @@ pub struct Hot {
 
 impl Hot {
     pub fn run(self, context: &Context) -> Outcome {
-        let Extent { id, since, until, query } =
+        let Extent { id, since, until, query, .. } =
             self.filter.of(context, context.branch(self.within.as_ref())?)?;
         let hot = context.ask(GetHot {
             granule: id,

@@ -39,7 +39,7 @@ impl Filter {
 
 impl Period {
     fn of(self, id: GranuleId) -> Extent {
-        Extent { id, since: self.since, until: self.until, query: String::new() }
+        Extent { id, since: self.since, until: self.until, ..Extent::default() }
     }
 
     /// Says how many documents of a branch it leaves out for having no date. It leaves the store held.

@@ -174,9 +174,9 @@ pub fn extract_main() -> ExitCode {
     let (sender, jobs) = crossbeam_channel::unbounded::<Job>();
     thread::spawn(move || {
         let lines = io::stdin().lines().map_while(Result::ok);
-        let _ = lines
-            .map_while(|line| serde_json::from_str(&line).ok())
-            .try_for_each(|job| sender.send(job));
+        for job in lines.map_while(|line| serde_json::from_str(&line).ok()) {
+            let _ = sender.send(job);
+        }
         eprintln!("extract is for granule's own use; `granule index FILE` reads a file");
         process::exit(2);
     });

@@ -15,7 +15,7 @@ use crate::{error::Result, store::Batch};
 #[derive(Default)]
 pub struct Committer {
     thread: Option<JoinHandle<Result<()>>>,
-    /// Hears when the latest batch is in. Its thread then goes on to tidy the store.
+    /// Hears when the latest batch is in. Its thread then goes on to sync the store, and tidy it.
     committed: Option<Receiver<()>>,
 }
 
@@ -25,8 +25,7 @@ impl Committer {
         self.committed = Some(committed);
         self.thread = Some(thread::spawn(move || {
             earlier.finish()?;
-            collection.store.commit(batch)?;
-            let _ = done.send(());
+            collection.store.commit(batch, || _ = done.send(()))?;
             collection.store.tidy()
         }));
     }

@@ -88,6 +88,8 @@ pub struct Filer {
     pub identities: Arc<RwLock<Identities>>,
     pub tombstones: Tombstones,
     pub(super) reprints: Reprints,
+    /// The documents that are filed by their headlines.
+    pub(super) boilerplate: FxHashSet<DocId>,
 }
 
 impl Filer {
@@ -127,6 +129,11 @@ impl Filer {
             identities: Arc::new(identities.into()),
             tombstones: Tombstones::load(snapshot)?,
             reprints,
+            boilerplate: snapshot
+                .docs()
+                .filter(|(_, doc)| doc.boilerplate)
+                .map(|(id, _)| id)
+                .collect(),
         })
     }
 
@@ -154,6 +161,7 @@ impl Filer {
                 continue;
             };
             let terms = snapshot.terms(id)?;
+            self.boilerplate.remove(&id);
             if former.place.duplicate_of.is_none() {
                 self.reprints.remove(id);
                 collection.vocabulary_mut().discount(&terms.counts()?, doc.seconds());

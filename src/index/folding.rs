@@ -9,7 +9,7 @@ use super::{
 use crate::{
     document::{DocId, Document},
     error::Result,
-    store::{Identity, Snapshot},
+    store::{Identity, PackedText},
     text::{Fingerprint, Relation, Wording},
 };
 
@@ -61,11 +61,11 @@ impl Filer {
 
     /// Marks the arrivals that are reprints, and counts the others into the frequencies. It orders
     /// them so that those with a place to go back to come first, originals before reprints. Returns
-    /// the committed documents that have turned out to be boilerplate.
+    /// the committed documents that have turned out to be boilerplate. `stored` gives one of their texts.
     pub fn fold(
         &mut self,
         collection: &Collection,
-        snapshot: &Snapshot,
+        stored: impl Fn(DocId) -> Result<PackedText>,
         arrivals: &mut [Arrival],
     ) -> Result<Vec<DocId>> {
         arrivals.sort_by_key(|arrival| {
@@ -91,24 +91,19 @@ impl Filer {
             };
             let read = |id| {
                 in_batch(id)
-                    .map_or_else(|| snapshot.text(id), |other| Ok(other.text.clone()))?
+                    .map_or_else(|| stored(id), |other| Ok(other.text.clone()))?
                     .unpack(None)
             };
             let own = || arrival.text.clone().unpack(None);
             let Verdict { original, boilerplate } =
                 self.judge((arrival.identity, &arrival.fingerprint), own, may_fold, read)?;
-            let is_boilerplate = |id| {
-                in_batch(id).map_or(snapshot.doc(id).is_some_and(|doc| doc.boilerplate), |other| {
-                    other.boilerplate
-                })
-            };
-            arrivals[nth].boilerplate =
-                !boilerplate.is_empty() || original.is_some_and(is_boilerplate);
-            for id in boilerplate {
+            let shares = !boilerplate.is_empty()
+                || original.is_some_and(|id| self.boilerplate.contains(&id));
+            arrivals[nth].boilerplate = shares;
+            self.boilerplate.extend(shares.then_some(arrivals[nth].id));
+            for id in boilerplate.into_iter().filter(|id| self.boilerplate.insert(*id)) {
                 match earlier.get(&id) {
                     Some(other) => arrivals[*other].boilerplate = true,
-                    None if snapshot.doc(id).is_some_and(|doc| doc.boilerplate)
-                        || exposed.contains(&id) => {}
                     None => exposed.push(id),
                 }
             }

@@ -155,7 +155,12 @@ impl Rewrite<'_> {
 fn without_lost_words(mut record: DumpRecord, vocabulary: &Vocabulary) -> DumpRecord {
     let remains = |word: &str| vocabulary.id(word).is_some();
     match &mut record {
-        DumpRecord::Granule(_, granule) => granule.keywords.retain(|word| remains(word)),
+        DumpRecord::Granule(_, granule) => {
+            let second = granule.second.iter_mut().map(|second| &mut second.keywords);
+            second
+                .chain([&mut granule.keywords])
+                .for_each(|words| words.retain(|word| remains(word)));
+        }
         DumpRecord::Blob(name, bytes) => {
             if let Some(model) = Model::with_words(*name, bytes, remains) {
                 *bytes = model.into();

@@ -58,6 +58,8 @@ pub struct Writer<'a> {
     unlogged: Vec<(DocId, Cause)>,
     /// The texts of those arrivals.
     fresh: FxHashMap<DocId, PackedText>,
+    /// Those of the batch before, so that filing need not wait for its commit.
+    committing: FxHashMap<DocId, PackedText>,
     /// Documents have come or gone since the tree last settled.
     unsettled: bool,
     committer: Committer,
@@ -89,6 +91,7 @@ impl<'a> Writer<'a> {
             departures: Vec::new(),
             unlogged: Vec::new(),
             fresh: FxHashMap::default(),
+            committing: FxHashMap::default(),
             unsettled: false,
             committer: Committer::default(),
             share: 1,
@@ -319,6 +322,7 @@ impl<'a> Writer<'a> {
             self.batch.meta.timezone = self.zone().into();
             self.committer.wait()?;
             self.committer.start(self.collection.clone(), self.batch.take());
+            self.committing = mem::take(&mut self.fresh);
         }
         Ok(())
     }
@@ -329,20 +333,23 @@ impl<'a> Writer<'a> {
         let departures = mem::take(&mut self.departures);
         if let Some(filer) = self.state.as_mut().filter(|_| arrivals.len() + departures.len() > 0) {
             self.unsettled = true;
-            self.committer.wait()?;
-            let snapshot = collection.store.read_for(Hold::Page)?;
-            filer.withdraw((&collection, &snapshot, &mut self.batch), departures, &mut arrivals)?;
-            let exposed = filer.fold(&collection, &snapshot, &mut arrivals)?;
-            filer.file_by_headline(&collection, &snapshot, &exposed)?;
-            drop(snapshot);
+            let mut committed =
+                |hold| self.committer.wait().and_then(|()| collection.store.read_for(hold));
+            if !departures.is_empty() {
+                let stores = (&*collection, &committed(Hold::Page)?, &mut self.batch);
+                filer.withdraw(stores, departures, &mut arrivals)?;
+            }
+            let text = |id| match self.fresh.get(&id).or(self.committing.get(&id)) {
+                Some(text) => Ok(text.clone()),
+                None => collection.store.read()?.text(id),
+            };
+            let exposed = filer.fold(&collection, text, &mut arrivals)?;
+            if !exposed.is_empty() {
+                filer.file_by_headline(&collection, &committed(Hold::Page)?, &exposed)?;
+            }
             filer.admit(&collection, &arrivals);
             if filer.tree.wants_reweighing() {
-                filer.reweigh(
-                    &collection,
-                    &collection.store.read_for(Hold::Scan)?,
-                    &arrivals,
-                    &exposed,
-                )?;
+                filer.reweigh(&collection, &committed(Hold::Scan)?, &arrivals, &exposed)?;
             }
             exposed
                 .into_iter()
@@ -393,7 +400,7 @@ impl<'a> Writer<'a> {
         log: Vec<Change>,
         ended: &FxHashMap<GranuleId, tree::Kind>,
     ) -> Result<()> {
-        let (fresh, time) = (mem::take(&mut self.fresh), now());
+        let time = now();
         let Some(filer) = self.state.as_ref().filter(|_| !log.is_empty()) else { return Ok(()) };
         self.committer.wait()?;
         let (snapshot, mut known) =
@@ -403,7 +410,7 @@ impl<'a> Writer<'a> {
             let subject = match (known.entry(id), filer.tree.granule(id)) {
                 (Entry::Occupied(entry), _) => entry.into_mut(),
                 (Entry::Vacant(entry), Some(granule)) if id != GranuleId::ROOT => {
-                    entry.insert((Some(granule.kind), caption(granule, &fresh, &snapshot)?))
+                    entry.insert((Some(granule.kind), caption(granule, &self.fresh, &snapshot)?))
                 }
                 (Entry::Vacant(entry), root) => {
                     entry.insert((root.map(|root| root.kind).or(ended.get(&id).copied()), None))

@@ -8,7 +8,8 @@ use crate::{
 };
 
 /// Words that mark a clause as a credit rather than news: wherever they stand, or at its end.
-const CREDITS: [&str; 14] = [
+const CREDITS: [&str; 15] = [
+    "日报道",
     "记者",
     "通讯员",
     "编辑",
@@ -67,7 +68,7 @@ pub fn read(
     let mut clauses = Vec::new();
     for (sample, document) in samples.iter().enumerate() {
         let title = document.title.as_deref().unwrap_or_default();
-        let body = super::body(&document.text, title);
+        let body = super::gist::after_dateline(super::body(&document.text, title));
         let parts = [(true, title), (false, body)]
             .map(|(in_title, part)| (in_title, &part[..part.floor_char_boundary(window)]));
         for (in_title, written) in parts

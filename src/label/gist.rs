@@ -16,13 +16,20 @@ const ROOMY: usize = 200;
 /// The lead is among this many first sentences.
 const OPENING: usize = 8;
 
-/// The first whole sentence of a body, without its dateline, and the next if both are short.
-pub fn gist(body: &str) -> Option<String> {
+/// A text from after its dateline and byline, if it starts with any.
+pub(super) fn after_dateline(text: &str) -> &str {
     static DATELINE: LazyLock<Regex> = LazyLock::new(|| {
         let chinese = r"[^，。]{0,24}?(?:[日0-9报网社端] ?(?:专?电|讯|消息)(?:\s*[(（][^()（）]{0,40}[)）]|[\s：:，])|[网社][^，。]{0,8}月[0-9]+日电)";
         let english = r"[A-Z][A-Za-z .,'-]{2,40}[0-9]{0,2} \([A-Za-z ]+\) ?[-—–]+";
-        Regex::new(&format!(r"^\s*(?:{chinese}|{english})\s*")).expect("it is a constant")
+        let byline = r"[(（][^()（）]{0,24}[)）]";
+        Regex::new(&format!(r"^\s*(?:{chinese}|{english})?\s*(?:{byline}\s*)?"))
+            .expect("it is a constant")
     });
+    &text[DATELINE.find(text).map_or(0, |found| found.end())..]
+}
+
+/// The first whole sentence of a body, without its dateline, and the next if both are short.
+pub fn gist(body: &str) -> Option<String> {
     let whole = |sentence: &String| {
         let end = sentence.trim_end_matches(['”', '’', '"', '\'', '」', ')', '）']);
         let caption = ["图为", "资料图", "编者按"].iter().any(|mark| sentence.contains(mark));
@@ -32,7 +39,7 @@ pub fn gist(body: &str) -> Option<String> {
     };
     let cleaned = sentences(body)
         .take(OPENING)
-        .map(|at| DATELINE.replace(&body[at], "").split_whitespace().join(" "));
+        .map(|at| after_dateline(&body[at]).split_whitespace().join(" "));
     let mut cleaned = cleaned.skip_while(|sentence| !whole(sentence));
     let first = cleaned.next()?;
     let open_quote = first.matches('“').count() > first.matches('”').count();

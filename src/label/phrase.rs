@@ -48,6 +48,12 @@ impl<'a> Use<'a> {
             if !gaps.contains(&gap) {
                 return None;
             }
+            // A figure belongs with its unit: not the 17 of 震源深度17公里.
+            let measures = word.text.starts_with(|c: char| c.is_ascii_digit())
+                && clause.written[word.at.end..].starts_with(is_han);
+            if !leftwards && measures && inner.text.starts_with(is_han) && !is_piece(inner) {
+                return None;
+            }
             let bridged = words.len() > self.words.len() + 1;
             // Before a word, 中 is China as often as it is "in".
             if (word.content || leftwards && word.text == "中")

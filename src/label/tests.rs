@@ -63,3 +63,11 @@ fn traditional_and_full_width_spellings_are_kept() {
     let sample = Document { text: "Two Companies, 一家".into(), ..Document::default() };
     assert_eq!(written_form("compani", &[sample]).as_deref(), Some("Companies"));
 }
+
+#[test]
+fn a_gist_starts_after_the_byline() {
+    let sentence = "屿宁港的三号码头今天上午重新开放，首批渔船已经出海。";
+    for credit in ["", "（本报记者）", "屿宁网5月21日电 (本报记者)"] {
+        assert_eq!(gist(&format!("{credit}{sentence}")).as_deref(), Some(sentence));
+    }
+}

@@ -24,6 +24,8 @@ pub struct Extent {
     pub until: Option<Bound>,
     /// Only the documents that this admits, as in a [`Search`](crate::Search).
     pub query: String,
+    /// Only this document and those filed after it.
+    pub from: DocId,
 }
 
 impl Extent {
@@ -44,7 +46,7 @@ impl Extent {
         &self,
         view: &'a View,
     ) -> Result<impl Iterator<Item = (DocId, &'a DocMeta)> + use<'a>> {
-        let top = view.resolve(self.id)?;
+        let (top, from) = (view.resolve(self.id)?, self.from);
         let admitted = match self.query.trim() {
             "" => None,
             query => Some(
@@ -53,10 +55,9 @@ impl Extent {
                     .ids,
             ),
         };
-        Ok(view
-            .snapshot
-            .members(top)
-            .filter(move |(id, _)| admitted.as_ref().is_none_or(|admitted| admitted[id.index()])))
+        Ok(view.snapshot.members(top).filter(move |(id, _)| {
+            *id >= from && admitted.as_ref().is_none_or(|admitted| admitted[id.index()])
+        }))
     }
 
     /// The documents of the branch that the period leaves out for having no date.

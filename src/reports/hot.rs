@@ -107,8 +107,10 @@ impl GetHot {
                 sample.features = sample.vectors.iter().map(|vector| features.of(vector)).collect();
             }
             let (mut topics, all) = (Vec::<HotTopic>::new(), window.coverage(view.snapshot.docs()));
-            for Story { cluster, granule, topic, counted } in searched.stories(view).take(self.top)
-            {
+            for Story { cluster, granule, topic, counted } in searched.stories(view) {
+                if topics.len() >= self.top {
+                    break;
+                }
                 let coverage = match topic {
                     Some(topic) => {
                         window.coverage(view.snapshot.members(topic).filter(|(id, _)| {
@@ -126,6 +128,10 @@ impl GetHot {
                 };
                 // As in the paper, a word stands for one topic, unless that leaves too few.
                 let mut words = searched.words(view, &cluster, topic)?;
+                // With no story behind it, a phrase or two is no topic.
+                if topic.is_none() && words.len() < FEWEST_WORDS {
+                    continue;
+                }
                 let is_free =
                     |word: &String| !topics.iter().any(|hotter| hotter.words.contains(word));
                 if words.iter().filter(|word| is_free(word)).count() >= FEWEST_WORDS {

@@ -53,5 +53,5 @@ pub use window::Window;
 pub use crate::{
     index::Progress,
     tree::Kind,
-    view::{Headline, Row, Summary},
+    view::{Headline, Labels, Row, Summary},
 };

@@ -5,12 +5,12 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    document::{DocId, GranuleId, Id, Time},
+    document::{DocId, GranuleId, Time},
     error::{Error, Result},
     index::Indexer,
     search::Query,
     settings::Settings,
-    store::Hold,
+    store::{Change, Hold},
     view::View,
 };
 
@@ -76,8 +76,8 @@ pub struct Alert {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Feed {
     last: u64,
-    /// Each subject, and the last document that it has been tried on.
-    tried: Vec<(Track, DocId)>,
+    /// Each subject, with the last document and the last log entry that it has been tried on.
+    tried: Vec<(Track, DocId, u64)>,
     raised: Vec<(u64, String, Option<GranuleId>, DocId)>,
 }
 
@@ -208,31 +208,45 @@ impl GetAlerts {
     }
 }
 
+fn edited_after(view: &View, seq: u64) -> Result<FxHashSet<DocId>> {
+    let edit = |change| if let Change::Updated(id, _) = change { Some(id) } else { None };
+    view.snapshot.log_after(seq).filter_map_ok(|entry| edit(entry.change)).collect()
+}
+
 impl Feed {
-    /// A new match raises an alert unless its story, as it now is, has an earlier one. So merging,
+    /// A new or edited match raises an alert unless its story, as it now is, has an earlier one. So merging,
     /// splitting and reprinting raise none.
     fn raise(mut self, view: &View, subjects: Vec<Track>) -> Result<Self> {
-        let (last, mut fresh) = (DocId(view.snapshot.meta.last_document), Vec::new());
-        let tried = std::mem::take(&mut self.tried);
+        let (meta, mut fresh, mut tried) = (&view.snapshot.meta, Vec::new(), Vec::new());
         for subject in subjects {
-            let mut through =
-                tried.iter().find(|old| old.0 == subject).map_or(DocId(0), |old| old.1);
-            if through < last
+            let old =
+                self.tried.iter().position(|old| old.0 == subject).map(|at| self.tried.remove(at));
+            let (mut through, mut seq) = old.map_or((DocId(0), 0), |old| (old.1, old.2));
+            if seq < meta.last_entry
                 && let Some((_, found)) = subject.matches(view)?
             {
-                let mut seen = FxHashSet::default();
-                for id in found {
-                    let topic = view.snapshot.topic(view.doc(id)?.place.granule);
-                    if seen.insert(topic.map_or(Id::Document(view.original(id)), Id::Granule))
-                        && id > through
-                    {
-                        fresh.push((id, subject.name.clone(), topic));
+                let mut edited =
+                    if seq > 0 { edited_after(view, seq)? } else { FxHashSet::default() };
+                for (.., id) in self.raised.iter().filter(|alert| alert.1 == subject.name) {
+                    edited.remove(id);
+                }
+                let stories = found.into_iter().into_group_map_by(|id| {
+                    let topic = view
+                        .snapshot
+                        .doc(*id)
+                        .and_then(|doc| view.snapshot.topic(doc.place.granule));
+                    topic.ok_or(view.original(*id))
+                });
+                for (story, ids) in stories {
+                    if ids.iter().all(|id| *id > through || edited.contains(id)) {
+                        fresh.push((ids[0], subject.name.clone(), story.ok()));
                     }
                 }
-                through = last;
+                (through, seq) = (DocId(meta.last_document), meta.last_entry);
             }
-            self.tried.push((subject, through));
+            tried.push((subject, through, seq));
         }
+        self.tried = tried;
         for (id, subject, topic) in fresh.into_iter().sorted() {
             self.last += 1;
             self.raised.push((self.last, subject, topic, id));

@@ -9,6 +9,7 @@ use crate::{
     document::{DAY, DocId, Id},
     error::Result,
     index::Indexer,
+    text::Wording,
     view::{Headline, Summary, View},
 };
 
@@ -55,7 +56,8 @@ pub struct Moment {
     pub event: Option<Summary>,
     /// The one document, from the period, whose date and headline are its line.
     pub headline: Headline,
-    /// Its first report, if that is in the period; otherwise the same as `headline`.
+    /// Its first report, if that is in the period and plainly of the same happening; otherwise the
+    /// same as `headline`.
     pub first: Headline,
     /// Its documents in the period, reprints included.
     pub documents: usize,
@@ -125,7 +127,8 @@ fn moment(view: &View, (id, reports): &Reports) -> Result<Moment> {
     let line = typical.find(|&&doc| breaking.clone().any(|report| report.1 == doc));
     let headline = view.headline(line.copied().unwrap_or(earliest))?;
     let began_here = event.and_then(|event| event.span).is_some_and(|span| span.first == start);
-    let first = if began_here { first } else { headline.clone() };
+    let same = began_here && Wording::tell_the_same([&first.headline, &headline.headline]);
+    let first = if same { first } else { headline.clone() };
     Ok(Moment { event: Some(view.summary(id)?), headline, first, documents })
 }
 

@@ -144,8 +144,8 @@ impl Store {
         Ok(Batch::after(&self.read()?.meta))
     }
 
-    /// Returns once the batch is on the disk. Queries see all of it or none.
-    pub fn commit(&self, batch: Batch) -> Result<()> {
+    /// Returns once the batch is on the disk. Queries see all of it or none, from when `visible` is called.
+    pub fn commit(&self, batch: Batch, visible: impl FnOnce()) -> Result<()> {
         let Batch {
             meta,
             mut writes,
@@ -187,6 +187,7 @@ impl Store {
             catalog.meta = meta;
             catalog.apply(page);
         })?;
+        visible();
         drop((writes, indexed));
         // A draft is synced once, when it is published.
         if self.current.get().is_some() {

@@ -131,7 +131,7 @@ proptest! {
         for commit in 1..=commits {
             let mut batch = store.begin().unwrap();
             model.change(&mut batch, &mut random);
-            store.commit(batch).unwrap();
+            store.commit(batch, || ()).unwrap();
             store.tidy().unwrap();
             model.assert_catalog(&store.read().unwrap());
             if commit % 10 == 0 {

@@ -95,3 +95,11 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn only_headlines_of_one_happening_tell_the_same() {
+    let same = |a, b| Wording::tell_the_same([a, b]);
+    assert!(same("屿宁市体育馆屋顶坍塌", "屿宁市体育馆坍塌 3人被困"));
+    assert!(!same("港务局5月16日投放30艘拖轮", "港务局5月17日投放25艘拖轮"));
+    assert!(!same("市长突访屿宁 看望渔民", "市长年内第三次出席芯片展会"));
+}

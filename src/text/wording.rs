@@ -71,6 +71,19 @@ impl Wording {
         ours.intersection(&theirs).count() * SHARED_HEADLINE >= ours.len().min(theirs.len())
     }
 
+    /// Whether two headlines plainly tell of one happening: they have much in common, and their figures do not clash.
+    pub fn tell_the_same(headlines: [&str; 2]) -> bool {
+        let [a, b] = headlines.map(|text| Self { headline: units::cut(text), body: Vec::new() });
+        let states = |own: &Self, rival: &Self| {
+            let mut figures = own
+                .headline
+                .iter()
+                .filter(|unit| matches!(unit.kind, Kind::Figure | Kind::Date(_)));
+            figures.any(|figure| !hashes(&rival.headline).contains(&figure.hash))
+        };
+        a.shares_headline(&b) && !(states(&a, &b) && states(&b, &a))
+    }
+
     pub fn relation(&self, other: &Self) -> Relation {
         self.by_headlines(other).unwrap_or_else(|| self.by_bodies(other))
     }

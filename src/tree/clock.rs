@@ -53,6 +53,11 @@ impl Clock {
         at
     }
 
+    /// The busy days that go by in a day, over the three before a time; 0 for NaN.
+    pub fn pace(&self, day: f32) -> f32 {
+        ((self.read(day) - self.read(day - 3.0)) / 3.0).max(0.0)
+    }
+
     /// The busy days that have gone by at a time in days. NaN stays NaN.
     pub fn read(&self, day: f32) -> f32 {
         let offset = (day - self.first as f32).clamp(0.0, self.days.len() as f32);

@@ -6,22 +6,19 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{
     Kind, ROOT, Reason, Scratch, Tree,
-    level::SHORT,
     modularity::{COLUMNS, Graph, Unit},
     similarity::{SAMPLE, spread},
     structure::Group,
 };
 use crate::{
     document::{DocId, GranuleId},
-    vector::SENSES,
+    vector::Vector,
 };
 
 /// The documents from which the top-level themes are found, and lower ones. The rest are then dealt among them.
 const TOP_SAMPLE: u32 = 6000;
 const LOWER_SAMPLE: u32 = 1500;
 const LARGE_SHARE: usize = 8;
-/// Senses count this much more in themes, which would otherwise follow the languages.
-const SENSE_EMPHASIS: f32 = 2.0;
 
 /// A topic or a loose document, somewhere under the theme being examined.
 #[derive(Clone)]
@@ -33,7 +30,7 @@ pub(super) struct Item {
     pub branch: Option<GranuleId>,
     pub size: u32,
     /// The documents that it counts as in finding the communities; 0 if it is not in the sample.
-    weight: f32,
+    pub weight: f32,
     /// Whether a person's decision keeps it in its branch.
     pub fixed: bool,
     /// None if it is like no other.
@@ -150,7 +147,7 @@ impl Tree {
     /// Short texts have few links each, so more of them are needed, and cost less.
     fn has_short_texts(&self, items: &[Item]) -> bool {
         items.iter().map(|item| self.docs[item.sample[0]].vector.len()).sum::<usize>()
-            < SHORT * items.len()
+            < Vector::SHORT * items.len()
     }
 
     /// Adds an item as its weakly attached documents, one by one, and the core that remains. Only a
@@ -175,9 +172,9 @@ impl Tree {
         };
         // A story that is much of the collection is no accident of rare words, however short its texts.
         let large = members.len() * LARGE_SHARE > self.nodes[ROOT].record.distinct as usize;
-        let terms = |doc: DocId| if large { SHORT } else { self.docs[doc].vector.len() };
+        let shortness = |doc: DocId| if large { 0.0 } else { self.docs[doc].vector.shortness() };
         let is_weak = |&doc: &DocId| {
-            fit(doc).max(0.0) < self.params.firm(members.len() - 1, terms(doc))
+            fit(doc).max(0.0) < self.params.firm(members.len() - 1, shortness(doc))
                 && self.is_free(doc)
                 && self.copies(doc) == 1
         };
@@ -209,19 +206,22 @@ impl Tree {
         }
         let sample: Vec<usize> = (0..items.len()).filter(|&at| items[at].weight > 0.0).collect();
         let documents: f32 = items.iter().map(|item| item.weight).sum();
-        let unit = |scratch: &mut Scratch, item: &Item| Unit {
-            share: item.weight / documents,
-            home: homes
-                .iter()
-                .position(|&id| Some(id) == item.branch)
-                .filter(|_| warm || item.fixed),
-            fixed: item.fixed,
-            ..self.unit(scratch, item)
+        let centres = self.centres(items);
+        let unit = |scratch: &mut Scratch, item: &Item| {
+            let mut unit = self.unit(scratch, item);
+            self.add_subjects(&mut unit, item, &centres);
+            let home = homes.iter().position(|&id| Some(id) == item.branch);
+            Unit {
+                share: item.weight / documents,
+                home: home.filter(|_| warm || item.fixed),
+                fixed: item.fixed,
+                ..unit
+            }
         };
         let mut units: Vec<Unit> = sample.iter().map(|&at| unit(scratch, &items[at])).collect();
         let terms = Self::number_shared_terms(scratch, &units);
         units.iter_mut().for_each(|unit| Self::renumber(scratch, unit));
-        let mut graph = Graph::new(units, terms);
+        let mut graph = Graph::new(units, terms, self.has_short_texts(items));
         let partition = graph.communities(theme == ROOT);
         let groups = partition.communities() as u32;
         for (at, item) in items.iter_mut().enumerate().filter(|_| groups > 1) {
@@ -244,25 +244,13 @@ impl Tree {
     }
 
     fn unit(&self, scratch: &mut Scratch, item: &Item) -> Unit {
-        let emphasis = |term| if term < SENSES { SENSE_EMPHASIS } else { 1.0 };
         if let [doc] = item.sample[..] {
-            return Unit {
-                terms: self.docs[doc]
-                    .vector
-                    .iter()
-                    .map(|(term, weight)| (term, weight * emphasis(term)))
-                    .collect(),
-                ..Unit::default()
-            };
+            return Unit { terms: self.docs[doc].vector.iter().collect(), ..Unit::default() };
         }
         self.set_query(scratch, &item.sample);
         let size = item.weight.max(1.0);
         Unit {
-            terms: scratch
-                .query
-                .entries()
-                .map(|(term, weight)| (term, weight * size * emphasis(term)))
-                .collect(),
+            terms: scratch.query.entries().map(|(term, weight)| (term, weight * size)).collect(),
             inner: scratch.query.cohesion() * size * (size - 1.0),
             ..Unit::default()
         }

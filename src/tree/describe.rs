@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{
-    Kind, ROOT, Scratch, Tree,
+    Kind, ROOT, Scratch, Second, Tree,
     similarity::{Centroid, heaviest, ranked, spread},
 };
 use crate::{
@@ -18,6 +18,8 @@ const EXEMPLARS: usize = 12;
 const SAMPLE: usize = 256;
 /// The size up to which a story counts in full towards its theme's keywords.
 const FULL_VOICE: usize = 9;
+/// A theme is described in a second language that has over one in this many of its texts.
+const SECOND_LANGUAGE: usize = 10;
 const PROFILE_TERMS: usize = 192;
 /// A profile is made again, or a description, when one part in this many of its granule has changed.
 const STALE_PROFILE: u32 = 3;
@@ -69,7 +71,13 @@ impl Tree {
     pub(super) fn outdate_lost_words(&mut self, vocabulary: &Vocabulary) {
         let lost = |word: &String| vocabulary.id(word).is_none_or(|term| vocabulary.df(term) == 0);
         for id in self.nodes.ids() {
-            if self.nodes[id].record.keywords.iter().any(lost) {
+            let record = &self.nodes[id].record;
+            if record
+                .keywords
+                .iter()
+                .chain(record.second.iter().flat_map(|second| &second.keywords))
+                .any(lost)
+            {
                 self.outdate(id);
             }
         }
@@ -161,7 +169,11 @@ impl Tree {
                 self.docs.get(doc).is_some_and(|doc| self.is_within(doc.place.granule, id))
             };
             if record.undescribed.saturating_mul(STALE_DESCRIPTION) < record.distinct
-                && record.exemplars.iter().all(inside)
+                && record
+                    .exemplars
+                    .iter()
+                    .chain(record.second.iter().flat_map(|second| &second.exemplars))
+                    .all(inside)
             {
                 continue;
             }
@@ -175,12 +187,29 @@ impl Tree {
                 Kind::Theme => self.subject_mean(scratch, id),
                 _ => self.sample_mean(scratch, id),
             };
-            let above =
-                parents.get(&parent).or(scratch.profiles.get(&parent)).filter(|_| id != ROOT);
-            let keywords = self.keywords(scratch, above, vocabulary);
-            let exemplars = self.exemplars(scratch, id, &sample);
+            let (chinese, others): (Vec<_>, Vec<_>) =
+                sample.iter().partition(|&&doc| self.docs[doc].vector.chinese);
+            let second_is_chinese = chinese.len() < others.len();
+            let (first, second) =
+                if second_is_chinese { (others, chinese) } else { (chinese, others) };
+            let least =
+                if self.kind(id) == Kind::Theme { sample.len() / SECOND_LANGUAGE } else { 0 };
+            let mixed = second.len() > least;
+            let mut describe = |sample: &[DocId]| {
+                if mixed {
+                    scratch.other.set(sample.iter().map(|&doc| &self.docs[doc]), &self.clock);
+                }
+                let above =
+                    parents.get(&parent).or(scratch.profiles.get(&parent)).filter(|_| id != ROOT);
+                (self.keywords(scratch, above, vocabulary), self.exemplars(scratch, id, sample))
+            };
+            let (keywords, exemplars) = describe(if mixed { &first } else { &sample });
+            let second = mixed.then(|| describe(&second));
             let record = &mut self.nodes[id].record;
             (record.keywords, record.exemplars, record.undescribed) = (keywords, exemplars, 0);
+            record.second = second.map(|(keywords, exemplars)| {
+                Box::new(Second { chinese: second_is_chinese, keywords, exemplars })
+            });
         }
     }
 

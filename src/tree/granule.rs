@@ -92,6 +92,8 @@ pub struct Granule {
     pub keywords: Vec<String>,
     /// Typical documents, the centre first.
     pub exemplars: Vec<DocId>,
+    /// Where it has both languages, those two are of the commoner, and these of the other.
+    pub second: Option<Box<Second>>,
     /// The name that a person gave it.
     pub name: Option<String>,
     /// The last document when it was named. In a split, the name goes with most of those up to this.
@@ -104,6 +106,17 @@ pub struct Granule {
     pub unexamined: u32,
     /// The same, since its keywords and exemplars were chosen.
     pub undescribed: u32,
+}
+
+/// What describes a granule in its second language.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Second {
+    /// Whether that is Chinese.
+    pub chinese: bool,
+    /// As a granule's.
+    pub keywords: Vec<String>,
+    /// As a granule's.
+    pub exemplars: Vec<DocId>,
 }
 
 impl Granule {

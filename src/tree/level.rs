@@ -15,6 +15,8 @@ pub(super) struct Level {
     doubt: f32,
     /// The least similarity at which two single documents join.
     pub pair: f32,
+    /// What the thresholds rise by for the smallest groups: see [`Self::at_pace`].
+    crowding: f32,
     /// The factor for two documents whose names differ.
     strangers: f32,
     fade: Fade,
@@ -38,18 +40,22 @@ struct Decay {
     half: f32,
 }
 
-const STORY_BY_CLOCK: Decay = Decay { floor: 0.18, half: 1.65 };
+const STORY_BY_CLOCK: Decay = Decay { floor: 0.0, half: 3.3 };
 const STORY_BY_DAYS: Decay = Decay { floor: 0.75, half: 30.0 };
+/// The busier the time, the more texts are alike by chance. At its busiest, the threshold of two
+/// rises by this multiple.
+const CROWDING: f32 = 2.5;
+/// For groups, that falls with this power of their pairs.
+const CROWDING_FALL: f32 = 0.65;
 /// Across the languages only senses are shared, which are a fifth of a vector and agree only in part.
 /// This makes up for that. They are vaguer than words, so time must agree more closely, and texts
 /// with no date count as this many days apart.
-const TRANSLATED: f32 = 8.0;
+const TRANSLATED: f32 = 9.0;
 const TRANSLATED_BY_DAYS: Decay = Decay { floor: 0.0, half: 80.0 };
 const UNDATED_GAP: f32 = 320.0;
-/// A text with fewer terms than this is short.
-pub(super) const SHORT: usize = 30;
+
 /// The standard deviation of a happening's reports, in days.
-const HAPPENING_DAYS: f32 = 1.1;
+const HAPPENING_DAYS: f32 = 1.2;
 /// A stray report of such a story is often a later copy, or misdated. While the clock has run less
 /// than this, it keeps this share.
 const QUIET_GAP: f32 = 0.5;
@@ -61,6 +67,7 @@ pub(super) struct Setting {
     pub day: f32,
     /// By the tree's [`Clock`](super::clock::Clock).
     pub clock: f32,
+
     pub names: Names,
     pub chinese: bool,
 }
@@ -75,11 +82,12 @@ pub(super) struct Cohesion {
 impl Params {
     pub(super) fn topics(&self) -> Level {
         self.adjust(Level {
-            threshold: 0.05,
+            threshold: 0.048,
             relative: 0.41,
-            doubt: 2.0,
+            doubt: 1.6,
             pair: 0.1,
-            strangers: 0.35,
+            crowding: 0.0,
+            strangers: 0.28,
             fade: Fade::Story,
             local: false,
         })
@@ -94,11 +102,11 @@ impl Params {
     pub(super) fn events_within(&self, one_burst: bool) -> Level {
         self.adjust(Level { fade: if one_burst { Fade::Echo } else { Fade::Happening }, ..EVENTS })
     }
-    /// The mean cosine with the `others` of its topic below which a document of so many
-    /// `terms` has a say of its own in its theme.
-    pub(super) fn firm(&self, others: usize, terms: usize) -> f32 {
+    /// The mean cosine with the `others` of its topic below which a document of some
+    /// `shortness` has a say of its own in its theme.
+    pub(super) fn firm(&self, others: usize, shortness: f32) -> f32 {
         // Two short texts that share one rare word have a high cosine, and may share nothing else.
-        let shortness = (1.0 - terms as f32 / SHORT as f32).max(0.0);
+
         if self.release {
             (0.16 + 0.2 / others as f32 + 0.9 * shortness) * self.granularity
         } else {
@@ -117,10 +125,11 @@ impl Params {
 }
 
 const EVENTS: Level = Level {
-    threshold: 0.05,
-    relative: 0.25,
-    doubt: 0.3,
+    threshold: 0.04,
+    relative: 0.39,
+    doubt: 0.8,
     pair: 0.08,
+    crowding: 0.0,
     strangers: 1.0,
     fade: Fade::Happening,
     local: true,
@@ -137,6 +146,21 @@ impl Level {
         // Near 1, not even two halves of one story would be as like each other as themselves.
         let relative = (self.relative * by).min(0.8);
         Self { threshold: self.threshold * by, pair: self.pair * by, relative, ..self }
+    }
+
+    /// For documents of a time with this [pace](super::clock::Clock::pace).
+    pub fn at_pace(self, pace: f32) -> Self {
+        Self {
+            crowding: if matches!(self.fade, Fade::Story) { CROWDING * pace } else { 0.0 },
+            ..self
+        }
+    }
+
+    /// The least similarity of two groups of these sizes. A mean of few pairs may rest on one chance word.
+    pub fn least(self, a: usize, b: usize) -> f32 {
+        let pairs = (a * b).max(1) as f32;
+        (self.threshold + (self.pair - self.threshold) / pairs)
+            * (1.0 + self.crowding / pairs.powf(CROWDING_FALL))
     }
 
     /// The factor by which two documents' cosine is multiplied.
@@ -168,8 +192,6 @@ impl Level {
             let others = group.size.saturating_sub(1) as f32;
             group.cohesion * others / (others + self.doubt)
         };
-        // A mean of few pairs may rest on one chance word.
-        let least = self.threshold + (self.pair - self.threshold) / (a.size * b.size).max(1) as f32;
-        least.max(self.relative * (trusted(a) * trusted(b)).sqrt())
+        self.least(a.size, b.size).max(self.relative * (trusted(a) * trusted(b)).sqrt())
     }
 }

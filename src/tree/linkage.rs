@@ -12,7 +12,7 @@ const STRETCH: usize = 300;
 const OPEN: usize = 12;
 
 /// Added to a story's size in weighing rarity: in a small one, the shared words are the happening.
-const RARITY_SMOOTHING: f32 = 30.0;
+const RARITY_SMOOTHING: f32 = 16.0;
 
 /// The cosines of all pairs of some documents.
 pub(super) struct Pairs {
@@ -54,7 +54,9 @@ impl Tree {
         let mut clusters: Vec<Vec<DocId>> = Vec::new();
         let mut open: Vec<usize> = Vec::new();
         for stretch in documents.chunks(stretch.max(1)) {
-            let matrix = self.pairs(scratch, stretch, level).damped(level);
+            let pairs = self.pairs(scratch, stretch, level);
+            let level = level.at_pace(self.clock.pace(pairs.settings[stretch.len() / 2].day));
+            let matrix = pairs.damped(level);
             let mut reached = Vec::new();
             for part in agglomerate(matrix, stretch.len(), level) {
                 let part: Vec<DocId> = part.into_iter().map(|i| stretch[i]).collect();

@@ -57,6 +57,7 @@ pub fn mend(
         let (distinct, size, times) = tallies.remove(id).unwrap_or_default();
         (granule.size, granule.distinct, granule.span) =
             (size, distinct.len() as u32, times.span());
+        granule.second = None;
         granule.exemplars.retain(|doc| distinct.binary_search(doc).is_ok());
         if granule.exemplars.is_empty() {
             granule.exemplars.extend(distinct.first());

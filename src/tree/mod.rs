@@ -30,6 +30,7 @@ mod scratch;
 mod settle;
 mod similarity;
 mod structure;
+mod subjects;
 mod themes;
 mod topics;
 
@@ -42,7 +43,7 @@ use rustc_hash::FxHashMap;
 
 pub use check::check;
 pub use correct::Correction;
-pub use granule::{Granule, Kind, Place, Span, State};
+pub use granule::{Granule, Kind, Place, Second, Span, State};
 pub use membership::Former;
 pub use mend::mend;
 pub use operation::{Op, Operation, Reason};

@@ -9,7 +9,11 @@ const SWEEPS: usize = 8;
 const ROUNDS: usize = 8;
 /// The range of the resolution.
 const MIN_RESOLUTION: f32 = 1.1;
-const MAX_RESOLUTION: f32 = 1.5;
+const MAX_RESOLUTION: f32 = 1.4;
+/// The resolution at which a theme that is too wide is pressed to come apart.
+const PRESSED: f32 = 1.5;
+/// Short texts have few links, and so sharper communities.
+const MAX_RESOLUTION_OF_SHORT: f32 = 1.9;
 /// The least rise in modularity for which themes are split and merged.
 const MARGIN: f32 = 0.001;
 /// Halves whose links exceed chance by this share of all links are not worth trying apart.
@@ -38,10 +42,11 @@ pub(super) struct Graph {
     pub terms: usize,
     total: f32,
     resolution: f32,
+    max_resolution: f32,
 }
 
 impl Graph {
-    pub fn new(mut units: Vec<Unit>, terms: usize) -> Self {
+    pub fn new(mut units: Vec<Unit>, terms: usize, short_texts: bool) -> Self {
         // Documents in the commonest words are linked to everything, and would decide every theme.
         let per_document =
             measure(&mut units, terms) / units.iter().map(|unit| unit.share).sum::<f32>();
@@ -51,7 +56,8 @@ impl Graph {
             unit.inner *= scale * scale;
         }
         let total = measure(&mut units, terms).max(f32::MIN_POSITIVE);
-        Self { units, terms, total, resolution: 1.0 }
+        let max_resolution = if short_texts { MAX_RESOLUTION_OF_SHORT } else { MAX_RESOLUTION };
+        Self { units, terms, total, resolution: 1.0, max_resolution }
     }
 
     /// The links that chance would put between two things of these degrees.
@@ -76,8 +82,7 @@ impl Graph {
         let mut random = fastrand::Rng::with_seed(self.units.len() as u64);
         let mut attempts = if top { 3 } else { 1 };
         for _ in 0..ROUNDS {
-            let least =
-                if !top && partition.communities() < 2 { MAX_RESOLUTION } else { MIN_RESOLUTION };
+            let least = if !top && partition.communities() < 2 { PRESSED } else { MIN_RESOLUTION };
             // Halving everything and merging again escapes what no single move or split would.
             let mut trial = partition.clone();
             let mut columns: Vec<usize> =
@@ -115,7 +120,7 @@ impl Graph {
         let (inside, outside) = (found / chance, (1.0 - found) / (1.0 - chance));
         let mean = (inside - outside) / (inside.ln() - outside.ln());
         if mean.is_finite() && partition.communities() > 1 {
-            (0.8 * mean).clamp(MIN_RESOLUTION, MAX_RESOLUTION)
+            (0.8 * mean).clamp(MIN_RESOLUTION, self.max_resolution)
         } else {
             MIN_RESOLUTION
         }

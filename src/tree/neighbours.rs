@@ -155,8 +155,9 @@ impl Tree {
         level: Level,
         least: f32,
     ) -> Option<(Group, f32)> {
+        let level = scratch.query.paced(level, &self.clock);
         let joins = |(group, similarity): &(Group, f32)| {
-            self.members(group).len() > 1 || *similarity >= level.pair
+            *similarity >= level.least(1, self.members(group).len())
         };
         self.matches(scratch, groups, level, least).into_iter().find(joins)
     }

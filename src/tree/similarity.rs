@@ -83,6 +83,13 @@ impl Centroid {
         }
     }
 
+    /// A level for the time of its documents.
+    pub fn paced(&self, level: Level, clock: &Clock) -> Level {
+        level.at_pace(
+            self.settings.get(self.settings.len() / 2).map_or(0.0, |middle| clock.pace(middle.day)),
+        )
+    }
+
     /// The mean cosine of its documents with each other.
     pub fn cohesion(&self) -> f32 {
         let square: f32 = self.entries().map(|(_, weight)| weight * weight).sum();

@@ -128,9 +128,9 @@ impl Tree {
 
     /// Merges a topic with those like it, in any branch. Returns the one that remains.
     fn generalize(&mut self, scratch: &mut Scratch, mut topic: GranuleId) -> GranuleId {
-        let level = self.params.topics();
         loop {
             self.set_query_to(scratch, topic);
+            let level = scratch.query.paced(self.params.topics(), &self.clock);
             let own = scratch.query.cohesion_at(self.nodes[topic].documents.len(), level);
             let near = self.neighbours(scratch, topic);
             let stories = near.iter().filter_map(|&doc| self.story_of(doc));
@@ -184,7 +184,7 @@ impl Tree {
             || similarity
                 >= self.params.firm(
                     self.members(&a).len() + self.members(&b).len() - 1,
-                    self.docs[self.members(&a)[0]].vector.len(),
+                    self.docs[self.members(&a)[0]].vector.shortness(),
                 )
     }
 

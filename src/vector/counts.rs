@@ -57,6 +57,11 @@ impl Counts {
         self.counted.iter().copied()
     }
 
+    /// The count of one term.
+    pub fn of(&self, term: TermId) -> Option<Count> {
+        Some(self.counted[self.counted.binary_search_by_key(&term, |count| count.term).ok()?])
+    }
+
     /// The number of distinct terms.
     pub fn len(&self) -> usize {
         self.counted.len()

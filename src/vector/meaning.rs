@@ -4,7 +4,8 @@
 use super::{TermId, Vector, Vocabulary};
 use crate::text::WordHash;
 
-/// In order of a term's hash: the low four bytes of that, and two of its sense, little-endian.
+/// In order of a term's hash: the low four bytes of that and two of its sense, little-endian, and
+/// then its subject, at four bits a component.
 static TABLE: &[u8] = include_bytes!("meaning.bin");
 /// Hashes are spread evenly, so a term's entry is within this many of where its own suggests.
 const DRIFT: usize = 512;
@@ -17,14 +18,27 @@ const SENSE_SHARE: f32 = 0.2;
 /// Senses count in full from this squared weight, so that one known word does not stand for a text.
 const WELL_KNOWN: f32 = 0.3;
 
-/// What a term shares with its synonyms and translations; 0 for nothing.
-pub(super) fn sense(term: WordHash) -> u16 {
-    let (entries, hash) = (TABLE.as_chunks::<6>().0, term.bits() as u32);
+/// The components of a [`Subject`].
+pub const COMPONENTS: usize = 64;
+/// What a text is broadly about, whatever its language: the direction of the sum of its words' vectors.
+pub type Subject = [i8; COMPONENTS];
+
+type Entry = [u8; 6 + COMPONENTS / 2];
+
+fn key(&[a, b, c, d, ..]: &Entry) -> u32 {
+    u32::from_le_bytes([a, b, c, d])
+}
+
+fn entry(term: WordHash) -> Option<&'static Entry> {
+    let (entries, hash) = (TABLE.as_chunks().0, term.bits() as u32);
     let guess = ((u64::from(hash) * entries.len() as u64) >> 32) as usize;
     let near = &entries[guess.saturating_sub(DRIFT)..entries.len().min(guess + DRIFT)];
-    let found =
-        near.binary_search_by_key(&hash, |&[a, b, c, d, ..]| u32::from_le_bytes([a, b, c, d]));
-    found.map_or(0, |at| u16::from_le_bytes([near[at][4], near[at][5]]))
+    Some(&near[near.binary_search_by_key(&hash, key).ok()?])
+}
+
+/// What a term shares with its synonyms and translations; 0 for nothing.
+pub(super) fn sense(term: WordHash) -> u16 {
+    entry(term).map_or(0, |entry| u16::from_le_bytes([entry[4], entry[5]]))
 }
 
 impl Vocabulary {
@@ -41,7 +55,30 @@ impl Vocabulary {
             false => words.shifted(SENSES),
         };
         (vector.names, vector.chinese) = (words.names, words.chinese);
+        vector.subject = self.subject(words);
         vector
+    }
+
+    /// Only where words leave it in doubt: it would blur long texts in one language.
+    fn subject(&self, words: &Vector) -> Option<Box<Subject>> {
+        let need = if self.is_mixed() { 1.0 } else { words.shortness() };
+        if need == 0.0 {
+            return None;
+        }
+        let (mut sum, mut known) = ([0.0f32; COMPONENTS], 0.0f32);
+        for (term, weight) in words.iter() {
+            let Some(entry) = entry(WordHash::of(self.word(term))) else { continue };
+            known += weight * weight;
+            // The heaviest words are the rarest, which the table knows least well.
+            let (weight, steps) =
+                (weight.sqrt(), entry[6..].iter().flat_map(|byte| [byte & 15, byte >> 4]));
+            sum.iter_mut()
+                .zip(steps)
+                .for_each(|(sum, step)| *sum += weight * (f32::from(step) - 8.0));
+        }
+        let length = sum.iter().map(|part| part * part).sum::<f32>().sqrt();
+        let scale = f32::from(i8::MAX) * (need * known.sqrt()).sqrt() / length;
+        (length > 0.0).then(|| Box::new(sum.map(|part| (part * scale).round() as i8)))
     }
 
     /// The cosine of two documents' words, or across the languages, of their senses.
@@ -76,8 +113,8 @@ mod tests {
 
     #[test]
     fn every_entry_is_found_where_it_lies_and_translations_share_a_sense() {
-        let entries = TABLE.as_chunks::<6>().0;
-        for (at, &[a, b, c, d, low, high]) in entries.iter().enumerate() {
+        let entries: &[Entry] = TABLE.as_chunks().0;
+        for (at, &[a, b, c, d, low, high, ..]) in entries.iter().enumerate() {
             let guess = (u64::from(u32::from_le_bytes([a, b, c, d])) * entries.len() as u64) >> 32;
             assert!(
                 at.abs_diff(guess as usize) < DRIFT

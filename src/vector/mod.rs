@@ -4,7 +4,7 @@ mod bursts;
 mod counts;
 mod meaning;
 mod names;
-pub use meaning::SENSES;
+pub use meaning::{COMPONENTS, SENSES, Subject};
 mod reprints;
 pub use names::Names;
 mod sparse;

@@ -1,6 +1,6 @@
 //! A document's weighted terms.
 
-use super::{Names, TermId};
+use super::{Names, Subject, TermId};
 
 /// A sparse vector of length 1, or empty.
 ///
@@ -14,6 +14,8 @@ pub struct Vector {
 
     /// Whether it is in Chinese.
     pub chinese: bool,
+    /// What it is broadly about, if its words alone would not show its theme.
+    pub subject: Option<Box<Subject>>,
 }
 
 impl FromIterator<(TermId, f32)> for Vector {
@@ -38,6 +40,14 @@ impl Vector {
     pub const UNIT: u32 = 255;
     /// Only the first 16.7 million terms of a vocabulary can carry weight.
     pub const TERMS: TermId = 1 << 24;
+
+    /// A text with fewer terms than this is short.
+    pub const SHORT: usize = 30;
+
+    /// From 0 for a text that is not short, to 1 for an empty one.
+    pub fn shortness(&self) -> f32 {
+        (1.0 - self.len() as f32 / Self::SHORT as f32).max(0.0)
+    }
 
     /// The terms in order, with their weights.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (TermId, f32)> + Clone + '_ {

@@ -108,10 +108,13 @@ impl Vocabulary {
             .iter()
             .map(|&key| (key as TermId, f32::from_bits(!(key >> 32) as u32)))
             .collect();
-        // A name that only one text has is as often a miscut, and could be shared with nothing.
+        // A name that only one text has is as often a miscut, and could be shared with nothing. One
+        // that comes only after the lead is an aside.
         ranked.retain(|&key| {
             let usage = self.usage(key as TermId);
-            usage.frequency > 1 && matches!(usage.class, Class::Place(_) | Class::Person { .. })
+            usage.frequency > 1
+                && matches!(usage.class, Class::Place(_) | Class::Person { .. })
+                && counts.of(key as TermId).is_some_and(Count::is_prominent)
         });
         ranked.sort_unstable();
         vector.chinese = self.language(counts) == 0;

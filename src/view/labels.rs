@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::View;
 use crate::{
@@ -19,6 +20,16 @@ const CACHED_LABELS: usize = 20_000;
 const ON_SCREEN: usize = 2;
 /// The top-level granules that it may show.
 const TOP_LEVEL: usize = 40;
+
+/// What a granule with reports in both languages is called in each.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Labels {
+    /// In Chinese.
+    pub zh: String,
+    /// In English.
+    pub en: String,
+}
 
 impl Indexer {
     /// Stores the labels of the top of the tree, so that showing it needs no dictionary.
@@ -68,15 +79,35 @@ impl View<'_> {
         if let Some(name) = &granule.name {
             return Ok(name.clone());
         }
+        self.label_from(granule, &granule.keywords, &granule.exemplars)
+    }
+
+    fn label_from(&self, granule: &Granule, terms: &[String], samples: &[DocId]) -> Result<String> {
         let phrases = match granule.kind.is_event() {
             true => String::new(),
-            false => self.description(granule)?.label.clone(),
+            false => self.describe(terms, samples)?.label.clone(),
         };
-        match granule.exemplars.first() {
+        match samples.first() {
             Some(centre) if phrases.is_empty() => self.title(*centre),
             None if granule.size == 0 => Ok("(empty)".into()),
             _ => Ok(phrases),
         }
+    }
+
+    /// Of a live granule that has both languages, and no name.
+    pub(super) fn labels(&self, id: GranuleId) -> Result<Option<Labels>> {
+        let granule = self
+            .snapshot
+            .granule(id)
+            .filter(|granule| id != GranuleId::ROOT && granule.name.is_none());
+        let Some((granule, second)) = granule.and_then(|own| Some((own, own.second.as_ref()?)))
+        else {
+            return Ok(None);
+        };
+        let (first, other) =
+            (self.label(id)?, self.label_from(granule, &second.keywords, &second.exemplars)?);
+        let (zh, en) = if second.chinese { (other, first) } else { (first, other) };
+        Ok(Some(Labels { zh, en }))
     }
 
     pub fn description(&self, granule: &Granule) -> Result<Arc<Description>> {

@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use parking_lot::Mutex;
 
+pub use labels::Labels;
 pub use row::{Placement, Row};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -35,6 +36,9 @@ pub struct Summary {
     pub kind: Kind,
     /// The name that a person gave it; else an event's headline, or a few distinctive phrases.
     pub label: String,
+    /// Where it has both languages, a label in each. `label` is that of the commoner.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub labels: Option<Labels>,
     /// The documents at or below it, reprints included.
     pub size: u32,
     /// The same without the reprints.
@@ -176,6 +180,7 @@ impl View<'_> {
             id,
             kind: granule.map_or(Kind::Theme, |granule| granule.kind),
             label: self.label(id)?,
+            labels: self.labels(id)?,
             size: granule.map_or(0, |granule| granule.size),
             distinct: granule.map_or(0, |granule| granule.distinct),
             first: span.map(|span| time(span.first)),

@@ -77,7 +77,7 @@ pub fn report(store: &impl Asker, of: Extent, language: Language) -> Result<Stri
         div.zooms {
             @for zoom in &zooms {
                 div.zoom id=(zoom.top.granule.id) {
-                    nav.trail { a href="#" { (title) } span { (zoom.top.granule.label) } }
+                    nav.trail { a href="#" { (title) } span { (language.label(&zoom.top.granule)) } }
                     (ui.treemap(zoom))
                 }
             }
@@ -91,7 +91,7 @@ pub fn report(store: &impl Asker, of: Extent, language: Language) -> Result<Stri
         div.stories {
             @for (timeline, volume) in &stories {
                 div id=(timeline.granule.id) {
-                    (ui.card(&timeline.granule.label, html! { (ui.chart(volume)) (ui.timeline(timeline)) }))
+                    (ui.card(language.label(&timeline.granule), html! { (ui.chart(volume)) (ui.timeline(timeline)) }))
                 }
             }
         }

@@ -39,7 +39,11 @@ impl Language {
     }
 
     pub(super) fn label(self, granule: &Summary) -> &str {
-        if granule.id == GranuleId::ROOT { self.everything() } else { &granule.label }
+        match &granule.labels {
+            _ if granule.id == GranuleId::ROOT => self.everything(),
+            Some(labels) => self.say(&labels.en, &labels.zh).as_str(),
+            None => &granule.label,
+        }
     }
 
     pub(super) fn everything(self) -> &'static str {

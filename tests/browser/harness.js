@@ -1,4 +1,4 @@
-// Runs the real daemon on a copy of the sample news, and opens its page in headless Chromium.
+// Runs the real daemon on a copy of the sample news, and opens its page in a headless browser.
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const project = fileURLToPath(new URL("../..", import.meta.url));
 const program = process.env.GRANULE ?? join(project, "target/debug/granule");
@@ -21,14 +21,19 @@ const program = process.env.GRANULE ?? join(project, "target/debug/granule");
  * @property {() => Promise<void>} close
  */
 
+/** With BROWSER=firefox, it drives an ordinary Firefox by WebDriver BiDi. */
+function launch() {
+  const name = process.env.BROWSER === "firefox" ? "firefox" : "chromium";
+  const executablePath =
+    process.env[name.toUpperCase()] ?? execFileSync("which", [name], { encoding: "utf8" }).trim();
+  return name === "firefox"
+    ? firefox.launch({ executablePath, channel: "moz-firefox" })
+    : chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+}
+
 /** @returns {Promise<Desk>} */
 export async function openDesk() {
-  const executablePath =
-    process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-  const browser = await chromium.launch({
-    executablePath,
-    args: ["--disable-gpu", "--disable-quic"],
-  });
+  const browser = await launch();
   const root = mkdtempSync(join(tmpdir(), "granule-"));
   cpSync(join(project, "fixtures/news"), join(root, "news"), { recursive: true });
   const options = { cwd: root, env: { ...process.env, GRANULE_DB: join(root, "db"), TZ: "UTC" } };

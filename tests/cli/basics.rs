@@ -27,7 +27,7 @@ fn a_restart_reprocesses_nothing() {
 #[test]
 fn the_sample_news_falls_into_its_stories() {
     let sandbox = Sandbox::new();
-    assert_eq!(sandbox.json(&["index", fixtures()])["added"], 64);
+    assert_eq!(sandbox.json(&["index", fixtures()])["added"], 66);
     let rows = sandbox.export();
     let topics = |word: &str| {
         let named = rows.iter().filter(|row| row["source"].as_str().unwrap().contains(word));

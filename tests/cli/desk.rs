@@ -49,7 +49,33 @@ fn an_alert_fires_once_for_a_subject_in_a_story() {
         json!([later.len(), later[0]["seq"], later[0]["headline"]]),
         json!([1, 3, "博物馆展出汉代铜镜"])
     );
+    for text in [
+        "剧院推出新戏\n\n新戏下月首演，门票已经开售。",
+        "剧院推出新戏\n\n新戏《青鸾》下月首演，门票已经开售。",
+        "剧院推出新戏\n\n新戏《青鸾》下月首演，门票已经售完。",
+    ] {
+        sandbox.write("play.txt", text);
+        sandbox.index();
+        let alerts = sandbox.json_lines(&["alerts", "--after", "3"]);
+        assert_eq!(alerts.len(), usize::from(text.contains("青鸾")), "{text}");
+    }
     assert_eq!(sandbox.json(&["untrack", "风暴"]), json!([]));
+}
+
+#[test]
+fn a_story_in_both_languages_is_one_with_a_label_in_each() {
+    let sandbox = sample();
+    let rows = sandbox.export();
+    let [chinese, english] =
+        ["2024-05-19-typhoon-landfall.txt", "2024-05-19-typhoon-landfall-english.txt"]
+            .map(|name| &row(&rows, name)["topic"]);
+    assert_eq!(chinese, english);
+    let labels = &sandbox.json(&["show", text(chinese)])["labels"];
+    assert!(
+        text(&labels["zh"]).contains("青鸾") && text(&labels["en"]).contains("Yuning"),
+        "{labels}"
+    );
+    assert_eq!(sandbox.json_lines(&["export", "--from", "d60"]).len(), rows.len() - 59);
 }
 
 #[test]

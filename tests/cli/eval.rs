@@ -111,6 +111,6 @@ fn the_sample_labels_name_every_sample() {
     let sandbox = Sandbox::new();
     sandbox.run(&["index", fixtures()]);
     let labels = format!("{}-labels.csv", fixtures());
-    assert_eq!(topics(&sandbox, &[&labels, "--column", "theme"])["documents"], 64);
+    assert_eq!(topics(&sandbox, &[&labels, "--column", "theme"])["documents"], 66);
     assert!(sandbox.error(&["eval", &labels]).contains("--column"));
 }

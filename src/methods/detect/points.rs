@@ -54,8 +54,10 @@ pub(super) struct Centroids<'a> {
     sizes: Vec<usize>,
     /// Each sum's squared length.
     squares: Vec<f64>,
-    /// Sparse sums, by term, so that a document meets only those that share a word with it.
-    postings: FxHashMap<u32, Vec<(usize, f32)>>,
+    /// Sparse sums, by family and term, so that a document meets only those that share a word with it.
+    postings: FxHashMap<(u32, u32), Vec<(usize, f32)>>,
+    /// Each sum's family, if not 0. A document is compared with one family at a time.
+    families: Vec<u32>,
     /// Dense sums.
     rows: Vec<Array1<f32>>,
     /// Zeros between comparisons.
@@ -64,8 +66,17 @@ pub(super) struct Centroids<'a> {
 
 impl<'a> Centroids<'a> {
     pub fn new(points: Points<'a>) -> Self {
-        let (sizes, squares, postings, rows, dots) = Default::default();
-        Self { points, sizes, squares, postings, rows, dots }
+        let (sizes, squares, postings, families, rows, dots) = Default::default();
+        Self { points, sizes, squares, postings, families, rows, dots }
+    }
+
+    /// Puts the next sum in a family.
+    pub fn push_family(&mut self, family: usize) {
+        self.families.push(family as u32);
+    }
+
+    fn family(&self, number: usize) -> u32 {
+        self.families.get(number).copied().unwrap_or(0)
     }
 
     /// One more than the highest number used.
@@ -89,10 +100,11 @@ impl<'a> Centroids<'a> {
     }
 
     fn shift(&mut self, number: usize, point: usize, sign: f32) {
+        let family = self.family(number);
         match self.points {
             Points::Sparse(vectors) => {
                 for (term, weight) in vectors[point].iter() {
-                    let sums = self.postings.entry(term).or_default();
+                    let sums = self.postings.entry((family, term)).or_default();
                     let at = sums.binary_search_by_key(&number, |sum| sum.0);
                     let at = at.inspect_err(|&at| sums.insert(at, (number, 0.0)));
                     let (Ok(at) | Err(at)) = at;
@@ -114,14 +126,15 @@ impl<'a> Centroids<'a> {
         }
     }
 
-    /// A document's positive cosines with the sums that are `wanted` and not empty.
-    pub fn cosines(&mut self, point: usize, wanted: impl Fn(usize) -> bool) -> Vec<(usize, f32)> {
-        let wanted = |&number: &usize| self.sizes[number] > 0 && wanted(number);
+    /// A document's positive cosines with a family's sums that are not empty.
+    pub fn cosines(&mut self, point: usize, family: usize) -> Vec<(usize, f32)> {
+        let family = family as u32;
+        let wanted = |&number: &usize| self.sizes[number] > 0;
         let mut found: Vec<_> = match self.points {
             Points::Sparse(vectors) => {
                 let mut met = Vec::new();
                 for (term, weight) in vectors[point].iter() {
-                    for &(number, sum) in self.postings.get(&term).into_iter().flatten() {
+                    for &(number, sum) in self.postings.get(&(family, term)).into_iter().flatten() {
                         if self.dots[number] == 0.0 {
                             met.push(number);
                         }
@@ -133,7 +146,7 @@ impl<'a> Centroids<'a> {
                 dots.filter(|(number, _)| wanted(number)).collect()
             }
             Points::Dense(rows) => (0..self.len())
-                .filter(wanted)
+                .filter(|number| wanted(number) && self.family(*number) == family)
                 .map(|number| (number, self.rows[number].dot(&rows.row(point))))
                 .collect(),
         };
@@ -145,7 +158,7 @@ impl<'a> Centroids<'a> {
     }
 
     pub fn nearest(&mut self, point: usize) -> Option<(usize, f32)> {
-        best(self.cosines(point, |_| true))
+        best(self.cosines(point, 0))
     }
 
     /// The nearest sum, if its cosine passes the threshold.

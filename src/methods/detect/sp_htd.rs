@@ -86,7 +86,6 @@ impl Topic {
 }
 
 struct Subtopic {
-    topic: usize,
     /// The word that it was started for.
     word: Option<u32>,
     /// A topic's first document, where it stands in the centroid without being a member.
@@ -144,7 +143,10 @@ impl State<'_> {
         let damp = |topic, cosine: f32| cosine / (1.0 + gap(topic) / options.time_unit);
         let live = |topic| gap(topic) <= options.retire_after;
         // Matching any one sub-topic would chain unrelated stories, so the centre decides.
-        let cosines = self.centres.cosines(point, live).into_iter();
+        // Damping only lowers a cosine, so most need no look at the time.
+        let cosines = self.centres.cosines(point, 0).into_iter();
+        let cosines =
+            cosines.filter(|&(topic, cosine)| cosine > options.topic_threshold && live(topic));
         let (topic, _) = best(cosines.map(|(topic, cosine)| (topic, damp(topic, cosine))))
             .filter(|&(_, similarity)| similarity > options.topic_threshold)?;
 
@@ -153,7 +155,7 @@ impl State<'_> {
             let mut words = self.words[point].iter();
             words.find(|word| Some(word.0) == subtopics[subtopic].word).map_or(0.0, |word| word.1)
         };
-        let cosines = self.centroids.cosines(point, |subtopic| subtopics[subtopic].topic == topic);
+        let cosines = self.centroids.cosines(point, topic);
         let top = best(cosines.iter().copied()).map(|(_, cosine)| cosine);
         let top = top.filter(|&cosine| damp(topic, cosine) > options.subtopic_threshold);
         let tied = cosines.into_iter().filter(|&(_, cosine)| Some(cosine) == top);
@@ -176,7 +178,8 @@ impl State<'_> {
     }
 
     fn start_subtopic(&mut self, topic: usize, word: Option<u32>, seed: Option<usize>) -> usize {
-        self.subtopics.push(Subtopic { topic, word, seed });
+        self.centroids.push_family(topic);
+        self.subtopics.push(Subtopic { word, seed });
         self.subtopics.len() - 1
     }
 

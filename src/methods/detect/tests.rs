@@ -119,7 +119,7 @@ proptest! {
             points.usable().for_each(|point| sums.add(point % 3, point));
             points.usable().step_by(2).for_each(|point| sums.remove(point % 3, point));
             let mut cosines = [0.0; 3];
-            sums.cosines(0, |_| true).into_iter().for_each(|(sum, cosine)| cosines[sum] = cosine);
+            sums.cosines(0, 0).into_iter().for_each(|(sum, cosine)| cosines[sum] = cosine);
             cosines
         });
         prop_assert!(sparse.iter().zip(dense).all(|(a, b)| (a - b).abs() < 1e-4));

@@ -114,7 +114,8 @@ class Archive:
         if table.empty:
             return table
         ids = json.loads(self._ask("index", "-", given=records(table, text)))["ids"]
-        by_id = {row["id"]: row for row in lines(self._ask("export"))}
+        first = min(filter(None, ids), key=lambda id_: int(id_[1:]), default=None)
+        by_id = {row["id"]: row for row in lines(self._ask("export", options={"from": first}))}
         return beside(table, [by_id.get(id_, {}) for id_ in ids])
 
     def assign(self, data: Data, text: str | None = None) -> pd.DataFrame:

@@ -110,7 +110,7 @@ impl Params {
     /// A granule with the period, whose last day is included.
     pub fn extent(&self, id: GranuleId) -> Result<Extent> {
         let bound = |name| self.get(name).map(str::parse).transpose().map_err(Error::BadArgument);
-        Ok(Extent { id, since: bound("since")?, until: bound("until")?, query: String::new() })
+        Ok(Extent { id, since: bound("since")?, until: bound("until")?, ..Extent::default() })
     }
 
     pub fn branch(&self) -> Result<GranuleId> {

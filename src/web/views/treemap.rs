@@ -99,8 +99,8 @@ impl Ui {
         .join(" · ");
         let href = self.href(Id::Granule(granule.id));
         html! {
-            a class={ (class) " " (trend_class(tile.trend)) } href=[&href] title={ (granule.label) "\n" (facts) } tabindex=[(!outer && href.is_some()).then_some(-1)] {
-                b.phrases[!granule.kind.is_event()] { (granule.label) }
+            a class={ (class) " " (trend_class(tile.trend)) } href=[&href] title={ (self.language.label(granule)) "\n" (facts) } tabindex=[(!outer && href.is_some()).then_some(-1)] {
+                b.phrases[!granule.kind.is_event()] { (self.language.label(granule)) }
                 small {
                     (number(tile.documents))
                     @if granule.kind != Kind::Theme { time { (span(granule.first, granule.last)) } }

@@ -16,6 +16,8 @@ use crate::{
 const MOST_BARS: usize = 90;
 /// An event's line is one of the reports of its first day.
 const BREAKING: i64 = DAY;
+/// The longest gap within a moment.
+const LULL: i64 = 3 * DAY;
 /// A story's time is cut into a stretch for every so many moments asked for.
 const MOMENTS_A_STRETCH: usize = 2;
 
@@ -78,8 +80,7 @@ impl GetTimeline {
                 };
                 (moment, (doc.seconds().unwrap_or(i64::MAX), id))
             });
-            let mut all: Vec<Reports> = reports.into_group_map().into_iter().collect();
-            all.iter_mut().for_each(|(_, reports)| reports.sort_unstable());
+            let mut all = reports.into_group_map().into_iter().flat_map(bursts).collect_vec();
             all.sort_unstable_by_key(|(_, reports)| reports[0]);
             let typical = view.snapshot.granule(top).map_or(&[][..], |granule| &granule.exemplars);
             let chosen = choose(&all, typical, self.limit);
@@ -92,6 +93,16 @@ impl GetTimeline {
 
 /// An event or a lone report, and its documents in the period, each after its time, earliest first.
 type Reports = (Id, Vec<(i64, DocId)>);
+
+/// A report that is dated long after the rest of its event may be a late copy or a new turn, and
+/// gets a line of its own.
+fn bursts((id, mut reports): Reports) -> Vec<Reports> {
+    reports.sort_unstable();
+    let together = |a: &(i64, DocId), b: &(i64, DocId)| {
+        matches!(id, Id::Document(_)) || b.0 == i64::MAX || b.0 - a.0 <= LULL
+    };
+    reports.chunk_by(together).map(|burst| (id, burst.to_vec())).collect()
+}
 
 /// The positions of the moments that matter, in order. A stretch of time shares its weight among
 /// its moments, so that one busy day does not take every line.

@@ -24,7 +24,9 @@ impl Tree {
             bursts.max_by_key(|burst| burst.len()).map_or(0, |burst| times.drain(burst).count())
         };
         let (first, second) = (take_largest(), take_largest());
-        first * SHARE >= all && second < RIVAL.max(first / 2)
+        // Where two bursts are nearly all of it, even a small one is no accident of dating.
+        let both = second > 1 && 2 * second > first && 4 * (first + second) >= 3 * all;
+        first * SHARE >= all && second < RIVAL.max(first / 2) && !both
     }
 
     /// Clusters a topic's documents afresh. Events that a person has touched are left as they are.

@@ -21,13 +21,16 @@ const program = process.env.GRANULE ?? join(project, "target/debug/granule");
  * @property {() => Promise<void>} close
  */
 
+/** BiDi cannot set one page's colour scheme, so all are dark. Playwright 1.65 tries, and fails. */
+const DARK = { "layout.css.prefers-color-scheme.content-override": 0 };
+
 /** With BROWSER=firefox, it drives an ordinary Firefox by WebDriver BiDi. */
 function launch() {
   const name = process.env.BROWSER === "firefox" ? "firefox" : "chromium";
   const executablePath =
     process.env[name.toUpperCase()] ?? execFileSync("which", [name], { encoding: "utf8" }).trim();
   return name === "firefox"
-    ? firefox.launch({ executablePath, channel: "moz-firefox" })
+    ? firefox.launch({ executablePath, channel: "moz-firefox", firefoxUserPrefs: DARK })
     : chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
 

@@ -80,7 +80,7 @@ pub use reports::{
     GetVolume, MarkRead, Preview, Show, Track, Untrack,
 };
 pub use request::{Ask, Request};
-pub use search::{Count, CountBy, GetFields, Search};
+pub use search::{Count, CountBy, GetFields, Search, SearchWithTotal};
 
 /// The program's entry, and what the project's own tools measure. Any release may change these.
 #[doc(hidden)]

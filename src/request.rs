@@ -88,6 +88,7 @@ requests! {
     Tree(GetTree) -> Node, on indexer, Anyone;
     Show(Show) -> Shown, on indexer, Anyone;
     Search(Search) -> Vec<Hit>, on indexer, Anyone;
+    SearchWithTotal(SearchWithTotal) -> (Vec<Hit>, Total), on indexer, Anyone;
     Count(Count) -> Total, on indexer, Anyone;
     CountBy(CountBy) -> Vec<Facet>, on indexer, Anyone;
     Fields(GetFields) -> Vec<String>, on indexer, Anyone;

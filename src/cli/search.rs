@@ -12,7 +12,7 @@ use super::{
     render::{self, Column, Page, count},
 };
 use crate::{
-    Count, CountBy,
+    Count, CountBy, SearchWithTotal,
     search::{Facet, Hit, Sort, Total},
 };
 
@@ -95,11 +95,10 @@ impl Search {
 }
 
 fn list(context: &Context, search: crate::Search) -> anyhow::Result<bool> {
-    let hits = context.store.ask(search.clone())?;
+    let (hits, total) = context.ask(SearchWithTotal(search.clone()))?;
     let (end, whole) =
         (search.offset + hits.len(), search.offset == 0 && hits.len() < search.limit);
-    let total = (!whole).then(|| context.store.ask(Count(search.clone()))).transpose()?;
-    context.store.release();
+    let total = (!whole).then_some(total);
     context.print(&hits, |page, hits| hits.iter().for_each(|hit| draw(page, hit)))?;
     match total.map(|total| (total, if search.fold { total.distinct } else { total.documents })) {
         Some((total, all)) if end < all => {

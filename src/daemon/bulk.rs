@@ -1,6 +1,10 @@
 //! Documents, corpora and models, which are too bulky for the socket and go through scratch files.
 
-use std::{ffi::OsString, fs, io::Write};
+use std::{
+    ffi::OsString,
+    fs,
+    io::{BufWriter, Write},
+};
 
 use serde::Serialize;
 
@@ -9,7 +13,7 @@ use crate::{
     document::{DocId, Document},
     error::{AtPath, Result},
     experiments::{Corpus, GetCorpus, GetModel, Model, ModelKind, PutModel, Selection},
-    index::{AddFrom, Remove},
+    index::{AddFrom, Remove, parcel},
     reports::{AssignFrom, Assigned},
     request::Ask,
     store::codec,
@@ -41,9 +45,11 @@ impl Connection {
         ask: impl FnOnce(OsString) -> Result<T>,
     ) -> Result<T> {
         let mut scratch = self.scratch_file()?;
-        let json = serde_json::to_vec(&documents).map_err(std::io::Error::from);
-        json.and_then(|json| scratch.write_all(&json)).at(self.dir())?;
-        drop(documents);
+        let mut file = BufWriter::with_capacity(1 << 20, scratch.as_file_mut());
+        let written =
+            documents.into_iter().try_for_each(|document| file.write_all(&parcel(document)));
+        written.and_then(|()| file.flush()).at(self.dir())?;
+        drop(file);
         ask(scratch.path().into())
     }
 

@@ -2,14 +2,15 @@
 
 use std::ffi::OsString;
 
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Indexer, Target, check_fileable, pipeline};
 use crate::{
-    document::{DocId, Document},
+    document::{Details, DocId, Document, Time},
     error::{Error, Result},
-    store::scratch,
+    store::{codec, scratch},
 };
 
 /// The stored documents with one text that are tried for the one that is being added again.
@@ -117,10 +118,27 @@ impl AddFrom {
     }
 }
 
+/// A document as it is handed over. Its own form has flattened fields, which bincode lacks.
+type Parcel = (Option<String>, Option<String>, Option<Time>, String, Details, Option<u32>);
+
+/// A document's bytes in a client's scratch file.
+pub fn parcel(Document { key, title, time, text, details, row }: Document) -> Vec<u8> {
+    codec::encode::<Parcel>(&(key, title, time, text, details, row))
+}
+
 /// The documents in a client's scratch file.
 pub fn handed_over(file: &OsString) -> Result<Vec<Document>> {
-    serde_json::from_slice(&scratch::read(file.as_ref())?)
-        .map_err(|why| Error::BadArgument(format!("the documents cannot be read: {why}")))
+    let unpack = |(key, title, time, text, details, row): Parcel| Document {
+        key,
+        title,
+        time,
+        text,
+        details,
+        row,
+    };
+    let parcels =
+        codec::decode_all(&scratch::read(file.as_ref())?).map_ok(unpack).collect::<Result<_, _>>();
+    parcels.map_err(|why| Error::BadArgument(format!("the documents cannot be read: {why}")))
 }
 
 #[derive(Serialize, Deserialize)]

@@ -20,7 +20,7 @@ use std::{path::Path, sync::Arc};
 pub(crate) use activity::Activity;
 pub use activity::Progress;
 pub(crate) use collection::Collection;
-pub use documents::{AddFrom, Added, Remove, handed_over};
+pub use documents::{AddFrom, Added, Remove, handed_over, parcel};
 pub use model::{Model, ModelKind};
 use parking_lot::{Mutex, RwLock};
 pub use prepare::{Prepared, check_fileable};

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 pub const JOB_DOCUMENTS: usize = 64;
 pub const JOB_BYTES: usize = 512 << 10;
 /// Enough to keep the workers busy while the writer regroups the themes.
-const JOBS_AHEAD: usize = 56;
+const JOBS_AHEAD: usize = 36;
 
 /// Runs `produce` on a thread of its own, `work` on each job in a pool, and `consume` on this
 /// thread in the order of the jobs. So the outcome is the same for any number of threads.

@@ -27,7 +27,7 @@ use crate::{
 };
 
 /// The best hits that are read, to see whether they have the query's words side by side.
-const READ_FOR_ADJACENCY: usize = 300;
+const READ_FOR_ADJACENCY: usize = 150;
 
 /// Asks for the documents that a query admits.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -126,6 +126,10 @@ pub struct Total {
     pub distinct: usize,
 }
 
+/// Asks for a search's hits together with their total, which is quicker than asking for each.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SearchWithTotal(pub Search);
+
 /// Asks for the documents that a search admits, counted by something. The search's `limit` is the
 /// most values to return.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -148,6 +152,10 @@ impl Search {
     }
 
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<Hit>> {
+        Ok(self.with_total(indexer)?.0)
+    }
+
+    fn with_total(self, indexer: &Indexer) -> Result<(Vec<Hit>, Total)> {
         self.warm_up(indexer)?;
         indexer.view_of(self.limit, |view| {
             let (query, matches) = self.matches(view)?;
@@ -157,14 +165,14 @@ impl Search {
             let ranked = self.rank(view, &query, &matches)?;
             let ranked = ranked.unique_by(|&id| if self.fold { view.original(id) } else { id });
             let page = ranked.skip(self.offset).take(self.limit);
-            page.map(|id| {
+            let hits = page.map(|id| {
                 Ok(Hit {
                     score: matches.scores.of(id),
                     reprints: if self.fold { folded(id) } else { 0 },
                     ..query.hit(view, id)?
                 })
-            })
-            .collect()
+            });
+            Ok((hits.collect::<Result<_>>()?, matches.total(view)))
         })
     }
 
@@ -237,6 +245,12 @@ impl Search {
 }
 
 impl Matches {
+    fn total(&self, view: &View) -> Total {
+        let originals: fixedbitset::FixedBitSet =
+            self.iter().map(|id| view.original(id).index()).collect();
+        Total { documents: self.ids.count_ones(..), distinct: originals.count_ones(..) }
+    }
+
     /// In order of id.
     pub(crate) fn iter(&self) -> impl Iterator<Item = DocId> {
         self.ids.ones().map(|id| DocId(id as u32))
@@ -270,12 +284,13 @@ impl Query {
 impl Count {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Total> {
         self.0.warm_up(indexer)?;
-        indexer.view(|view| {
-            let (_, matches) = self.0.matches(view)?;
-            let originals: fixedbitset::FixedBitSet =
-                matches.iter().map(|id| view.original(id).index()).collect();
-            Ok(Total { documents: matches.ids.count_ones(..), distinct: originals.count_ones(..) })
-        })
+        indexer.view(|view| Ok(self.0.matches(view)?.1.total(view)))
+    }
+}
+
+impl SearchWithTotal {
+    pub(crate) fn run(self, indexer: &Indexer) -> Result<(Vec<Hit>, Total)> {
+        self.0.with_total(indexer)
     }
 }
 

@@ -39,12 +39,15 @@ impl Pattern {
         match self {
             Self::Term(_) => self.places(text).len(),
             Self::Chinese(wanted) | Self::Phrase(wanted) => {
+                if !wanted.chars().all(is_han) {
+                    return whole(&flatten(text), wanted).count();
+                }
                 // Most Chinese is written as it is normalised, and that step is most of the cost.
-                let as_written = match wanted.chars().all(is_han) {
-                    true => memchr::memmem::find_iter(text.as_bytes(), wanted).count(),
-                    false => 0,
-                };
-                if as_written > 0 { as_written } else { whole(&flatten(text), wanted).count() }
+                let count = |text: &str| memchr::memmem::find_iter(text.as_bytes(), wanted).count();
+                match count(text) {
+                    0 => count(&text::unwrap_lines(text::normalise(text))),
+                    as_written => as_written,
+                }
             }
         }
     }

@@ -10,13 +10,22 @@ pub fn encode<V: Serialize>(value: &V) -> Vec<u8> {
         .expect("records use only what bincode encodes")
 }
 
-pub fn decode<V: DeserializeOwned>(bytes: &[u8]) -> Result<V, String> {
-    match bincode::serde::decode_from_slice(
-        bytes,
-        bincode::config::standard().with_limit::<LIMIT>(),
-    ) {
-        Ok((value, used)) if used == bytes.len() => Ok(value),
-        Ok(_) => Err("it is longer than it should be".into()),
-        Err(error) => Err(error.to_string()),
-    }
+pub fn decode<V: DeserializeOwned>(mut bytes: &[u8]) -> Result<V, String> {
+    let value = take(&mut bytes)?;
+    if bytes.is_empty() { Ok(value) } else { Err("it is longer than it should be".into()) }
+}
+
+/// Values that were written end to end. Nothing sound follows an error.
+pub fn decode_all<V: DeserializeOwned>(
+    mut bytes: &[u8],
+) -> impl Iterator<Item = Result<V, String>> {
+    std::iter::from_fn(move || (!bytes.is_empty()).then(|| take(&mut bytes)))
+}
+
+fn take<V: DeserializeOwned>(bytes: &mut &[u8]) -> Result<V, String> {
+    let config = bincode::config::standard().with_limit::<LIMIT>();
+    let (value, used) =
+        bincode::serde::decode_from_slice(bytes, config).map_err(|error| error.to_string())?;
+    *bytes = &bytes[used..];
+    Ok(value)
 }

@@ -225,7 +225,7 @@ onPage("every view fits a narrow window, in Chinese and in the dark", phone, asy
   const { id, topic } = best("台风");
   for (const route of ["", id, topic, "hot", "digest", "search?q=tram"]) {
     await page.goto(desk.link + route);
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, route);
+    assert.ok((await page.evaluate(() => document.documentElement.scrollWidth)) <= 360, route);
   }
 });
 

@@ -183,8 +183,8 @@ fn one_bad_page_costs_one_page_and_filing_is_refused() {
         (saved > 0).then_some((sandbox, rows, whole, saved, said))
     };
     let (sandbox, rows, whole, saved, said) = (0..30).find_map(damaged).expect("nothing was saved");
-    // A page is up to 64 KB, and these texts are short.
-    assert!((wire.len() - 260..wire.len()).contains(&saved), "{saved}");
+    // A page is sixteen blocks, and these texts are short.
+    assert!((wire.len() - 100..wire.len()).contains(&saved), "{saved}");
     assert!(said.contains("d101") && said.contains("wire.jsonl"), "{said}");
     sandbox.write("note.txt", "otter");
     assert!(sandbox.error(&["index", "in"]).contains("damaged"));

@@ -134,7 +134,7 @@ fn a_timeline_is_in_order_of_publication_and_accounts_for_every_report() {
     assert!(all.is_sorted_by_key(|moment| moment["first"]["time"].as_str().unwrap()));
     assert_eq!(all.iter().map(|moment| moment["documents"].as_u64().unwrap()).sum::<u64>(), 8);
     let later = moments(&["--since", "2024-03-02"]);
- assert!(later[0]["first"]["headline"].as_str().unwrap().starts_with("1-0-280"));
+    assert!(later[0]["first"]["headline"].as_str().unwrap().starts_with("1-0-280"));
     assert_eq!(moments(&["--limit", "1"]).len(), 1);
 }
 

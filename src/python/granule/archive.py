@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -62,7 +62,7 @@ def records(table: pd.DataFrame, text: str | None) -> str:
     if text is not None:
         table = table.drop(columns=[text, "text"], errors="ignore").assign(text=table[text])
     return table.to_json(
-        orient="records", lines=True, date_format="iso", force_ascii=False, default_handler=str
+        orient="records", date_format="iso", force_ascii=False, default_handler=str
     )
 
 
@@ -84,7 +84,7 @@ class Archive:
     def __init__(self, path: str | os.PathLike[str] = ".granule") -> None:
         self.path = Path(path).absolute()
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "Archive":
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -15,8 +15,8 @@ use crate::{
     vector::varint,
 };
 
-/// The bytes within which a block stays, unless it is a single record: it then fits one part.
-const BLOCK: usize = 4000;
+/// The bytes within which a block stays, unless it is a single record. Reading one reads a page of sixteen.
+const BLOCK: usize = 1500;
 
 pub struct Blocked<V> {
     table: Table<ByteBuf>,

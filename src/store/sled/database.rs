@@ -24,8 +24,9 @@ use crate::{
 
 /// sled's data file, in a generation's folder.
 pub const DATA_FILE: &str = "db";
-/// The system caches the file too, and a page is quick to read again.
-const CACHE_BYTES: u64 = 8 << 20;
+/// The cache is one part in this many of the data file, within these bounds. The system caches the file too.
+const CACHE_SHARE: u64 = 4;
+const CACHE_BYTES: [u64; 2] = [8 << 20, 96 << 20];
 /// How soon a thread that waits for a failed write is woken.
 const WATCH_INTERVAL: Duration = Duration::from_millis(250);
 
@@ -53,7 +54,9 @@ impl Database {
             }
         }
         await_release(dir);
-        let config = sled::Config::new().path(dir).cache_capacity(CACHE_BYTES).flush_every_ms(None);
+        let size = fs::metadata(dir.join(DATA_FILE)).map_or(0, |file| file.len());
+        let cache = (size / CACHE_SHARE).clamp(CACHE_BYTES[0], CACHE_BYTES[1]);
+        let config = sled::Config::new().path(dir).cache_capacity(cache).flush_every_ms(None);
         let db = guarded(|| config.open())?;
         // sled makes its files by the umask. Not every file system has permissions.
         for path in files(dir).at(dir)?.into_iter().chain([dir.join("blobs")]) {

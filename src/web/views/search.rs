@@ -11,7 +11,7 @@ use crate::{
     error::{Error, ErrorKind, Result},
     label,
     reports::GetTree,
-    search::{self, Count, CountBy, Facet, GetFields, Hit, Search, Sort, Total},
+    search::{self, CountBy, Facet, GetFields, Hit, Search, SearchWithTotal, Sort, Total},
     web::wording::{date, number},
 };
 
@@ -102,13 +102,12 @@ impl Visit<'_> {
     }
 
     fn results(&self, search: &Search) -> Result<Markup> {
-        let (ui, Total { documents, distinct }) =
-            (&self.ui, self.store.ask(Count(search.clone()))?);
+        let (ui, (hits, Total { documents, distinct })) =
+            (&self.ui, self.store.ask(SearchWithTotal(search.clone()))?);
         if documents == 0 {
             return Ok(html! { p.empty { (ui.say("No document matches.", "没有匹配的文档。")) } });
         }
-        let (hits, all) =
-            (self.store.ask(search.clone())?, if search.fold { distinct } else { documents });
+        let all = if search.fold { distinct } else { documents };
         let (start, end) = (search.offset, search.offset.saturating_add(hits.len()));
         let page = |offset: usize| self.params.clone().with("offset", offset).query();
         Ok(html! {

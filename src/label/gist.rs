@@ -40,7 +40,12 @@ pub fn gist(body: &str) -> Option<String> {
     let cleaned = sentences(body)
         .take(OPENING)
         .map(|at| after_dateline(&body[at]).split_whitespace().join(" "));
-    let mut cleaned = cleaned.skip_while(|sentence| !whole(sentence));
+    // What goes on from the line before cannot stand first.
+    let continues = |sentence: &String| {
+        sentence.starts_with(['：', ':', '，', ',', '、', '是', '而', '但', '也', '却'])
+            || ["But ", "And "].iter().any(|word| sentence.starts_with(word))
+    };
+    let mut cleaned = cleaned.skip_while(|sentence| !whole(sentence) || continues(sentence));
     let first = cleaned.next()?;
     let open_quote = first.matches('“').count() > first.matches('”').count();
     let second = cleaned

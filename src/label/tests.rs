@@ -65,9 +65,11 @@ fn traditional_and_full_width_spellings_are_kept() {
 }
 
 #[test]
-fn a_gist_starts_after_the_byline() {
+fn a_gist_starts_after_the_byline_and_any_broken_sentence() {
     let sentence = "屿宁港的三号码头今天上午重新开放，首批渔船已经出海。";
-    for credit in ["", "（本报记者）", "屿宁网5月21日电 (本报记者)"] {
+    for credit in
+        ["", "今天\n是屿宁港关闭以后的第三个工作日。", "（本报记者）", "屿宁网5月21日电 (本报记者)"]
+    {
         assert_eq!(gist(&format!("{credit}{sentence}")).as_deref(), Some(sentence));
     }
 }

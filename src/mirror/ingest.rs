@@ -239,6 +239,8 @@ impl Ingest<'_> {
         tally.added += self.matcher.tally.added;
         tally.updated += self.matcher.tally.updated;
         tally.unchanged += self.matcher.tally.unchanged;
+        let moved = self.pass.vanished.iter().filter(|file| self.matcher.has_traded(**file));
+        self.pass.moved.extend(moved);
         for (file, stat, cause) in self.unfinished {
             let (settled, path) =
                 (is_settled(stat, self.started), &session.ledger.record(file).path);
@@ -249,7 +251,7 @@ impl Ingest<'_> {
             // A file that is being written has not yet shown what it will hold.
             let steady = fs::metadata(&**path).is_ok_and(|now| now.len() == stat.size);
             // Were new rows to stand beside those that they replace, every count would be too high.
-            let due = self.pass.removal == Removal::Now || self.matcher.has_gained(file);
+            let due = self.pass.removal == Removal::Now || self.matcher.has_traded(file);
             match due && steady {
                 true => self.pass.losses.push(Loss {
                     file,

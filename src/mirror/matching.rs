@@ -81,8 +81,8 @@ struct Rows {
     waiting: usize,
     /// A text was found under another number.
     shifted: bool,
-    /// It has brought a document that the store did not hold.
-    gained: bool,
+    /// It has gained a document, or another file has taken one of its own.
+    traded: bool,
 }
 
 #[derive(Default)]
@@ -166,8 +166,9 @@ impl Matcher {
         self.files.get(&file).is_some_and(|seen| seen.waiting > 0) || self.pool.has_any_of(file)
     }
 
-    pub fn has_gained(&self, file: FileId) -> bool {
-        self.files.get(&file).is_some_and(|seen| seen.gained)
+    /// Whether a file's change is plainly no half-made copy, nor the start of a mass deletion.
+    pub fn has_traded(&self, file: FileId) -> bool {
+        self.files.get(&file).is_some_and(|seen| seen.traded)
     }
 
     /// Files the records that waited.
@@ -212,6 +213,11 @@ impl Matcher {
                 |old: Candidate| record.numbered && !old.signs.has_key_of(record.signs());
             self.files.entry(file).or_default().shifted |=
                 self.pool.get(id).is_some_and(renumbered);
+            if let Some(old) = self.pool.get(id).filter(|old| old.file != file) {
+                for file in [file, old.file] {
+                    self.files.entry(file).or_default().traded = true;
+                }
+            }
             self.pool.claim(id);
         }
         match (target, session.put(target, file, record.prepared)?) {
@@ -219,7 +225,7 @@ impl Matcher {
             (Target::Stored(_), false) => self.tally.unchanged += 1,
             _ => {
                 self.tally.added += 1;
-                self.files.entry(file).or_default().gained = true;
+                self.files.entry(file).or_default().traded = true;
             }
         }
         Ok(())

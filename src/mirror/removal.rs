@@ -43,7 +43,8 @@ pub fn remove_lost(session: &mut Session, pass: &mut Pass) -> Result<()> {
     // A record of kept documents goes once they have all been claimed.
     pass.ignored.retain(|id| ledger.has(*id));
     if pass.removal == Removal::Later {
-        let gone = mem::take(&mut pass.vanished).into_iter().chain(mem::take(&mut pass.ignored));
+        let gone = pass.vanished.extract_if(.., |id| !pass.moved.contains(id));
+        let gone = gone.chain(mem::take(&mut pass.ignored));
         pass.deferred.extend(gone.map(|id| ledger.record(id).path.to_path_buf()));
     }
     let whole = |cause| {

@@ -40,6 +40,8 @@ pub struct Pass {
     pub(super) removal: Removal,
     /// Files that are no longer there.
     pub(super) vanished: BTreeSet<FileId>,
+    /// Those of them whose records have turned up in another file, so that there is nothing to wait for.
+    pub(super) moved: BTreeSet<FileId>,
     /// Records whose paths the user's patterns now leave out.
     pub(super) ignored: BTreeSet<FileId>,
     /// What files that are still there no longer hold.
@@ -55,6 +57,7 @@ pub(crate) fn sync(session: &mut Session, scopes: &[Scope], removal: Removal) ->
         scan_time: Duration::ZERO,
         removal,
         vanished: BTreeSet::new(),
+        moved: BTreeSet::new(),
         ignored: BTreeSet::new(),
         losses: Vec::new(),
         last_old: DocId(session.writer.batch.meta.last_document),

@@ -25,7 +25,7 @@ impl Tree {
         };
         let (first, second) = (take_largest(), take_largest());
         // Where two bursts are nearly all of it, even a small one is no accident of dating.
-        let both = second > 1 && 2 * second > first && 4 * (first + second) >= 3 * all;
+        let both = second > 1 && 2 * second >= first && 4 * (first + second) >= 3 * all;
         first * SHARE >= all && second < RIVAL.max(first / 2) && !both
     }
 

@@ -139,6 +139,20 @@ fn a_timeline_is_in_order_of_publication_and_accounts_for_every_report() {
 }
 
 #[test]
+fn a_report_long_after_its_event_has_a_line_of_its_own() {
+    let sandbox = Sandbox::new();
+    sandbox.write_records(
+        "a.jsonl",
+        &[reports(1, 1, 6), reports(1, 28, 1), reports(2, 5, 4)].concat(),
+    );
+    sandbox.index();
+    let rows = sandbox.export();
+    assert!(rows[0]["event"].is_string() && rows[0]["event"] == rows[6]["event"]);
+    let moments = &sandbox.json(&["timeline", "g0"])["moments"];
+    assert_eq!(json!([moments[0]["documents"], moments[2]["headline"]["id"]]), json!([6, "d7"]));
+}
+
+#[test]
 fn similar_says_where_a_file_would_go_and_adds_nothing() {
     let sandbox = Sandbox::new();
     sandbox.write_records("wire.jsonl", &news::wire(3, 3, 5));

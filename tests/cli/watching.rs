@@ -127,15 +127,23 @@ fn a_rewritten_file_s_new_rows_are_never_counted_beside_those_that_they_replace(
     let rows = |story| Vec::from_iter((0..5).map(|serial| news::record(story, story, serial)));
     sandbox.write_records("export.jsonl", &rows(1));
     let _daemon = sandbox.watch();
-    std::fs::rename(
-        sandbox.write_records("export.jsonl.part", &rows(2)),
-        sandbox.path("export.jsonl"),
-    )
-    .unwrap();
+    fs::rename(sandbox.write_records("export.jsonl.part", &rows(2)), sandbox.path("export.jsonl"))
+        .unwrap();
     eventually("the new rows are filed", || {
         let rows = sandbox.export();
         assert_eq!(rows.len(), 5);
         rows[0]["key"] == "2-2-0"
+    });
+    // One row goes on to a file of another name.
+    let mut later = rows(3);
+    later[0] = news::record(2, 2, 0);
+    let next = sandbox.write_records("next.jsonl.part", &later);
+    fs::remove_file(sandbox.path("export.jsonl")).unwrap();
+    fs::rename(next, sandbox.path("next.jsonl")).unwrap();
+    eventually("the next file is filed", || {
+        let rows = sandbox.export();
+        assert!([0, 5].contains(&rows.len()), "{}", rows.len());
+        rows.last().is_some_and(|row| row["key"] == "3-3-4")
     });
 }
 

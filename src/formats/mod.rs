@@ -172,7 +172,7 @@ fn read_here(source: Source, options: &Options, sink: Sink) -> Result<(), Unread
             let named = source.format == Format::Tagged;
             let text = source.text(if named { limits::CONTAINER } else { limits::DOCUMENT })?;
             match tagged::Dialect::of(&text) {
-                _ if text.starts_with("PT\t") => {
+                _ if tagged::is_table(&text) => {
                     return many(&|names, visit| delimited::scan(source, names, visit));
                 }
                 Some(dialect) => return many(&|names, visit| dialect.scan(&text, names, visit)),

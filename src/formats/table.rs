@@ -29,11 +29,8 @@ fn filled(cells: &[String]) -> impl Iterator<Item = &String> {
 
 /// Web of Science heads its columns with its tags.
 fn spelt_out(cells: &[String]) -> Vec<String> {
-    let tags =
-        cells.first().is_some_and(|first| first == "PT") && cells.iter().any(|cell| cell == "TI");
-    let name =
-        |cell: &String| if tags { tagged::web_of_science(cell) } else { cell.trim() }.to_owned();
-    cells.iter().map(name).collect()
+    let plain = || cells.iter().map(|cell| cell.trim().to_owned()).collect();
+    tagged::web_of_science(cells.iter().map(String::as_str)).unwrap_or_else(plain)
 }
 
 fn roles(cells: &[String], names: &Names) -> Vec<Roles> {

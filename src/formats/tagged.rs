@@ -35,11 +35,15 @@ const ENDNOTE: &str = "0=type T=title X=abstract A=author J=journal I=publisher 
 const FRAMES: [&str; 4] = ["ER", "EF", "FN", "VR"];
 
 static DIALECTS: LazyLock<[Dialect; 7]> = LazyLock::new(|| {
-    let dialect =
-        |field, opens, tags| Dialect { field: Regex::new(field).expect("a constant"), opens, tags };
+    // A word processor makes some spaces hard, and some hyphens dashes.
+    let dialect = |field: &str, opens, tags| Dialect {
+        field: Regex::new(&field.replace(' ', "[ \u{a0}]")).expect("a constant"),
+        opens,
+        tags,
+    };
     [
-        dialect(r"^([A-Z][A-Z0-9]) {1,2}-(?: (.*))?$", &["TY"][..], RIS),
-        dialect(r"^([A-Z]{2,4}) {0,2}- (.*)$", &["PMID"], PUBMED),
+        dialect(r"^([A-Z][A-Z0-9]) {1,2}[-–—](?: (.*))?$", &["TY"][..], RIS),
+        dialect(r"^([A-Z]{2,4}) {0,2}[-–—] (.*)$", &["PMID"], PUBMED),
         dialect(r"^([A-Z][A-Z0-9])(?: (.*))?$", &["PT"], WEB_OF_SCIENCE),
         dialect(r"^([A-Z][A-Z0-9]|vo|op)(?: (.*))?$", &["RT"], REFWORKS),
         dialect(r"^%([!-~]) (.*)$", &["0"], ENDNOTE),
@@ -53,9 +57,19 @@ fn lookup<'a>(tags: &'static str, tag: &'a str) -> &'a str {
     pairs.find(|pair| pair.0 == tag).map_or(tag, |pair| pair.1)
 }
 
-/// What one of that database's tags stands for.
-pub fn web_of_science(tag: &str) -> &str {
-    lookup(WEB_OF_SCIENCE, tag)
+/// The names of a table's columns, if they are the tags of Web of Science.
+pub fn web_of_science<'a>(cells: impl Iterator<Item = &'a str>) -> Option<Vec<String>> {
+    let tags: Vec<_> = cells.map(|cell| cell.trim().trim_matches('"').to_uppercase()).collect();
+    let names = tags.iter().map(|tag| lookup(WEB_OF_SCIENCE, tag).to_owned());
+    let has = |tag| tags.iter().any(|own| own == tag);
+    // The first two are also metals.
+    (has("PT") && has("TI") && ["SO", "AB", "UT"].into_iter().any(has)).then(|| names.collect())
+}
+
+/// Whether a text is such a table, perhaps under a title. That database names them `.txt`.
+pub fn is_table(text: &str) -> bool {
+    let head = text[..text.floor_char_boundary(4096)].lines();
+    head.take(8).any(|line| web_of_science(line.split(['\t', ',', ';'])).is_some())
 }
 
 impl Dialect {

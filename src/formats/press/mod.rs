@@ -16,11 +16,12 @@ const MANY: usize = 3;
 /// The articles of an export, with `None` for a part that is not laid out as one. It is empty for
 /// any other text.
 pub fn articles(text: &str) -> Vec<Option<Fields>> {
-    if !pattern!("End of Document|DOCUMENT|Dokument|Document |文件 |Publication info:")
+    if !pattern!(r"End\sof\sDocument|DOCUMENT|Dokument|Document\s|文件\s|Publication\sinfo:")
         .is_match(text)
     {
         return Vec::new();
     }
+    let text = text.replace('\u{a0}', " ");
     let furniture = pattern!(r"^Page [0-9]+ of [0-9]+(?: ©.*)?$");
     let lines: Vec<_> = text
         .lines()

@@ -152,3 +152,31 @@ fn noise_neither_groups_nor_labels() {
         rows[3..6].iter().all(|pears| ferry["topic"].is_null() || ferry["topic"] != pears["topic"])
     }));
 }
+
+#[test]
+fn an_export_that_was_saved_again_reads_the_same() {
+    type Save = fn(&str) -> String;
+    let hard_spaces: Save = |text| text.replace(' ', "\u{a0}");
+    let cases: [(_, Save); 8] = [
+        ("cnki-refworks.txt", hard_spaces),
+        ("proquest.txt", hard_spaces),
+        ("library.ris", hard_spaces),
+        ("library.ris", |text| text.replace(" - ", " – ")),
+        ("wos-tab.txt", |text| format!("Our search\n\n{text}")),
+        ("wos-tab.txt", |text| text.replace("PT\tAU\tTI", "pt\tau\t ti")),
+        ("wos-tab.txt", |text| text.replace(';', ",").replace('\t', ";")),
+        ("wos.txt", |text| text.replace("AB ", "AB\u{a0}")),
+    ];
+    let gist = |path: &str| {
+        let facts = |row: &Value| format!("{} {} {}", row["title"], row["time"], row["text"]);
+        Vec::from_iter(read(path).1.iter().map(|row| facts(row).replace('\u{a0}', " ")))
+    };
+    for (nth, (name, save)) in cases.into_iter().enumerate() {
+        let folder = Sandbox::new();
+        let saved = folder.write(
+            name,
+            save(fs::read_to_string(input(name)).unwrap().trim_start_matches('\u{feff}')),
+        );
+        assert_eq!(gist(saved.to_str().unwrap()), gist(&input(name)), "case {nth}");
+    }
+}

@@ -8,6 +8,8 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 pub use index::Features;
 use index::Index;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 /// A document is about a cluster if this many of the cluster's words are among its features.
 const WORDS_TO_COVER: usize = 2;
@@ -15,6 +17,10 @@ const WORDS_TO_COVER: usize = 2;
 const FEWEST_WORDS: usize = 4;
 /// Words merge while the least similar pair of them is above this.
 const THRESHOLD: f32 = 0.15;
+
+/// The clusters are found in an even sample of at most so many documents, and then count all of
+/// them. The work grows with the square of the words that each word has met.
+const MOST_DOCUMENTS: usize = 5000;
 
 /// A hot topic.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,20 +40,27 @@ impl WordCluster {
 
 /// Finds the topics of documents that are given as their [`Features`], hottest first.
 pub fn cluster(documents: &[Vec<u32>]) -> Vec<WordCluster> {
-    let index = Index::new(documents);
+    let stride = documents.len().div_ceil(MOST_DOCUMENTS).max(1);
+    let index = Index::new(&documents.iter().step_by(stride).cloned().collect_vec());
     let pairs = similarity::similar_pairs(&index, THRESHOLD);
     let mut clusters = linkage::complete(index.terms.len(), pairs);
     clusters.retain(|words| words.len() >= FEWEST_WORDS);
-    let clusters = clusters.iter().map(|words| {
-        let mut holders: Vec<_> = words.iter().flat_map(|&word| &index.postings[word]).collect();
-        holders.sort_unstable();
-        let covered = holders.chunk_by(|a, b| a == b).filter(|same| same.len() >= WORDS_TO_COVER);
-        WordCluster {
-            words: words.iter().map(|&word| index.terms[word]).collect(),
-            documents: covered.map(|same| *same[0]).collect(),
+    let mut cluster_of = FxHashMap::default();
+    let mut found = Vec::new();
+    for words in clusters {
+        let words = words.into_iter().map(|word| index.terms[word]).collect_vec();
+        cluster_of.extend(words.iter().map(|&term| (term, found.len())));
+        found.push(WordCluster { words, documents: Vec::new() });
+    }
+    for (document, features) in documents.iter().enumerate() {
+        let touched = features.iter().filter_map(|term| cluster_of.get(term)).sorted_unstable();
+        for (_, &cluster) in
+            touched.dedup_with_count().filter(|(words, _)| *words >= WORDS_TO_COVER)
+        {
+            found[cluster].documents.push(document);
         }
-    });
-    rank(clusters.collect(), documents.len())
+    }
+    rank(found, documents.len())
 }
 
 /// Takes next the cluster that covers the most documents not yet covered. One whose documents are

@@ -25,6 +25,14 @@ fn stories_come_largest_first_and_once() {
 }
 
 #[test]
+fn a_window_that_is_sampled_is_still_counted_in_full() {
+    let mut documents = vec![vec![1, 2, 3, 4]; 2 * MOST_DOCUMENTS + 1];
+    documents.extend(vec![vec![10, 11, 12, 13]; 101]);
+    let sizes = cluster(&documents).iter().map(|topic| topic.documents.len()).collect_vec();
+    assert_eq!(sizes, [2 * MOST_DOCUMENTS + 1, 101]);
+}
+
+#[test]
 fn a_story_that_fills_the_window_is_found() {
     assert_eq!(cluster(&vec![vec![1, 2, 3, 4]; 3])[0].documents, [0, 1, 2]);
     assert_eq!(cluster(&[]), []);

@@ -14,6 +14,7 @@ use crate::{
     daemon::Watcher,
     index::{AddFrom, Added},
     mirror::Tally,
+    platform::process,
 };
 
 #[derive(Args)]
@@ -66,7 +67,9 @@ impl Watch {
             Err(Error::Stopped) => return Ok(Exit::Success),
             tally => note(&summary(&tally?)),
         }
-        release_memory_promptly();
+        // A daemon's threads come and go, and would leave freed pages unreturned. Returning them at
+        // once is slower, so it waits until the backlog is filed.
+        process::keep_freed_memory_for(0);
         // The daemon's work does not depend on anyone reading this.
         let _ = context.print(&archive.ask(browse::one_screen(3))?, browse::draw);
         status::warn(&archive.ask(GetStatus::default())?);
@@ -80,13 +83,6 @@ impl Watch {
         })?;
         Ok(Exit::Success)
     }
-}
-
-/// By default the allocator keeps freed pages for a while, and a daemon's threads, which come and
-/// go, leave them unreturned. Returning them at once is slower, so it waits until the backlog is filed.
-fn release_memory_promptly() {
-    // SAFETY: this stores an integer option, which the allocator reads afresh at each purge.
-    unsafe { libmimalloc_sys::mi_option_set(libmimalloc_sys::mi_option_purge_delay, 0) }
 }
 
 /// File some files or folders once

@@ -11,6 +11,8 @@ use crate::{GetLog, GetStatus, reports::Logged};
 
 /// Entries asked for at a time, so that a long log is never all in memory.
 const PAGE: usize = 5000;
+/// A longer log has larger pages, since with no daemon each opens the store again.
+const MOST_PAGES: usize = 8;
 
 /// Show what was done to the tree, and why
 #[derive(Args)]
@@ -57,16 +59,17 @@ impl Log {
             let seen = context.store.revision();
             // Past the entries that a filter leaves out too, or it would seem to have fallen behind.
             let sequence = context.store.ask(GetStatus::default())?.sequence;
+            let limit = PAGE.max(sequence as usize / MOST_PAGES);
             let entries = context.ask(GetLog {
                 after: Some(after),
-                limit: PAGE,
+                limit,
                 documents: true,
                 granule,
                 gaps: after < floor,
             })?;
             context.print_each(&entries, draw)?;
             after = entries.last().map_or(after, |entry| entry.seq);
-            if entries.len() < PAGE {
+            if entries.len() < limit {
                 after = after.max(sequence);
                 if !self.follow {
                     return Ok(Exit::Success);

@@ -136,6 +136,8 @@ pub fn main() -> ExitCode {
     }));
     let Arguments { db, json, embedded, command } = Arguments::parse();
     process::survive_file_size_limit();
+    // The allocator's own delay adds a seventh to the peak memory of filing.
+    process::keep_freed_memory_for(30);
     let creates = matches!(command, Command::Watch(_) | Command::Index(_));
     match command.run(&Context { embedded, ..Context::new(db, json, creates) }) {
         Ok(exit) => ExitCode::from(exit as u8),

@@ -8,7 +8,7 @@ use parking_lot::{
 use rustc_hash::FxHashMap;
 
 use crate::{
-    document::DocId,
+    document::{DocId, GranuleId},
     error::{Error, Result},
     label::Description,
     settings::{IndexConfig, Staleness},
@@ -116,7 +116,7 @@ impl Collection {
 
     /// The vocabulary with its document frequencies, for weighing.
     pub fn vocabulary(&self, snapshot: &Snapshot) -> Result<VocabularyGuard<'_>> {
-        self.lexicon(Loaded::Frequencies, || counted(snapshot, |_, _, _| ()))
+        self.lexicon(Loaded::Frequencies, || self.counted(snapshot, |_, _, _| ()))
     }
 
     fn lexicon(
@@ -139,7 +139,7 @@ impl Collection {
         snapshot: &Snapshot,
         visit: impl FnMut(DocId, &DocMeta, &Terms),
     ) -> Result<()> {
-        let vocabulary = counted(snapshot, visit)?;
+        let vocabulary = self.counted(snapshot, visit)?;
         *self.lexicon.write() = Lexicon::new(vocabulary, Loaded::Frequencies);
         Ok(())
     }
@@ -153,23 +153,29 @@ impl Collection {
     pub fn vocabulary_mut(&self) -> MappedRwLockWriteGuard<'_, Vocabulary> {
         RwLockWriteGuard::map(self.lexicon.write(), |lexicon| &mut lexicon.vocabulary)
     }
-}
 
-/// Reprints are not counted, so that they do not distort the weights.
-fn counted(
-    snapshot: &Snapshot,
-    mut visit: impl FnMut(DocId, &DocMeta, &Terms),
-) -> Result<Vocabulary> {
-    let mut vocabulary = snapshot.vocabulary()?;
-    snapshot.for_each_terms(|id, terms| {
-        let doc = snapshot
-            .doc(id)
-            .ok_or_else(|| Error::Damaged(format!("{id} has terms but no metadata")))?;
-        if doc.place.duplicate_of.is_none() {
-            vocabulary.count(&terms.counts()?, doc.seconds());
+    /// Reprints are not counted, so that they do not distort the weights.
+    fn counted(
+        &self,
+        snapshot: &Snapshot,
+        mut visit: impl FnMut(DocId, &DocMeta, &Terms),
+    ) -> Result<Vocabulary> {
+        // Whoever weighs goes on to segment, or to make labels. If the store is in Chinese, that loads the dictionary.
+        if let Some(root) = snapshot.granule(GranuleId::ROOT) {
+            let (analyzer, sample) = (self.config.analyzer.clone(), root.keywords.concat());
+            std::thread::spawn(move || analyzer.words(&sample).len());
         }
-        visit(id, doc, &terms);
-        Ok(())
-    })?;
-    Ok(vocabulary)
+        let mut vocabulary = snapshot.vocabulary()?;
+        snapshot.for_each_terms(|id, terms| {
+            let doc = snapshot
+                .doc(id)
+                .ok_or_else(|| Error::Damaged(format!("{id} has terms but no metadata")))?;
+            if doc.place.duplicate_of.is_none() {
+                vocabulary.count(&terms.counts()?, doc.seconds());
+            }
+            visit(id, doc, &terms);
+            Ok(())
+        })?;
+        Ok(vocabulary)
+    }
 }

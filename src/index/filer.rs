@@ -19,6 +19,16 @@ use crate::{
 /// The documents that one thread weighs at the least.
 const SHARE: usize = 64;
 
+/// Maps on all cores, some at a time, so that old vectors and new are never all in memory together.
+fn in_parallel<T: Sync, U: Send>(
+    items: &[T],
+    map: impl Fn(&T) -> U + Sync,
+) -> impl Iterator<Item = U> {
+    items
+        .chunks(64 * SHARE)
+        .flat_map(move |some| some.par_iter().with_min_len(SHARE).map(&map).collect::<Vec<_>>())
+}
+
 /// A document on its way into the tree.
 pub struct Arrival {
     pub id: DocId,
@@ -112,9 +122,11 @@ impl Filer {
             }
         })?;
         let vocabulary = collection.loaded_vocabulary();
-        let members = snapshot.docs().map(|(id, doc)| {
+        let vocabulary = &*vocabulary;
+        let docs = Vec::from_iter(snapshot.docs());
+        let members = in_parallel(&docs, |&(id, doc)| {
             let vector = match doc.place.duplicate_of {
-                None => vocabulary.for_filing(&collection.vector(&vocabulary, snapshot, id)?),
+                None => vocabulary.for_filing(&collection.vector(vocabulary, snapshot, id)?),
                 Some(_) => Vector::default(),
             };
             Ok::<_, Error>(Member { id, time: doc.seconds(), vector, place: doc.place })
@@ -222,7 +234,7 @@ impl Filer {
         let weigh = |Arrival { time, counts, boilerplate, .. }: &Arrival| {
             vocabulary.for_filing(&collection.weigh(vocabulary, counts, *time, *boilerplate))
         };
-        let vectors: Vec<_> = arrivals.par_iter().with_min_len(SHARE).map(weigh).collect();
+        let vectors = Vec::from_iter(in_parallel(arrivals, weigh));
         for (Arrival { id, time, former, original, .. }, vector) in arrivals.iter().zip(vectors) {
             match (*original, former) {
                 (Some(original), Some(former)) => tree.insert_reprint(*id, *time, original, former),
@@ -259,10 +271,7 @@ impl Filer {
             Ok((id, vocabulary.for_filing(&words)))
         };
         let ids = Vec::from_iter(self.tree.originals());
-        // Some at a time, so that the old and the new are never all in memory together.
-        let vectors = ids.chunks(64 * SHARE).flat_map(|ids| {
-            ids.par_iter().with_min_len(SHARE).map(weigh).collect::<Vec<Result<_>>>()
-        });
+        let vectors = in_parallel(&ids, weigh);
         itertools::process_results(vectors, |vectors| self.tree.reweigh(&mut self.scratch, vectors))
     }
 

@@ -9,8 +9,8 @@ use crate::error::{Error, Result};
 /// A job should hold about this many documents or bytes, whichever comes first.
 pub const JOB_DOCUMENTS: usize = 64;
 pub const JOB_BYTES: usize = 512 << 10;
-/// Enough to keep the workers busy while the writer regroups the themes.
-const JOBS_AHEAD: usize = 36;
+/// Enough to keep the workers busy while the writer files a batch.
+const JOBS_AHEAD: usize = 18;
 
 /// Runs `produce` on a thread of its own, `work` on each job in a pool, and `consume` on this
 /// thread in the order of the jobs. So the outcome is the same for any number of threads.

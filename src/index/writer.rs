@@ -24,6 +24,10 @@ use crate::{
 /// A batch ends by count or size and never by the clock, so that the same input gives the same tree.
 const BATCH_DOCUMENTS: usize = 1024;
 const BATCH_BYTES: usize = 16 << 20;
+/// Posts and headlines, which average under so many bytes, go this many times as many to a batch.
+/// Otherwise most of their cost is in writing the same granules again.
+const SHORT_BYTES: usize = 256;
+const SHORT_FACTOR: usize = 4;
 /// A daemon's batches are smaller by this factor, since a query may have to wait for a commit.
 const DAEMON_SHARE: usize = 4;
 /// The names of fields that queries and CSV know. Every commit stores the list.
@@ -281,7 +285,9 @@ impl<'a> Writer<'a> {
 
     /// Whether the batch should be committed, at the next point where it is whole.
     pub fn is_full(&self) -> bool {
-        self.arrivals.len().max(self.departures.len()) >= BATCH_DOCUMENTS / self.share
+        let short = self.bytes < SHORT_BYTES * self.arrivals.len();
+        let arrivals = self.arrivals.len() / if short { SHORT_FACTOR } else { 1 };
+        arrivals.max(self.departures.len()) >= BATCH_DOCUMENTS / self.share
             || self.bytes.max(self.batch.bytes() / 2) >= BATCH_BYTES / self.share
     }
 

@@ -1,4 +1,4 @@
-//! Signals, and limits on child processes.
+//! Signals, memory, and limits on child processes.
 
 use std::{
     io,
@@ -18,6 +18,13 @@ use signal_hook::{
 pub fn own_program() -> Option<PathBuf> {
     let own = PathBuf::from("/proc/self/exe");
     if own.exists() { Some(own) } else { std::env::current_exe().ok() }
+}
+
+/// Sets how long the program's allocator keeps freed pages before it returns them to the system.
+pub fn keep_freed_memory_for(milliseconds: u16) {
+    use libmimalloc_sys::{mi_option_purge_delay, mi_option_set};
+    // SAFETY: this stores an integer option, which the allocator reads afresh at each purge.
+    unsafe { mi_option_set(mi_option_purge_delay, milliseconds.into()) }
 }
 
 /// Catches the signals that ask a program to end. Under `nohup`, a hang-up stays ignored.

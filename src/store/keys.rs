@@ -13,18 +13,24 @@ use crate::{document::GranuleId, label::Description, vector::Word};
 pub struct Table<V> {
     pub tag: u8,
     pub name: &'static str,
+    /// Its records are compressed.
+    pub packed: bool,
     value: PhantomData<fn() -> V>,
 }
 
 impl<V> Table<V> {
     pub const fn new(tag: u8, name: &'static str) -> Self {
-        Self { tag, name, value: PhantomData }
+        Self { tag, name, packed: false, value: PhantomData }
+    }
+
+    const fn packed(self) -> Self {
+        Self { packed: true, ..self }
     }
 }
 
 macro_rules! tables {
-    ($($(#[$doc:meta])* $tag:literal $table:ident: $kind:ident<$value:ty> = $name:literal;)*) => {
-        $($(#[$doc])* pub const $table: &$kind<$value> = &$kind::new($tag, $name);)*
+    ($($(#[$doc:meta])* $tag:literal $table:ident: $kind:ident<$value:ty> = $name:literal $(, $form:ident)?;)*) => {
+        $($(#[$doc])* pub const $table: &$kind<$value> = &$kind::new($tag, $name)$(.$form())?;)*
         /// The tag and name of each table.
         pub const TABLES: &[(u8, &str)] = &[$(($tag, $name)),*];
     };
@@ -40,11 +46,11 @@ tables! {
     /// By file id, for the files that have any.
     4 ISSUES: Table<Issues> = "skipped files";
     /// By page number.
-    5 JOURNAL: Table<Page> = "catalog";
+    5 JOURNAL: Table<Page> = "catalog", packed;
     /// The successors of each retired granule, by its id.
     6 RETIRED: Blocked<Vec<GranuleId>> = "retired granules";
     /// By the sequence number of the page's last entry.
-    7 LOG: Table<Vec<LogEntry>> = "log";
+    7 LOG: Table<Vec<LogEntry>> = "log", packed;
     /// By term id divided by [`WORDS_A_PAGE`].
     8 WORDS: Table<Vec<Word>> = "vocabulary";
     /// By document id.

@@ -1,6 +1,6 @@
 //! What the store holds. A change to any of these is a change of format.
 
-use std::{cell::RefCell, collections::BTreeSet};
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -195,30 +195,19 @@ pub struct PackedText {
     pub(super) length: u32,
 }
 
-thread_local! {
-    // Making a context costs more than packing a news report does.
-    static PACKER: RefCell<zstd::bulk::Compressor<'static>> = RefCell::new(zstd::bulk::Compressor::new(1).expect("level 1 exists"));
-    static UNPACKER: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
-}
-
 impl PackedText {
     pub fn new(document: &Document) -> Self {
-        let text = PACKER.with_borrow_mut(|packer| packer.compress(document.text.as_bytes()));
-        let mut text = text.expect("the buffer has room for any input");
-        text.shrink_to_fit();
         Self {
             key: document.key.clone(),
             title: document.title.clone(),
             details: document.details.clone(),
-            text,
+            text: codec::pack(document.text.as_bytes()),
             length: document.text.len() as u32,
         }
     }
 
     pub fn text(&self) -> Result<String> {
-        let bytes = UNPACKER
-            .with_borrow_mut(|unpacker| unpacker.decompress(&self.text, self.length as usize));
-        (bytes.ok().and_then(|bytes| String::from_utf8(bytes).ok()))
+        (codec::unpack(&self.text).and_then(|bytes| String::from_utf8(bytes).ok()))
             .ok_or_else(|| Error::Damaged("a document's text cannot be unpacked".into()))
     }
 

@@ -58,11 +58,11 @@ impl Snapshot<'_> {
 
     /// The words, with no document counted yet.
     pub fn vocabulary(&self) -> Result<Vocabulary> {
-        let mut vocabulary = Vocabulary::default();
+        let pages = self.kv.last_number(WORDS, u64::MAX)?.map_or(0, |last| last + 1);
+        let mut vocabulary =
+            Vocabulary::with_capacity((pages.min(1 << 16) * u64::from(WORDS_A_PAGE)) as usize);
         self.kv.for_each(WORDS, |_, words| {
-            for word in words {
-                vocabulary.push(word);
-            }
+            vocabulary.extend(&words);
             Ok(())
         })?;
         Ok(vocabulary)

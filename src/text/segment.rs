@@ -1,27 +1,39 @@
 //! Cuts normalised text into words.
 
-use std::sync::{LazyLock, OnceLock};
+use std::{
+    cell::RefCell,
+    sync::{LazyLock, OnceLock},
+};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use frostem::{Algorithm, Stemmer};
 use jieba_rs::Jieba;
+use rustc_hash::FxHashMap;
 
-use super::{dictionary::Entry, is_han};
+use super::{WordHash, dictionary::Entry, is_han};
 
 /// In bytes. Anything longer is a hash, an address or encoded data.
 const LONGEST_WORD: usize = 48;
 /// The least frequency of a user's word. jieba's suggestion keeps it whole only when it stands alone.
 const USER_FREQUENCY: u32 = 20_000;
+/// By each thread. Stemming would otherwise be half of the cost of analysing English.
+const CACHED_STEMS: usize = 28_000;
 
 static STEMMER: LazyLock<Stemmer> = LazyLock::new(|| Stemmer::new(Algorithm::English));
 static STANDARD: LazyLock<Jieba> = LazyLock::new(Jieba::new);
 
 /// The stem of a normalised English word. Any other word is its own stem.
 pub fn stem(word: &str) -> String {
-    match word.bytes().all(|byte| byte.is_ascii_lowercase()) {
-        true => STEMMER.stem(word).into_owned(),
-        false => word.to_owned(),
+    thread_local!(static KNOWN: RefCell<FxHashMap<WordHash, Box<str>>> = RefCell::default());
+    if !word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return word.to_owned();
     }
+    KNOWN.with_borrow_mut(|known| {
+        if known.len() >= CACHED_STEMS {
+            known.clear();
+        }
+        known.entry(WordHash::of(word)).or_insert_with(|| STEMMER.stem(word).into()).to_string()
+    })
 }
 
 pub(super) struct Segmenter {

@@ -1,6 +1,7 @@
 use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::*;
+use crate::store::codec;
 
 fn terms(text: &str) -> Vec<String> {
     Analyzer::default()
@@ -87,7 +88,15 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
-    fn counts_agree_with_the_sequence(text in "([a-cS0-2.' \n台风颱的é]|[\\PC&&[^@＠\\[［]]){0,60}") { let analyzer = Analyzer::default(); let sequence = analyzer.sequence(&text);
+    fn a_fingerprint_is_stored_exactly(words in prop::collection::vec(any::<u64>(), 0..300)) {
+        let print = Fingerprint::new(&words);
+        prop_assert_eq!(codec::decode(&codec::encode(&print)), Ok(print));
+    }
+
+    #[test]
+    fn counts_agree_with_the_sequence(text in "([a-cS0-2.' \n台风颱的é]|[\\PC&&[^@＠\\[［]]){0,60}") {
+        let analyzer = Analyzer::default();
+        let sequence = analyzer.sequence(&text);
         let analysis = analyzer.analyze(None, &text);
         prop_assert_eq!(analysis.length() as usize, sequence.len());
         for term in analysis.terms() {

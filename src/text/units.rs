@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
+use rustc_hash::FxHashSet;
 
 use super::{WordHash, is_function_word, is_han, normalise, stem};
 
@@ -16,6 +17,8 @@ const NUMERALS: &str = "〇零一二两三四五六七八九十百千万亿";
 const COUNTS: &str = "two three four five six seven eight nine ten eleven twelve twenty thirty forty \
     fifty sixty seventy eighty ninety hundred thousand million billion monday tuesday wednesday \
     thursday friday saturday sunday";
+
+static COUNT_WORDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| COUNTS.split(' ').collect());
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -77,7 +80,7 @@ pub fn cut(text: &str) -> Vec<Unit> {
     let capitals = text
         .split(|c: char| !c.is_ascii_alphabetic())
         .filter(|word| word.starts_with(char::is_uppercase));
-    let capitals: rustc_hash::FxHashSet<_> = capitals.map(str::to_ascii_lowercase).collect();
+    let capitals: FxHashSet<_> = capitals.map(str::to_ascii_lowercase).collect();
     let (folded, mut end) = (normalise(text), 0);
     let unit = |found: regex::Match| {
         let (word, gap) =
@@ -92,7 +95,7 @@ pub fn cut(text: &str) -> Vec<Unit> {
             _ if NEGATIONS.contains(&word) => Kind::Negation,
             _ if han && NUMERALS.contains(word) => Kind::Numeral,
             _ if han => Kind::Plain,
-            _ if COUNTS.split(' ').contains(&word) => Kind::Numeral,
+            _ if COUNT_WORDS.contains(word) => Kind::Numeral,
             _ if is_function_word(word) => Kind::Function,
             _ if capitals.contains(word) => Kind::Capitalised,
             _ => Kind::Plain,

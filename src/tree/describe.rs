@@ -21,6 +21,8 @@ const FULL_VOICE: usize = 9;
 /// A theme is described in a second language that has over one in this many of its texts.
 const SECOND_LANGUAGE: usize = 10;
 const PROFILE_TERMS: usize = 192;
+/// So few terms are found in a profile sooner than it is read through.
+const FEW_TERMS: usize = 10;
 /// A profile is made again, or a description, when one part in this many of its granule has changed.
 const STALE_PROFILE: u32 = 3;
 const STALE_DESCRIPTION: u32 = 5;
@@ -41,6 +43,10 @@ pub(super) struct Profile {
 impl Profile {
     /// The cosine with a query, but for the query's own length.
     pub fn cosine(&self, query: &Centroid) -> f32 {
+        if query.len() <= FEW_TERMS {
+            return query.entries().map(|(term, weight)| weight * self.weight(term)).sum::<f32>()
+                / self.length;
+        }
         let mut lanes = [0.0; 4];
         for four in self.terms.chunks(4) {
             lanes

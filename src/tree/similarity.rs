@@ -108,6 +108,10 @@ impl Centroid {
         Cohesion { cohesion: self.cohesion() * damping / count.max(1) as f32, size }
     }
 
+    pub fn len(&self) -> usize {
+        self.terms.len()
+    }
+
     pub fn weight(&self, term: TermId) -> f32 {
         self.weights.get(term as usize).copied().unwrap_or(0.0)
     }

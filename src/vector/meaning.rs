@@ -1,14 +1,21 @@
 //! Which words mean much the same, in Chinese and in English. `tools/meaning_table.py` derives the
 //! table, and `docs/algorithm.md` credits its sources.
 
+use std::sync::LazyLock;
+
 use super::{TermId, Vector, Vocabulary};
 use crate::text::WordHash;
 
 /// In order of a term's hash: the low four bytes of that and two of its sense, little-endian, and
 /// then its subject, at four bits a component.
 static TABLE: &[u8] = include_bytes!("meaning.bin");
-/// Hashes are spread evenly, so a term's entry is within this many of where its own suggests.
-const DRIFT: usize = 512;
+/// For each high half of a hash, where its entries start. A binary search would miss the cache at every step.
+static DIRECTORY: LazyLock<Vec<u32>> = LazyLock::new(|| {
+    let mut starts = vec![0; (1 << 16) + 1];
+    TABLE.as_chunks().0.iter().for_each(|entry| starts[(key(entry) >> 16) as usize + 1] += 1);
+    (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+    starts
+});
 
 /// In a vector for filing, the terms below this are senses, and a word's number is raised by it.
 pub const SENSES: TermId = 1 << 13;
@@ -30,10 +37,9 @@ fn key(&[a, b, c, d, ..]: &Entry) -> u32 {
 }
 
 fn entry(term: WordHash) -> Option<&'static Entry> {
-    let (entries, hash) = (TABLE.as_chunks().0, term.bits() as u32);
-    let guess = ((u64::from(hash) * entries.len() as u64) >> 32) as usize;
-    let near = &entries[guess.saturating_sub(DRIFT)..entries.len().min(guess + DRIFT)];
-    Some(&near[near.binary_search_by_key(&hash, key).ok()?])
+    let hash = term.bits() as u32;
+    let [start, end] = [0, 1].map(|next| DIRECTORY[(hash >> 16) as usize + next] as usize);
+    TABLE.as_chunks().0[start..end].iter().find(|entry| key(entry) == hash)
 }
 
 /// What a term shares with its synonyms and translations; 0 for nothing.
@@ -112,15 +118,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_entry_is_found_where_it_lies_and_translations_share_a_sense() {
+    fn the_table_is_in_order_and_translations_share_a_sense() {
         let entries: &[Entry] = TABLE.as_chunks().0;
-        for (at, &[a, b, c, d, low, high, ..]) in entries.iter().enumerate() {
-            let guess = (u64::from(u32::from_le_bytes([a, b, c, d])) * entries.len() as u64) >> 32;
-            assert!(
-                at.abs_diff(guess as usize) < DRIFT
-                    && TermId::from(u16::from_le_bytes([low, high])) < SENSES
-            );
-        }
+        assert!(entries.is_sorted_by_key(key));
+        assert!(
+            entries
+                .iter()
+                .all(|entry| TermId::from(u16::from_le_bytes([entry[4], entry[5]])) < SENSES)
+        );
         let [chinese, english, other] =
             ["地震", "earthquak", "足球"].map(|term| sense(WordHash::of(term)));
         assert!(chinese > 0 && chinese == english && chinese != other);

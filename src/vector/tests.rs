@@ -20,7 +20,7 @@ fn a_vocabulary_survives_storage_and_counts_texts() {
     assert_eq!((vocabulary.df(storm), vocabulary.document_count()), (1, 1));
 
     let mut copy = Vocabulary::default();
-    vocabulary.entries(0..3).into_iter().for_each(|word| copy.push(word));
+    copy.extend(&vocabulary.entries(0..3));
     assert_eq!((copy.id("storm"), copy.word(2), copy.id("calm")), (Some(storm), "warn", None));
 }
 

@@ -62,6 +62,14 @@ pub(super) struct Usage {
 }
 
 impl Vocabulary {
+    /// An empty one, with room for so many words.
+    pub fn with_capacity(words: usize) -> Self {
+        let mut vocabulary = Self::default();
+        vocabulary.ids.reserve(words);
+        vocabulary.usages.reserve(words);
+        vocabulary
+    }
+
     /// A document's counts, numbering the words that are new. Frequencies do not change.
     pub fn intern(&mut self, analysis: &Analysis) -> Counts {
         let mut counts = self.numbered(analysis);
@@ -220,28 +228,33 @@ impl Vocabulary {
             .collect()
     }
 
-    /// Appends a stored entry, which takes the next number.
-    pub fn push(&mut self, word: Word) {
-        self.append(&word.text, word.class);
+    /// Appends stored entries, which take the next numbers.
+    pub fn extend(&mut self, words: &[Word]) {
+        let first = self.len() as TermId;
+        let hashes: Vec<_> = words.iter().map(|word| WordHash::of(&word.text)).collect();
+        // A short loop for each table, so that its cache misses overlap.
+        self.ids.extend(hashes.iter().copied().zip(first..));
+        let senses: Vec<_> = hashes.into_iter().map(meaning::sense).collect();
+        words
+            .iter()
+            .zip(senses)
+            .for_each(|(word, sense)| self.describe(&word.text, word.class, sense));
     }
 
     fn append(&mut self, word: &str, class: Class) -> TermId {
-        let term = self.len() as TermId;
+        let (term, hash) = (self.len() as TermId, WordHash::of(word));
+        self.ids.insert(hash, term);
+        self.describe(word, class, meaning::sense(hash));
+        term
+    }
+
+    fn describe(&mut self, word: &str, class: Class, sense: u16) {
         self.spellings.text.push_str(word);
         self.spellings.ends.push(self.spellings.text.len() as u32);
-        let hash = WordHash::of(word);
-        self.ids.insert(hash, term);
         let script = match word.starts_with(is_han) {
             true => 1,
             false => -i8::from(word.starts_with(char::is_alphabetic)),
         };
-        self.usages.push(Usage {
-            frequency: 0,
-            prominent: 0,
-            class,
-            script,
-            sense: meaning::sense(hash),
-        });
-        term
+        self.usages.push(Usage { frequency: 0, prominent: 0, class, script, sense });
     }
 }

@@ -38,6 +38,7 @@ pub struct Writes {
 impl Writes {
     pub fn put<V: Serialize>(&mut self, table: &Table<V>, number: impl Into<u64>, value: &V) {
         let bytes = codec::encode(value);
+        let bytes = if table.packed { codec::pack(&bytes) } else { bytes };
         self.bytes += bytes.len();
         self.records.push((table.tag, number.into(), Some(bytes)));
     }
@@ -229,6 +230,7 @@ fn apply(
     writes: &Writes,
 ) -> ConflictableTransactionResult<(), sled::Error> {
     let mut sums = checksums(tree.get(keys::CHECKSUMS)?);
+
     for (tag, number, bytes) in &writes.records {
         for part in 0.. {
             let key = keys::part(*tag, *number, part as u32);
@@ -306,8 +308,12 @@ fn decode<V: DeserializeOwned>(
             &start
         }
     };
-    codec::decode(bytes)
-        .map_err(|why| damaged(table.name, number, &format!("cannot be read ({why})")))
+    let value = match table.packed {
+        true => codec::unpack(bytes)
+            .map_or(Err("it cannot be unpacked".into()), |bytes| codec::decode(&bytes)),
+        false => codec::decode(bytes),
+    };
+    value.map_err(|why| damaged(table.name, number, &format!("cannot be read ({why})")))
 }
 
 pub(super) fn damaged(table: &str, number: u64, fault: &str) -> Error {

@@ -1,8 +1,8 @@
-//! The parts of the speed benchmark that need jieba.
+//! The parts of the speed benchmarks that need jieba or the library.
 //!
 //! `corpus floor FILE` prints the seconds that one thread takes to parse a JSON Lines file and
 //! segment its text. `corpus grow FILE FIRST COPIES` prints copies of it, each as new stories;
-//! copy 0 is the file as it is.
+//! copy 0 is the file as it is. `corpus library STORE WORD` times calls to an open `Archive`.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -14,7 +14,7 @@ use std::{
 
 use anyhow::{Result, bail};
 use granule::{
-    Time,
+    Archive, Document, GetTree, Search, Time,
     internals::{DAY, is_han},
 };
 use jieba_rs::Jieba;
@@ -35,11 +35,12 @@ struct Record {
 }
 
 fn main() -> Result<()> {
-    let (args, jieba) = (Vec::from_iter(std::env::args().skip(1)), Jieba::new());
+    let args = Vec::from_iter(std::env::args().skip(1));
     match &args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["floor", path] => floor(&jieba, path),
-        ["grow", path, first, copies] => grow(&jieba, path, first.parse()?, copies.parse()?),
-        _ => bail!("usage: corpus floor FILE | corpus grow FILE FIRST COPIES"),
+        ["floor", path] => floor(&Jieba::new(), path),
+        ["grow", path, first, copies] => grow(&Jieba::new(), path, first.parse()?, copies.parse()?),
+        ["library", store, word] => library(store, word),
+        _ => bail!("usage: corpus floor FILE | grow FILE FIRST COPIES | library STORE WORD"),
     }
 }
 
@@ -53,6 +54,23 @@ fn floor(jieba: &Jieba, path: &str) -> Result<()> {
         black_box(jieba.cut(&record?.text, true));
     }
     println!("{}", start.elapsed().as_secs_f64());
+    Ok(())
+}
+
+/// Prints a line for each call: its name, and the seconds that it takes at first and the next time.
+fn library(store: &str, word: &str) -> Result<()> {
+    let archive = Archive::open(store)?;
+    let document =
+        || Document { text: format!("{word} {}", fastrand::u64(..)), ..Document::default() };
+    let calls: [(&str, &dyn Fn() -> granule::Result<()>); 3] = [
+        ("tree", &|| archive.ask(GetTree { depth: Some(1), ..GetTree::default() }).map(drop)),
+        ("search", &|| archive.ask(Search::new(word)).map(drop)),
+        ("add", &|| archive.add(document()).map(drop)),
+    ];
+    for (name, call) in calls {
+        let timed = |start: Instant| call().map(|()| start.elapsed().as_secs_f64());
+        println!("{name} {} {}", timed(Instant::now())?, timed(Instant::now())?);
+    }
     Ok(())
 }
 
@@ -73,10 +91,13 @@ fn grow(jieba: &Jieba, path: &str, first: i64, copies: i64) -> Result<()> {
             .into_iter()
             .for_each(|word| *holders.entry(word).or_default() += 1);
     }
-    let chinese = |word: &str| word.chars().count() > 1 && word.chars().all(is_han);
+    let is_word = |word: &str| {
+        word.chars().count() > 1
+            && (word.chars().all(is_han) || word.chars().all(|c| c.is_ascii_alphabetic()))
+    };
     let mut rare: Vec<_> = holders
         .into_iter()
-        .filter(|(word, count)| chinese(word) && (*count as f64) < RARE * records.len() as f64)
+        .filter(|(word, count)| is_word(word) && (*count as f64) < RARE * records.len() as f64)
         .collect();
     rare.sort_unstable_by_key(|&(word, count)| (word.len(), count, word));
 

@@ -90,6 +90,14 @@ class Bench:
         self.report("index again", timed(lambda: self.ask("index", self.corpus)), self.floor)
         cold = statistics.median(timed(lambda: self.ask("tree")) for _ in range(5))
         self.report("tree with no daemon", cold)
+        cold = statistics.median(timed(lambda: self.ask("search", "台风")) for _ in range(5))
+        self.report("search with no daemon", cold)
+        self.report("one row appended", statistics.median(map(self.append, range(5))), self.floor)
+
+    def append(self, number: int) -> float:
+        with self.corpus.open("a") as out:
+            print(json.dumps({"id": f"more-{number}", "text": f"第{number}条补充消息"}), file=out)
+        return timed(lambda: self.ask("index", self.corpus))
 
     def files(self) -> None:
         folder = self.scratch / "files"

@@ -32,7 +32,7 @@ pub struct Settings {
     pub dictionary: WordList,
     /// Words to leave out.
     pub stop_words: WordList,
-    /// Words whose topics come first in a digest.
+    /// Queries that are followed as subjects.
     pub watch_words: Vec<String>,
     /// Files to pass over, in gitignore syntax.
     pub ignore: Vec<String>,

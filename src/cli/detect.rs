@@ -125,7 +125,7 @@ impl Detector {
 }
 
 pub fn corpus(context: &Context, period: &Period, text: bool) -> crate::Result<Corpus> {
-    period.note_undated(context, crate::GranuleId::ROOT)?;
+    period.note_undated(context, crate::GranuleId::ROOT, "")?;
     let selection = Selection { since: period.since, until: period.until, sample: None, text };
     context.with_progress(|| context.store.corpus(selection))
 }

@@ -117,7 +117,7 @@ impl Digest {
         for (rank, story) in (1..).zip(&digest.topics) {
             page.line("");
             self.item(page, &format!("{rank}."), &story.headlines[0], None);
-            for line in story.gist.iter().chain([&language.facts(story)]) {
+            for line in story.gist.iter().chain([&language.facts(digest, story)]) {
                 (self.format == Format::Markdown).then(|| page.line(""));
                 page.line(format!("    {}", self.literal(line)));
             }

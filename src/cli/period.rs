@@ -32,20 +32,31 @@ pub struct Filter {
 impl Filter {
     /// It says what the period leaves out, and leaves the store held.
     pub fn of(&self, context: &Context, id: GranuleId) -> crate::Result<Extent> {
-        self.period.note_undated(context, id)?;
-        Ok(Extent { query: self.query.clone(), ..self.period.of(id) })
+        self.period.note_undated(context, id, &self.query)?;
+        Ok(self.period.of(id, &self.query))
     }
 }
 
 impl Period {
-    fn of(self, id: GranuleId) -> Extent {
-        Extent { id, since: self.since, until: self.until, ..Extent::default() }
+    fn of(self, id: GranuleId, query: &str) -> Extent {
+        Extent {
+            id,
+            since: self.since,
+            until: self.until,
+            query: query.into(),
+            ..Extent::default()
+        }
     }
 
-    /// Says how many documents of a branch it leaves out for having no date. It leaves the store held.
-    pub fn note_undated(self, context: &Context, branch: GranuleId) -> crate::Result<()> {
+    /// Says how many of a branch's matches it leaves out for having no date. It leaves the store held.
+    pub fn note_undated(
+        self,
+        context: &Context,
+        branch: GranuleId,
+        query: &str,
+    ) -> crate::Result<()> {
         if self.since.or(self.until).is_some()
-            && let undated @ 1.. = context.store.ask(CountUndated(self.of(branch)))?
+            && let undated @ 1.. = context.store.ask(CountUndated(self.of(branch, query)))?
         {
             note(&format!("The period leaves out {} with no date.", count(undated, "document")));
         }

@@ -3,10 +3,16 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use crate::{Time, reports::Headline, reports::Kind, reports::Summary};
 use serde::Serialize;
 use terminal_size::{Height, Width};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+pub use crate::web::date;
+use crate::{
+    Time,
+    reports::{Headline, Kind, Summary},
+    web::Language,
+};
 
 /// The screen that is assumed when the output is not one.
 const PLAIN_SCREEN: (usize, usize) = (120, 42);
@@ -110,7 +116,7 @@ impl Page {
             [
                 granule.id.to_string(),
                 label(granule),
-                kind(granule.kind).into(),
+                kind(granule.kind),
                 granule.size.to_string(),
                 span(granule),
             ]
@@ -209,10 +215,6 @@ pub fn reprints(number: usize) -> String {
     if number == 0 { String::new() } else { format!("and {}", count(number, "reprint")) }
 }
 
-pub fn date(time: Option<Time>) -> String {
-    time.map(|time| time.date().to_string()).unwrap_or_default()
-}
-
 /// With the time of day, unless that is midnight, which is what a bare date becomes.
 pub fn minute(time: Time) -> String {
     format!("{:.16}", time.to_string()).replace('T', " ").trim_end_matches(" 00:00").into()
@@ -232,12 +234,8 @@ pub fn label(granule: &Summary) -> String {
     if granule.pinned { format!("{} (pinned)", granule.label) } else { granule.label.clone() }
 }
 
-pub fn kind(kind: Kind) -> &'static str {
-    match kind {
-        Kind::Theme => "theme",
-        Kind::Topic => "topic",
-        Kind::Event | Kind::TopicEvent => "event",
-    }
+pub fn kind(kind: Kind) -> String {
+    Language::English.kind(kind).to_lowercase()
 }
 
 /// A path through the tree.

@@ -58,7 +58,13 @@ pub struct Search {
 impl Search {
     pub fn run(self, context: &Context) -> Outcome {
         let granule = context.branch(self.within.as_ref())?;
-        self.period.note_undated(context, granule)?;
+        let query = self.query.join(" ");
+        // A widened query may match any of the undated.
+        self.period.note_undated(
+            context,
+            granule,
+            if self.any || self.meaning { "" } else { &query },
+        )?;
         let usual = if self.by.is_some() {
             usize::MAX
         } else if context.json {
@@ -67,7 +73,7 @@ impl Search {
             10
         };
         let search = crate::Search {
-            query: self.query.join(" "),
+            query,
             any: self.any,
             meaning: self.meaning,
             granule,

@@ -46,11 +46,15 @@ fn draw(page: &mut Page, status: &crate::reports::Status, link: Option<&str>, li
     page.field("store", &status.store);
     page.field("documents", status.documents.to_string());
     let kinds = [
-        count(status.themes, "theme"),
+        count(status.themes, "theme") + " at any level",
         count(status.topics, "topic"),
         count(status.events, "event"),
     ];
-    page.field("granules", format!("{} ({})", status.granules, kinds.join(", ")));
+    let both = match status.themes + status.topics + status.events - status.granules {
+        0 => String::new(),
+        both => format!("; {both} counted as both topic and event"),
+    };
+    page.field("granules", format!("{} ({}{both})", status.granules, kinds.join(", ")));
     page.field(
         "watching",
         if status.watching.is_empty() { "nothing".into() } else { status.watching.join(", ") },

@@ -18,9 +18,9 @@ use crate::{
     Document, GetSimilar, GetTimeline, GranuleId, Id, Preview, reports::Moment, reports::Neighbour,
 };
 
-/// Show a story's events in order, each with its first report
+/// Show a story's events in order, each by a report of its first day
 ///
-/// For a theme it shows the events of all its stories, and for an event its reports.
+/// An earlier report that is plainly of the same happening follows as `first:`. For a theme it shows the events of all its stories, and for an event its reports.
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  granule timeline g45\n  granule timeline d812 --since 2024-05-01"

@@ -16,6 +16,7 @@ use super::{
 use crate::{
     GetTopics,
     reports::{Assigned, Level, Topic},
+    web::span,
 };
 
 /// Print the flat table of topics, largest first
@@ -58,6 +59,7 @@ impl Topics {
         header.extend(self.by.iter().flat_map(|_| ["value".into(), "documents".into()]));
         let topics =
             context.ask(GetTopics { of, level: self.level, count: self.count, by: self.by })?;
+        topics.is_empty().then(|| render::note("No document there is in a granule of this level."));
         if self.format == Format::Csv {
             tables::csv(io::stdout().lock(), &header, topics.into_iter().map(cells).map(Ok))?;
             return Ok(Exit::Success);
@@ -68,10 +70,7 @@ impl Topics {
                     Some(share) => {
                         (share.documents, share.value.clone().unwrap_or("(none)".into()))
                     }
-                    None => (
-                        topic.size,
-                        [topic.first, topic.last].map(render::date).iter().dedup().join(" – "),
-                    ),
+                    None => (topic.size, span(topic.first, topic.last)),
                 };
                 [topic.id.clone(), topic.label.clone(), size.to_string(), note]
             };

@@ -10,7 +10,7 @@ const HEAD: usize = 6;
 pub fn complete(details: &mut Details, text: &str) {
     let text = &text[..text.floor_char_boundary(1500)];
     let agency = pattern!(
-        r"^[\s【(（]*(?:([一-龥]{2,4}?(?:社|网|網|报|報))[一-龥]{0,8} ?[0-9]{1,2}月[0-9]{1,2}日 ?(?:专?电|電|讯|訊|消息)",
+        r"^[\s【(（]*(?:[据據]?([一-龥]{2,4}?(?:社|网|網|报|報))[一-龥]{0,8} ?[0-9]{1,2}月[0-9]{1,2}日 ?(?:专?电|電|讯|訊|消息)",
         r"|[A-Z][A-Za-z .,'-]{2,40}[0-9]{0,2} \(([A-Z][A-Za-z ]{1,20})\) ?(?:[-—–]|--))"
     );
     let outlet = pattern!(

@@ -30,7 +30,7 @@ pub(super) fn cut(view: &View, top: GranuleId, ids: &[DocId], count: usize) -> R
     let most = MOST_GROUPS.min(ids.len());
     if !(1..=most).contains(&count) {
         return Err(Error::BadArgument(format!(
-            "these documents can be cut into 1 to {most} groups, and not {count}"
+            "the count of groups is {count}, and for these documents must be from 1 to {most}"
         )));
     }
     view.collection.vocabulary(&view.snapshot).map(drop)?;

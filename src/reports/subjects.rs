@@ -137,12 +137,19 @@ impl Track {
 
 impl Untrack {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<Track>> {
-        change(indexer, |_, subjects| {
-            let name = &self.name;
-            let at = subjects.iter().position(|subject| subject.name == name.trim());
-            subjects.remove(
-                at.ok_or_else(|| Error::NotFound(format!("no subject {name:?} is tracked")))?,
-            );
+        change(indexer, |view, subjects| {
+            let name = self.name.trim();
+            let Some(at) = subjects.iter().position(|subject| subject.name == name) else {
+                return Err(
+                    match view.subjects(indexer)?.iter().any(|subject| subject.name == name) {
+                        true => Error::BadArgument(format!(
+                            "{name:?} is one of the `watch_words` in granule.toml: remove it there"
+                        )),
+                        false => Error::NotFound(format!("no subject {name:?} is tracked")),
+                    },
+                );
+            };
+            subjects.remove(at);
             Ok(())
         })
     }

@@ -84,7 +84,8 @@ impl GetTimeline {
             all.sort_unstable_by_key(|(_, reports)| reports[0]);
             let typical = view.snapshot.granule(top).map_or(&[][..], |granule| &granule.exemplars);
             let chosen = choose(&all, typical, self.limit);
-            let mut moments: Vec<_> = chosen.map(|at| moment(view, &all[at])).try_collect()?;
+            let mut moments: Vec<_> =
+                chosen.map(|at| moment(view, &all[at], at == 0)).try_collect()?;
             moments.sort_by_key(|moment| (moment.headline.time.is_none(), moment.headline.time));
             Ok(Timeline { granule: view.summary(top)?, more: all.len() - moments.len(), moments })
         })
@@ -126,7 +127,8 @@ fn choose(all: &[Reports], typical: &[DocId], limit: usize) -> impl Iterator<Ite
     ranked.take(limit).map(|(_, at)| at).sorted_unstable()
 }
 
-fn moment(view: &View, (id, reports): &Reports) -> Result<Moment> {
+/// The moment that `opens` a timeline always shows its first report, or a later one would be taken for it.
+fn moment(view: &View, (id, reports): &Reports, opens: bool) -> Result<Moment> {
     let (start, earliest) = reports[0];
     let (documents, first) = (reports.len(), view.headline(earliest)?);
     let &Id::Granule(id) = id else {
@@ -139,7 +141,11 @@ fn moment(view: &View, (id, reports): &Reports) -> Result<Moment> {
     let headline = view.headline(line.copied().unwrap_or(earliest))?;
     let began_here = event.and_then(|event| event.span).is_some_and(|span| span.first == start);
     let same = began_here && Wording::tell_the_same([&first.headline, &headline.headline]);
-    let first = if same { first } else { headline.clone() };
+    let (headline, first) = match (same, opens && began_here) {
+        (true, _) => (headline, first),
+        (false, true) => (first.clone(), first),
+        (false, false) => (headline.clone(), headline),
+    };
     Ok(Moment { event: Some(view.summary(id)?), headline, first, documents })
 }
 

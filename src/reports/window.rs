@@ -43,7 +43,7 @@ pub(crate) struct Clock {
 }
 
 impl Clock {
-    /// A missing end is the newest document, and a missing start is three days before the end.
+    /// A missing end is the newest document, or now if none is that late. A missing start is three days before the end.
     pub fn new(catalog: &Catalog, since: Option<Bound>, until: Option<Bound>) -> Result<Self> {
         let (zone, undated) = (catalog.meta.zone(), catalog.undated());
         let by_arrival =
@@ -55,9 +55,10 @@ impl Clock {
                 .map(|(_, doc)| doc.arrived)
                 .max()
                 .map(|last| Time::in_zone(last, &zone)),
-            false => newest(catalog, since.is_none()).max(start),
+            false => newest(catalog, since.is_none()).filter(|newest| Some(*newest) >= start),
         });
-        let end = end.unwrap_or_else(|| Time::in_zone(now(), &zone));
+        let end =
+            end.unwrap_or_else(|| start.into_iter().fold(Time::in_zone(now(), &zone), Ord::max));
         let until = Edge::new(until.unwrap_or(end.into()), End::Until);
         let since = since.map_or(until.earlier(LENGTH - 1), |since| Edge::new(since, End::Since));
         let start = start.unwrap_or(Time { seconds: end.seconds - LENGTH + 1, ..end });

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 #[serde(default, deny_unknown_fields)]
 pub struct Params {
     /// Above 1, topics and events are finer; below 1, coarser. It multiplies their thresholds.
+    #[serde(skip)]
     pub granularity: f32,
     /// Damp similarity by the gap between publication times.
     pub time: bool,

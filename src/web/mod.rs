@@ -16,6 +16,6 @@ mod wording;
 pub use address::Address;
 pub use report::{brief, report};
 pub use server::Web;
-pub use wording::Language;
+pub use wording::{Language, date, span};
 
 const STYLE: &str = include_str!("assets/style.css");

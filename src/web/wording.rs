@@ -50,11 +50,12 @@ impl Language {
         self.say("All documents", "全部文档")
     }
 
-    pub(super) fn kind(self, kind: Kind) -> &'static str {
+    pub(crate) fn kind(self, kind: Kind) -> &'static str {
         match kind {
             Kind::Theme => self.say("Theme", "主题"),
             Kind::Topic => self.say("Topic", "话题"),
-            Kind::Event | Kind::TopicEvent => self.say("Event", "事件"),
+            Kind::Event => self.say("Event", "事件"),
+            Kind::TopicEvent => self.say("Topic and event", "话题兼事件"),
         }
     }
 
@@ -126,11 +127,19 @@ impl Language {
         self.say(format!("Tracked: {name} ({documents})"), format!("关注：{name}（{documents}）"))
     }
 
-    /// A story's trend, its counts, and who was first.
-    pub(crate) fn facts(self, story: &Story) -> String {
-        let before = (story.trend != Trend::New).then(|| {
-            self.say(format!("{} before", story.before), format!("此前 {} 篇", story.before))
-        });
+    /// A story's trend, its counts, and who was first. A change comes with what it was measured against.
+    pub(crate) fn facts(self, digest: &Digest, story: &Story) -> String {
+        let count = story.before;
+        let before =
+            matches!(story.trend, Trend::Rising | Trend::Fading).then(|| match digest.until {
+                Some(_) => {
+                    self.say(format!("{count} in the period before"), format!("上期 {count} 篇"))
+                }
+                None => self.say(
+                    format!("{count} among as many earlier documents"),
+                    format!("此前同量文档中 {count} 篇"),
+                ),
+            });
         let outlets = (story.outlets > 1).then(|| self.count(story.outlets, "outlet", "家媒体"));
         let first = story.first.outlet.as_ref().filter(|_| story.documents > 1).map(|outlet| {
             match story.trend {

@@ -264,6 +264,7 @@ fn bad_settings_are_named_and_pause_a_daemon() {
     for (toml, cause) in [
         ("granularty = 2", "granularty"),
         ("granularity = 0", "from 0.1 to 10"),
+        ("[experiment]\ngranularity = 0", "unknown field"),
         ("[weights]\ntitle = nan", "weights.title"),
         ("ignore = ['a[z-a]']", "a[z-a]"),
     ] {

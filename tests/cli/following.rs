@@ -75,6 +75,7 @@ fn a_digest_folds_reprints_and_lists_the_subjects_that_are_followed() {
         Vec::from_iter(subjects.iter().map(|subject| &subject["name"])),
         ["彗星", "Tram", "番茄"]
     );
+    assert!(sandbox.error(&["untrack", "Tram"]).contains("granule.toml"));
     let matches = subjects[1]["stories"][0]["matches"].as_array().unwrap();
     assert!(
         matches.len() == 3

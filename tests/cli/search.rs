@@ -159,7 +159,7 @@ c,梨园疫病,果农烧毁梨树。,2024-04-09,晚报,=枫溪,
 fn sources_are_kept_searched_counted_and_edited() {
     let sandbox = Sandbox::new();
     sandbox.write("a.csv", TABLE);
-    sandbox.write("b.txt", "电力恢复\n中新网屿宁3月6日电 台风过后，电力恢复。");
+    sandbox.write("b.txt", "电力恢复\n据中新网屿宁3月6日电 台风过后，电力恢复。");
     sandbox.index();
     assert_eq!(keys(&sandbox, "outlet:晚报 地区：屿宁"), ["b"]);
     assert_eq!(keys(&sandbox, "title:台风"), ["a"]);

@@ -106,3 +106,19 @@ fn a_timeline_line_is_one_document_of_the_period_and_hot_lists_what_it_counts() 
     assert_eq!((ids.len(), &quake["documents"]), (8, &json!(8)));
     assert!(ids.iter().all(|id| row(id)["topic"] == topic));
 }
+
+#[test]
+fn a_timeline_opens_with_the_first_report_though_later_ones_give_another_figure() {
+    let sandbox = Sandbox::new();
+    let report = |hour: usize, title: &str, details: &[&str]| json!({ "time": format!("2024-03-04T0{hour}:00:00Z"), "title": title, "text": format!("秘鲁利马发生地震。{}。", details.join("，")) });
+    let mut wire = Vec::from_iter((1..=4).flat_map(day));
+    wire.push(report(1, "秘鲁利马附近发生6.0级左右地震", &["自动测定", "最终结果以正式速报为准"]));
+    wire.extend((2..6).map(|hour| {
+        report(hour, &format!("秘鲁利马发生3.{hour}级地震"), &DETAILS[hour - 2..hour + 2])
+    }));
+    sandbox.write_records("wire.jsonl", &wire);
+    sandbox.index();
+    let timeline = sandbox.json(&["timeline", "g0", "--query", "秘鲁"]);
+    assert_eq!(timeline["moments"][0]["documents"], 5);
+    assert_eq!(timeline["moments"][0]["headline"]["headline"], "秘鲁利马附近发生6.0级左右地震");
+}

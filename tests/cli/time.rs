@@ -62,7 +62,14 @@ fn a_day_is_the_date_shown_in_every_command_and_the_undated_are_counted() {
     );
     assert!(sandbox.run(&[&["hot"], &day[..]].concat()).starts_with("2 documents from"));
     assert_eq!(sandbox.json(&["digest", "--since", "2024-03-05"])["documents"], 3);
-    for command in [&["hot"][..], &["search", "ferry"], &["timeline", "g0"], &["digest"]] {
+    let said = sandbox.output(&["search", "zeppelin", "--since", "2024-03-05"]).stderr;
+    assert_eq!(String::from_utf8(said).unwrap(), "No document matches.\n");
+    let heading = sandbox.run(&["digest", "--since", "2025-01-01"]);
+    assert!(
+        heading.starts_with("0 documents from 2025-01-01 to 20") && !heading.contains("to 2025"),
+        "{heading}"
+    );
+    for command in [&["hot"][..], &["search"], &["timeline", "g0"], &["digest"]] {
         let said = sandbox.output(&[command, &day[..2]].concat()).stderr;
         assert!(
             String::from_utf8(said).unwrap().contains("leaves out 5 documents with no date"),

@@ -16,7 +16,7 @@ impl Ui {
                 (self.card(&self.language.subject(subject), self.subject(subject)))
             }
             div.grid {
-                @for story in &digest.topics { (self.story(story)) }
+                @for story in &digest.topics { (self.story(digest, story)) }
                 @if !digest.others.is_empty() { (self.card(self.say("In no story yet", "尚未形成话题"), self.headlines(&digest.others))) }
             }
             @if digest.more > 0 { p.note { (self.language.left_out(digest.more)) } }
@@ -44,13 +44,13 @@ impl Ui {
         }
     }
 
-    fn story(&self, story: &Story) -> Markup {
+    fn story(&self, digest: &Digest, story: &Story) -> Markup {
         let topic = story.granule.as_ref().and_then(|topic| self.href(Id::Granule(topic.id)));
         html! {
             section.card {
                 h3 { (self.sourced(&story.headlines[0])) }
                 @if let Some(gist) = &story.gist { p { (gist) } }
-                p.note { a href=[topic] { (self.language.facts(story)) } }
+                p.note { a href=[topic] { (self.language.facts(digest, story)) } }
                 (self.headlines(&story.headlines[1..]))
             }
         }

@@ -96,18 +96,16 @@ struct Client {
 }
 
 impl Client {
-    /// Ends the wait of a thread that this client has kept waiting for long enough.
-    fn hurry(&self, reading: Duration, writing: Duration) {
-        let _ = match *self.stage.lock() {
+    /// Ends the wait of a thread that this client has kept waiting for long enough, and says whether it has.
+    fn hurry(&self, reading: Duration, writing: Duration) -> bool {
+        let how = match *self.stage.lock() {
             // What has been sent can still be read, and answered.
-            Stage::Reading(since) if since.elapsed() >= reading => {
-                self.stream.shutdown(Shutdown::Read)
-            }
-            Stage::Writing(since) if since.elapsed() >= writing => {
-                self.stream.shutdown(Shutdown::Both)
-            }
-            _ => Ok(()),
+            Stage::Reading(since) if since.elapsed() >= reading => Shutdown::Read,
+            Stage::Writing(since) if since.elapsed() >= writing => Shutdown::Both,
+            _ => return false,
         };
+        let _ = self.stream.shutdown(how);
+        true
     }
 
     fn serve(&self, archive: &Archive, large: &Mutex<()>, daemon: bool) -> io::Result<()> {
@@ -159,9 +157,16 @@ impl Read for Until<'_> {
 
 fn accept(listener: Listener, archive: &Archive, closing: &AtomicBool, daemon: bool) {
     let (clients, large) = (&Mutex::new(Vec::<Arc<Client>>::new()), &Mutex::new(()));
+    let excess = |to: usize| clients.lock().len().saturating_sub(to);
     let thin_out = |to: usize, reading, writing| {
-        while clients.lock().len() > to {
-            clients.lock().iter().for_each(|client| client.hurry(reading, writing));
+        while let excess @ 1.. = excess(to) {
+            // The earliest first, and no more than need be.
+            clients
+                .lock()
+                .iter()
+                .filter(|client| client.hurry(reading, writing))
+                .take(excess)
+                .for_each(drop);
             thread::sleep(POLL);
         }
     };
@@ -169,7 +174,7 @@ fn accept(listener: Listener, archive: &Archive, closing: &AtomicBool, daemon: b
         for stream in listener.incoming().take_while(|_| !closing.load(SeqCst)) {
             let Ok(stream) = stream else {
                 // Out of file descriptors, most likely: some will be free soon.
-                clients.lock().iter().for_each(|client| client.hurry(GRACE, CLOSING_GRACE));
+                clients.lock().iter().for_each(|client| _ = client.hurry(GRACE, CLOSING_GRACE));
                 thread::sleep(10 * POLL);
                 continue;
             };

@@ -7,6 +7,7 @@ use parking_lot::{
 };
 use rustc_hash::FxHashMap;
 
+use super::pipeline;
 use crate::{
     document::{DocId, GranuleId},
     error::{Error, Result},
@@ -166,16 +167,27 @@ impl Collection {
             std::thread::spawn(move || analyzer.words(&sample).len());
         }
         let mut vocabulary = snapshot.vocabulary()?;
-        snapshot.for_each_terms(|id, terms| {
-            let doc = snapshot
-                .doc(id)
-                .ok_or_else(|| Error::Damaged(format!("{id} has terms but no metadata")))?;
-            if doc.place.duplicate_of.is_none() {
-                vocabulary.count(&terms.counts()?, doc.seconds());
-            }
-            visit(id, doc, &terms);
-            Ok(())
-        })?;
+        pipeline::ordered(
+            1,
+            |submit| {
+                let mut jobs = pipeline::Jobs::new(submit);
+                snapshot.for_each_terms(|id, terms| jobs.push((id, terms), 0))?;
+                jobs.flush()
+            },
+            |job| Vec::from_iter(job.into_iter().map(|(id, terms)| (id, terms.counts(), terms))),
+            |job| {
+                for (id, counts, terms) in job {
+                    let doc = snapshot
+                        .doc(id)
+                        .ok_or_else(|| Error::Damaged(format!("{id} has terms but no metadata")))?;
+                    if doc.place.duplicate_of.is_none() {
+                        vocabulary.count(&counts?, doc.seconds());
+                    }
+                    visit(id, doc, &terms);
+                }
+                Ok(())
+            },
+        )?;
         Ok(vocabulary)
     }
 }

@@ -136,7 +136,7 @@ def subjects(vectors: Matrix) -> NDArray[np.uint8]:
     """The broadest components, each from 1 to 15 around 8, and two to a byte."""
     broadest = vectors[:, ::-1][:, :SUBJECT]
     steps = (np.clip(np.round(broadest / broadest.std() * STEPS), -7, 7) + 8).astype(np.uint8)
-    return steps[:, 0::2] | steps[:, 1::2] << 4
+    return np.asarray(steps[:, 0::2] | steps[:, 1::2] << 4, dtype=np.uint8)
 
 
 def main(dictionary: str, word_list: str, out: str, kept: str | None = None) -> None:

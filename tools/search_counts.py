@@ -11,10 +11,10 @@ import unicodedata
 from pathlib import Path
 
 import jieba
+
 from quality import index, load
 
 HAN = "[\u4e00-\u9fff]"
-
 
 
 def draw(texts: list[str], chance: random.Random, phrase: bool) -> str:

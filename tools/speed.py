@@ -31,7 +31,13 @@ GRANULE = os.environ.get("GRANULE", str(RELEASE / "granule"))
 CORPUS = str(RELEASE / "examples" / "corpus")
 QUERIES = ["台风 登陆", "新能源汽车", "巴以冲突 停火", "医院 儿童 肺炎", "冰雪旅游", "人工智能"]
 PHRASES = ['"数字人民币"', '"新能源汽车"', '"人工智能"', '"临时停火"', '"肺炎支原体"', '"寒潮预警"']
-BOOLEANS = ["华为 -手机", "(熊猫 OR 朱鹮) 日本", "大学 NOT 学生", "甘肃 AND 地震", '"一带一路" 铁路']
+BOOLEANS = [
+    "华为 -手机",
+    "(熊猫 OR 朱鹮) 日本",
+    "大学 NOT 学生",
+    "甘肃 AND 地震",
+    '"一带一路" 铁路',
+]
 RUNS = 7
 ROUNDS = 100
 Record = dict[str, Any]

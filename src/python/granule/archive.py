@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, final
 
 import pandas as pd
 
@@ -74,6 +74,7 @@ def beside(table: pd.DataFrame, rows: list[dict[str, Any]]) -> pd.DataFrame:
     return joined.set_axis(table.index)
 
 
+@final
 class Archive:
     """The store in a folder, which `add` makes. It works beside a daemon, and holds no lock.
 

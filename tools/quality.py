@@ -94,15 +94,39 @@ def print_shape(granule: str, records: list[Row]) -> None:
         print(f"keep their {level}: {sum(kept) / len(kept):.1%}")
 
 
+def print_false_joins(granule: str, corpora: Path) -> None:
+    """Topics that mix Chinese news with English news of years before, given the same three days."""
+    days = ("2023-11-21", "2023-11-22", "2023-11-23")
+    chinese = [row for row in load(corpora, "zh-newswire") if row["time"].startswith(days)]
+    english = load(corpora, "en-bbc") + load(corpora, "en-ecb")
+    chosen = random.Random(1)
+    for size, samples in ((10, 20), (100, 5), (1000, 1)):
+        mixed = topics = 0
+        for _ in range(samples):
+            ours = chosen.sample(chinese, size)
+            theirs = chosen.sample(english, size)
+            dated = [{**row, "time": twin["time"]} for row, twin in zip(theirs, ours, strict=True)]
+            with tempfile.TemporaryDirectory() as folder:
+                index(granule, Path(folder), sorted(ours + dated, key=lambda row: row["time"]))
+                rows = export(granule, Path(folder))
+            first, second = ({rows[row["id"]]["topic"] for row in side} for side in (ours, theirs))
+            mixed += len(first & second - {None})
+            topics += len((first | second) - {None})
+        print(f"{samples} x {size} of each: {mixed} of {topics} topics mix the languages")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, help="the folder that holds the .jsonl.gz sets")
-    parser.add_argument("table", choices=["scores", "parts", "weights", "shape"])
+    parser.add_argument("table", choices=["scores", "parts", "weights", "shape", "joins"])
     parser.add_argument("--sets", nargs="+", default=SETS, help="the labelled sets to score")
     parser.add_argument("--granule", default="target/release/granule", help="the program")
     options = parser.parse_args()
     if options.table == "shape":
         print_shape(options.granule, load(options.corpora, "zh-newswire"))
+        return
+    if options.table == "joins":
+        print_false_joins(options.granule, options.corpora)
         return
     variants = {
         "scores": [(order, "") for order in ("as given", "shuffled", "by label")],

@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Kind, ROOT, Scratch, Second, Tree,
-    similarity::{Centroid, heaviest, ranked, spread},
+    centroid::Centroid,
+    similarity::{heaviest, ranked, spread},
 };
 use crate::{
     document::{DocId, GranuleId},

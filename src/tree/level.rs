@@ -47,12 +47,15 @@ const STORY_BY_DAYS: Decay = Decay { floor: 0.75, half: 30.0 };
 const CROWDING: f32 = 2.5;
 /// For groups, that falls with this power of their pairs.
 const CROWDING_FALL: f32 = 0.65;
-/// Across the languages only senses are shared, which are a fifth of a vector and agree only in part.
-/// This makes up for that. They are vaguer than words, so time must agree more closely, and texts
-/// with no date count as this many days apart.
-const TRANSLATED: f32 = 9.0;
-const TRANSLATED_BY_DAYS: Decay = Decay { floor: 0.0, half: 80.0 };
-const UNDATED_GAP: f32 = 320.0;
+/// Across the languages only senses are shared, which are a small part of a vector. This makes up for
+/// that. They are vaguer than words, so time counts for more, and texts with no date are this many
+/// days apart.
+const TRANSLATED: f32 = 8.0;
+const TRANSLATED_BY_DAYS: Decay = Decay { floor: 0.0, half: 1000.0 };
+const UNDATED_GAP: f32 = 365.0;
+/// One text shares senses with any of its subject, so to join the other language its threshold rises by
+/// this multiple of a pair's. Several texts that agree need less.
+const LONE_TRANSLATION: f32 = 2.5;
 
 /// The standard deviation of a happening's reports, in days.
 const HAPPENING_DAYS: f32 = 1.2;
@@ -72,11 +75,18 @@ pub(super) struct Setting {
     pub chinese: bool,
 }
 
-/// The mean similarity among a group's documents, and their number.
+/// The number of a group's documents, and the share of them that is in Chinese.
+#[derive(Clone, Copy)]
+pub(super) struct Makeup {
+    pub size: usize,
+    pub chinese: f32,
+}
+
+/// The mean similarity among a group's documents.
 #[derive(Clone, Copy)]
 pub(super) struct Cohesion {
     pub cohesion: f32,
-    pub size: usize,
+    pub of: Makeup,
 }
 
 impl Params {
@@ -156,11 +166,13 @@ impl Level {
         }
     }
 
-    /// The least similarity of two groups of these sizes. A mean of few pairs may rest on one chance word.
-    pub fn least(self, a: usize, b: usize) -> f32 {
-        let pairs = (a * b).max(1) as f32;
+    /// The least similarity of two groups. A mean of few pairs may rest on one chance word.
+    pub fn least(self, a: Makeup, b: Makeup) -> f32 {
+        let pairs = (a.size * b.size).max(1) as f32;
+        let across = a.chinese * (1.0 - b.chinese) + b.chinese * (1.0 - a.chinese);
         (self.threshold + (self.pair - self.threshold) / pairs)
             * (1.0 + self.crowding / pairs.powf(CROWDING_FALL))
+            + LONE_TRANSLATION * self.pair * across * across / a.size.min(b.size).max(1) as f32
     }
 
     /// The factor by which two documents' cosine is multiplied.
@@ -189,9 +201,9 @@ impl Level {
     /// while the strands of a sprawling one come together.
     pub fn required(self, a: Cohesion, b: Cohesion) -> f32 {
         let trusted = |group: Cohesion| {
-            let others = group.size.saturating_sub(1) as f32;
+            let others = group.of.size.saturating_sub(1) as f32;
             group.cohesion * others / (others + self.doubt)
         };
-        self.least(a.size, b.size).max(self.relative * (trusted(a) * trusted(b)).sqrt())
+        self.least(a.of, b.of).max(self.relative * (trusted(a) * trusted(b)).sqrt())
     }
 }

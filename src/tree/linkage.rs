@@ -2,7 +2,7 @@
 
 use super::{
     Scratch, Tree,
-    level::{Cohesion, Level, Setting},
+    level::{Cohesion, Level, Makeup, Setting},
 };
 use crate::{document::DocId, vector::Vector};
 
@@ -58,7 +58,7 @@ impl Tree {
             let level = level.at_pace(self.clock.pace(pairs.settings[stretch.len() / 2].day));
             let matrix = pairs.damped(level);
             let mut reached = Vec::new();
-            for part in agglomerate(matrix, stretch.len(), level) {
+            for part in agglomerate(matrix, &pairs.settings, level) {
                 let part: Vec<DocId> = part.into_iter().map(|i| stretch[i]).collect();
                 let at = self
                     .continued(scratch, &part, &open, &clusters, level)
@@ -144,7 +144,9 @@ impl Tree {
 }
 
 /// The nearest-neighbour chain algorithm, which takes quadratic time in all.
-fn agglomerate(mut matrix: Vec<f32>, n: usize, level: Level) -> Vec<Vec<usize>> {
+fn agglomerate(mut matrix: Vec<f32>, settings: &[Setting], level: Level) -> Vec<Vec<usize>> {
+    let n = settings.len();
+    let mut chinese: Vec<f32> = settings.iter().map(|setting| setting.chinese.into()).collect();
     // The sum of the similarities within each cluster.
     let mut inner = vec![0.0f32; n];
     let mut clusters: Vec<Vec<usize>> = (0..n).map(|i| vec![i]).collect();
@@ -167,13 +169,15 @@ fn agglomerate(mut matrix: Vec<f32>, n: usize, level: Level) -> Vec<Vec<usize>> 
             chain.pop();
             let cohesion_at = |at: usize| {
                 let size = clusters[at].len();
-                Cohesion { cohesion: inner[at] / (size * (size - 1) / 2).max(1) as f32, size }
+                let of = Makeup { size, chinese: chinese[at] / size as f32 };
+                Cohesion { cohesion: inner[at] / (size * (size - 1) / 2).max(1) as f32, of }
             };
             if best < level.required(cohesion_at(a), cohesion_at(b)) {
                 (matrix[a * n + b], matrix[b * n + a]) = (0.0, 0.0);
                 continue;
             }
             inner[a] += inner[b] + best * (clusters[a].len() * clusters[b].len()) as f32;
+            chinese[a] += chinese[b];
             active.retain(|&other| other != b);
             let share = clusters[b].len() as f32 / (clusters[a].len() + clusters[b].len()) as f32;
             for &other in active.iter().filter(|&&other| other != a) {

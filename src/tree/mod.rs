@@ -3,6 +3,7 @@
 //! It is pure and deterministic: it takes vectors and returns its changes for the caller to store.
 //! `docs/algorithm.md` explains the rules.
 
+mod centroid;
 mod changes;
 mod check;
 mod clock;

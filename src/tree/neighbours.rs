@@ -157,7 +157,7 @@ impl Tree {
     ) -> Option<(Group, f32)> {
         let level = scratch.query.paced(level, &self.clock);
         let joins = |(group, similarity): &(Group, f32)| {
-            *similarity >= level.least(1, self.members(group).len())
+            *similarity >= level.least(scratch.query.makeup(1), self.makeup(self.members(group)))
         };
         self.matches(scratch, groups, level, least).into_iter().find(joins)
     }

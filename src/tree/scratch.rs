@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{describe::Profile, similarity::Centroid};
+use super::{centroid::Centroid, describe::Profile};
 use crate::document::GranuleId;
 
 /// Buffers that are costly to make and cheap to reuse. One serves one tree.

@@ -3,6 +3,8 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
+
 use super::{TermId, Vector, Vocabulary};
 use crate::text::WordHash;
 
@@ -19,11 +21,11 @@ static DIRECTORY: LazyLock<Vec<u32>> = LazyLock::new(|| {
 
 /// In a vector for filing, the terms below this are senses, and a word's number is raised by it.
 pub const SENSES: TermId = 1 << 13;
-/// The senses that a document keeps, and their share of its vector's squared length.
-const KEPT: usize = 24;
-const SENSE_SHARE: f32 = 0.2;
-/// Senses count in full from this squared weight, so that one known word does not stand for a text.
-const WELL_KNOWN: f32 = 0.3;
+/// The senses that a document keeps.
+const KEPT: usize = 32;
+/// The squared length of a document's words, and of its senses if every word has one of its own.
+const WORD_SHARE: f32 = 0.8;
+const SENSE_SHARE: f32 = 0.35;
 
 /// The components of a [`Subject`].
 pub const COMPONENTS: usize = 64;
@@ -53,9 +55,8 @@ impl Vocabulary {
     pub fn for_filing(&self, words: &Vector) -> Vector {
         let mut vector = match self.is_mixed() {
             true => {
-                let own = words
-                    .iter()
-                    .map(|(term, weight)| (term + SENSES, weight * (1.0 - SENSE_SHARE).sqrt()));
+                let own =
+                    words.iter().map(|(term, weight)| (term + SENSES, weight * WORD_SHARE.sqrt()));
                 self.senses(words).into_iter().chain(own).collect()
             }
             false => words.shifted(SENSES),
@@ -97,19 +98,19 @@ impl Vocabulary {
         }
     }
 
+    /// A sense weighs as the root of its heaviest word: agreement in several words shows one story, and
+    /// one word with its synonyms only a subject. Words with no sense keep their share, or a text's
+    /// commonplaces would stand in for its names.
     fn senses(&self, words: &Vector) -> Vec<(TermId, f32)> {
+        let all: f32 = words.iter().map(|(_, weight)| weight).sum();
         let senses = words.iter().map(|(term, weight)| (self.usage(term).sense.into(), weight));
-        let mut sums: Vec<(TermId, f32)> = senses.filter(|entry| entry.0 > 0).collect();
-        sums.sort_by_key(|entry| entry.0);
-        sums.dedup_by(|next, first| {
-            first.1 += if next.0 == first.0 { next.1 } else { 0.0 };
-            next.0 == first.0
-        });
-        sums.sort_by(|a, b| b.1.total_cmp(&a.1));
-        sums.truncate(KEPT);
-        let square = sums.iter().map(|entry| entry.1 * entry.1).sum::<f32>().max(WELL_KNOWN);
-        sums.iter_mut().for_each(|entry| entry.1 *= (SENSE_SHARE / square).sqrt());
-        sums
+        senses
+            .filter(|entry| entry.0 > 0)
+            .sorted_by(|a, b| b.1.total_cmp(&a.1))
+            .unique_by(|entry| entry.0)
+            .take(KEPT)
+            .map(|(sense, weight)| (sense, (SENSE_SHARE * weight / all).sqrt()))
+            .collect()
     }
 }
 

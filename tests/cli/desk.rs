@@ -79,6 +79,25 @@ fn a_story_in_both_languages_is_one_with_a_label_in_each() {
 }
 
 #[test]
+fn other_stories_of_the_same_day_do_not_join_across_the_languages() {
+    let sandbox = Sandbox::new();
+    let rows = sample().json_lines(&["export", "--text"]);
+    let same_day = |row: &Value| {
+        format!("{}\n", json!({ "title": row["title"], "text": row["text"], "time": "2024-05-19" }))
+    };
+    sandbox.write("day.jsonl", rows.iter().map(same_day).collect::<String>());
+    sandbox.index();
+    let rows = sandbox.export();
+    let topics = |chinese: bool| -> BTreeSet<&str> {
+        let is_chinese = |row: &Value| text(&row["title"]).chars().any(|c| c >= '一');
+        let rows = rows.iter().filter(|row| is_chinese(row) == chinese);
+        rows.filter_map(|row| row["topic"].as_str()).collect()
+    };
+    let landfall = rows.iter().find(|row| text(&row["title"]).contains("landfall")).unwrap();
+    assert_eq!(&topics(true) & &topics(false), [text(&landfall["topic"])].into());
+}
+
+#[test]
 fn each_reader_has_a_mark_and_a_gist_is_a_documents_own_sentence() {
     let sandbox = sample();
     let digest = sandbox.json(&["digest", "--reader", "script"]);

@@ -162,7 +162,7 @@ impl Neighbours<'_> {
                 .transpose()?
                 .flatten();
             shared_terms.extend(
-                written(*term, *holder)?.map(|theirs| own.into_iter().chain([theirs]).join(" = ")),
+                written(*term, *holder)?.map(|theirs| own.into_iter().chain([theirs]).join(" ≈ ")),
             );
         }
         Ok(Some(Fit {

@@ -39,13 +39,18 @@ def index(granule: str, scratch: Path, records: Sequence[Row]) -> None:
     )
 
 
-def export(granule: str, scratch: Path) -> dict[str, Row]:
-    output = subprocess.check_output([granule, "--db", scratch / "db", "export"])
+def export(granule: str, scratch: Path, *options: str) -> dict[str, Row]:
+    output = subprocess.check_output([granule, "--db", scratch / "db", "export", *options])
     return {row["key"]: row for row in map(json.loads, output.splitlines())}
 
 
-def score(granule: str, records: list[Row], settings: str) -> float:
-    """B-cubed F1 at the level of the labels. A document in no granule is a cluster of its own."""
+def score(granule: str, records: list[Row], settings: str, cut: bool) -> float:
+    """B-cubed F1 at the level of the labels, or with the tree `cut` into as many groups as labels.
+
+    A document in no granule is a cluster of its own.
+    """
+    (level,) = records[0]["gold"]
+    count = len({row["gold"][level] for row in records})
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         if settings:
@@ -54,9 +59,9 @@ def score(granule: str, records: list[Row], settings: str) -> float:
         for part in range(INSTALMENTS):
             start, end = (len(records) * at // INSTALMENTS for at in (part, part + 1))
             index(granule, scratch, records[start:end])
-        rows = export(granule, scratch)
-    (level,) = records[0]["gold"]
-    pairs = [(row["gold"][level], rows[row["id"]][level] or row["id"]) for row in records]
+        rows = export(granule, scratch, *(["--count", str(count)] if cut else []))
+    field = "group" if cut else level
+    pairs = [(row["gold"][level], rows[row["id"]][field] or row["id"]) for row in records]
     labels, clusters = (Counter(side) for side in zip(*pairs, strict=True))
     overlaps = Counter(pairs).items()
     precision = sum(n * n / clusters[cluster] for (_, cluster), n in overlaps) / len(pairs)
@@ -118,7 +123,7 @@ def print_false_joins(granule: str, corpora: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, help="the folder that holds the .jsonl.gz sets")
-    parser.add_argument("table", choices=["scores", "parts", "weights", "shape", "joins"])
+    parser.add_argument("table", choices=["scores", "count", "parts", "weights", "shape", "joins"])
     parser.add_argument("--sets", nargs="+", default=SETS, help="the labelled sets to score")
     parser.add_argument("--granule", default="target/release/granule", help="the program")
     options = parser.parse_args()
@@ -130,13 +135,15 @@ def main() -> None:
         return
     variants = {
         "scores": [(order, "") for order in ("as given", "shuffled", "by label")],
+        "count": [("--count", "")],
         "parts": [(name, f"[experiment]\n{name} = false") for name in SWITCHES],
         "weights": [(change, f"[weights]\n{change}") for change in WEIGHTS],
     }
     print(f"| | {' | '.join(options.sets)} |\n{'|---' * (len(options.sets) + 1)}|")
     for name, settings in variants[options.table]:
         sets = (arrange(load(options.corpora, corpus), name) for corpus in options.sets)
-        cells = [f"{score(options.granule, records, settings):.3f}" for records in sets]
+        cut = options.table == "count"
+        cells = [f"{score(options.granule, records, settings, cut):.3f}" for records in sets]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 

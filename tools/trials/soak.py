@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from random import Random
+from statistics import median
 
 from bench import Bench, Record, require
 
@@ -20,7 +21,8 @@ RECORDS = 5
 FILES = 300
 SECONDS_A_CHANGE = 0.1
 SECONDS_A_QUERY = 0.6
-# How far the second half's peak may exceed the first half's. The daemon compacts now and then.
+# How far the second half's level may exceed the first half's. Peaks are not compared: they come from
+# compactions, which are so brief that a sample catches only some.
 GROWTH = 1.15
 
 
@@ -104,7 +106,7 @@ def resident(process: int) -> int:
 
 def quarters(samples: list[int]) -> list[float]:
     size = len(samples) / 4
-    return [max(samples[int(nth * size) : int((nth + 1) * size)]) / 1e6 for nth in range(4)]
+    return [median(samples[int(nth * size) : int((nth + 1) * size)]) / 1e6 for nth in range(4)]
 
 
 def run(bench: Bench, records: list[Record], seconds: int, random: Random) -> str:
@@ -133,7 +135,8 @@ def run(bench: Bench, records: list[Record], seconds: int, random: Random) -> st
     shown = (f"{name} " + ", ".join(f"{mb:.0f}" for mb in curve) for name, curve in curves.items())
     outcome = (
         f"{soak.changes} changes and {queries} queries in {seconds} s: no error, and no half batch. "
-        f"Peak MB by quarter: {'; '.join(shown)}"
+        f"Median MB by quarter: {'; '.join(shown)}. "
+        f"Peak MB: memory {max(memory) / 1e6:.0f}; disk {max(disk) / 1e6:.0f}"
     )
     require(all(max(curve[2:]) <= GROWTH * max(curve[:2]) for curve in curves.values()), outcome)
     return outcome

@@ -12,7 +12,6 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from random import Random
-from statistics import median
 
 from bench import Bench, Record, require
 
@@ -21,8 +20,9 @@ RECORDS = 5
 FILES = 300
 SECONDS_A_CHANGE = 0.1
 SECONDS_A_QUERY = 0.6
-# How far the second half's level may exceed the first half's. Peaks are not compared: they come from
-# compactions, which are so brief that a sample catches only some.
+# The peaks come from compactions, which are over between two changes.
+SECONDS_A_SAMPLE = 0.01
+# How far the second half's peak may exceed the first half's. The daemon compacts now and then.
 GROWTH = 1.15
 
 
@@ -104,25 +104,32 @@ def resident(process: int) -> int:
     return int(status.split("VmRSS:")[1].split()[0]) << 10
 
 
+def sample(soak: Soak, process: int) -> dict[str, list[int]]:
+    memory, disk = [], []
+    while not soak.over.wait(SECONDS_A_SAMPLE):
+        memory.append(resident(process))
+        disk.append(soak.bench.size())
+    return {"memory": memory, "disk": disk}
+
+
 def quarters(samples: list[int]) -> list[float]:
     size = len(samples) / 4
-    return [median(samples[int(nth * size) : int((nth + 1) * size)]) / 1e6 for nth in range(4)]
+    return [max(samples[int(nth * size) : int((nth + 1) * size)]) / 1e6 for nth in range(4)]
 
 
 def run(bench: Bench, records: list[Record], seconds: int, random: Random) -> str:
-    soak, memory, disk = Soak(bench, records, random), [], []
+    soak = Soak(bench, records, random)
     for _ in range(FILES):
         soak.add()
-    with bench.start("watch", "in", quiet=True) as daemon, ThreadPoolExecutor(CLIENTS) as pool:
+    with bench.start("watch", "in", quiet=True) as daemon, ThreadPoolExecutor(CLIENTS + 1) as pool:
         require(bench.caught_up(daemon), "the daemon ended")
         clients = [pool.submit(soak.client, random.random()) for _ in range(CLIENTS)]
+        samples = pool.submit(sample, soak, daemon.pid)
         end = time.monotonic() + seconds
         try:
             while time.monotonic() < end and not soak.over.wait(SECONDS_A_CHANGE):
                 require(daemon.poll() is None, "the daemon ended")
                 soak.change()
-                memory.append(resident(daemon.pid))
-                disk.append(bench.size())
         finally:
             soak.over.set()
         queries = sum(client.result() for client in clients)
@@ -131,12 +138,11 @@ def run(bench: Bench, records: list[Record], seconds: int, random: Random) -> st
     bench.run("check")
     require(versions(bench.export()) == soak.files, "the store does not mirror the folder")
 
-    curves = {"memory": quarters(memory), "disk": quarters(disk)}
+    curves = {name: quarters(taken) for name, taken in samples.result().items()}
     shown = (f"{name} " + ", ".join(f"{mb:.0f}" for mb in curve) for name, curve in curves.items())
     outcome = (
         f"{soak.changes} changes and {queries} queries in {seconds} s: no error, and no half batch. "
-        f"Median MB by quarter: {'; '.join(shown)}. "
-        f"Peak MB: memory {max(memory) / 1e6:.0f}; disk {max(disk) / 1e6:.0f}"
+        f"Peak MB by quarter: {'; '.join(shown)}"
     )
     require(all(max(curve[2:]) <= GROWTH * max(curve[:2]) for curve in curves.values()), outcome)
     return outcome

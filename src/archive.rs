@@ -55,7 +55,9 @@ impl Archive {
         request.answer(self)
     }
 
-    /// Files a document, durably. One with the `key` of a document added before replaces that one.
+    /// Files a document, durably. It replaces one that was added before only if it is plainly the
+    /// same: it has that one's text, or its `key` and a like text, and no other source or date. To
+    /// replace a document with any text, [`remove`](Self::remove) it first.
     pub fn add(&self, document: Document) -> Result<DocId> {
         Ok(self.add_all([document])?[0])
     }
@@ -64,14 +66,14 @@ impl Archive {
     pub fn add_all(&self, documents: impl IntoIterator<Item = Document>) -> Result<Vec<DocId>> {
         Ok(self
             .indexer
-            .add_all(documents.into_iter().collect(), false)?
+            .add_all(documents.into_iter().collect())?
             .into_iter()
             .map(|(id, _)| id)
             .collect())
     }
 
-    /// Removes a document that [`Self::add`] filed. One that came from a file goes with its file:
-    /// see [`Forget`](crate::Forget).
+    /// Removes a document that [`Self::add`] filed. One that came from a file goes with its file,
+    /// or by [`Forget`](crate::Forget).
     pub fn remove(&self, id: DocId) -> Result<()> {
         self.indexer.remove(id)
     }

@@ -1,6 +1,9 @@
 //! `export`.
 
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::{
+    collections::BTreeSet,
+    io::{self, BufWriter, IsTerminal, Write},
+};
 
 use anyhow::bail;
 use clap::{Args, ValueEnum};
@@ -76,10 +79,17 @@ impl Export {
             .map(String::from)
             .chain(fields.iter().map(other))
             .collect_vec();
-        let rows = rows.map_ok(|row| self.cells(row, &fields));
+        let mut left_out = BTreeSet::new();
+        let rows = rows.map_ok(|row| self.cells(row, &fields, &mut left_out));
         match self.format {
             Format::Parquet => tables::parquet(out, &header, rows)?,
             _ => tables::csv(out, &header, rows)?,
+        }
+        if let Some(first) = left_out.first() {
+            let fields = render::count(left_out.len(), "field");
+            render::note(&format!(
+                "The table has no column for {fields}, such as {first:?}. JSON Lines has them all."
+            ));
         }
         Ok(Exit::Success)
     }
@@ -88,7 +98,8 @@ impl Export {
         (column != "text" || self.text) && (column != "group" || self.count.is_some())
     }
 
-    fn cells(&self, row: Row, names: &[String]) -> tables::Cells {
+    /// The names of the fields that have no column go into `left_out`.
+    fn cells(&self, row: Row, names: &[String], left_out: &mut BTreeSet<String>) -> tables::Cells {
         fn shown(value: Option<impl ToString>) -> Option<String> {
             value.map(|value| value.to_string())
         }
@@ -115,6 +126,9 @@ impl Export {
             row.group,
         ];
         let own = COLUMNS.split_whitespace().zip(cells).filter(|(name, _)| self.wants(name));
-        own.map(|(_, cell)| cell).chain(names.iter().map(|name| fields.remove(name))).collect()
+        let others = names.iter().map(|name| fields.remove(name));
+        let cells = own.map(|(_, cell)| cell).chain(others).collect();
+        left_out.extend(fields.into_keys());
+        cells
     }
 }

@@ -3,6 +3,7 @@
 use std::{ops::ControlFlow, path::PathBuf};
 
 use clap::Args;
+use itertools::{Either, Itertools};
 
 use super::{
     Context, Exit, Outcome, browse, context, input,
@@ -10,9 +11,9 @@ use super::{
     status, web,
 };
 use crate::{
-    Error, GetStatus,
+    Count, DocId, Error, GetStatus, Search,
     daemon::Watcher,
-    index::{AddFrom, Added},
+    index::{AddFrom, Added, sameness},
     mirror::Tally,
     platform::process,
 };
@@ -129,18 +130,23 @@ fn add_input(context: &Context) -> Outcome {
         documents.push(document);
         ControlFlow::Continue(())
     })?;
-    let rows: Vec<_> =
-        documents.iter().map(|document| document.row.unwrap_or(1) as usize - 1).collect();
+    let rows =
+        documents.iter().map(|record| (record.row.unwrap_or(1) as usize - 1, record.key.clone()));
+    let (rows, mut reused) = (Vec::from_iter(rows), Vec::new());
     let mut ids = vec![None; documents.len() + tally.skipped];
-    for (row, (id, added)) in rows.into_iter().zip(
-        context.store.hand_over(documents, |from| context.work(AddFrom { from, once: true }))?,
-    ) {
+    let outcomes = context.store.hand_over(documents, |from| context.work(AddFrom { from }))?;
+    for ((row, key), (id, added)) in rows.into_iter().zip(outcomes) {
         ids[row] = Some(id);
+        reused.extend(key.filter(|_| added == Added::KeyReused));
         *match added {
-            Added::New => &mut tally.added,
+            Added::New | Added::KeyReused => &mut tally.added,
             Added::Updated => &mut tally.updated,
             Added::Unchanged => &mut tally.unchanged,
         } += 1;
+    }
+    if let Some(first) = reused.first() {
+        tally.notes += 1;
+        note(&format!("standard input: {}", sameness::reuse_note(first, reused.len())));
     }
     let mut answer = serde_json::to_value(tally)?;
     answer["ids"] = serde_json::to_value(ids)?;
@@ -155,25 +161,45 @@ fn summary(tally: &Tally) -> String {
     format!("{}, {} unchanged, {} skipped", changes(tally), tally.unchanged, tally.skipped)
 }
 
-/// Remove files or folders, and their documents, from the store
+/// Remove files, folders or single documents from the store
 ///
 /// The files themselves are not touched. A path inside a watched folder stays out until
-/// `granule index` names it.
+/// `granule index` names it, and a document stays out although its file still has it.
 #[derive(Args)]
-#[command(after_help = "Examples:\n  granule forget ~/news/drafts\n  granule forget --missing")]
+#[command(
+    after_help = "Examples:\n  granule forget ~/news/drafts\n  granule forget d812 d813\n  granule forget --query 'author:ann' --yes\n  granule forget --missing"
+)]
 pub struct Forget {
-    /// The files and folders
-    #[arg(required_unless_present = "missing", value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    /// The files and folders, or documents' ids
+    #[arg(required_unless_present_any = ["missing", "query"], value_name = "PATH|ID")]
+    targets: Vec<PathBuf>,
     /// Remove only the documents whose files vanished together, and that `status` reports
     #[arg(long)]
     missing: bool,
+    /// Remove the documents that match this, as in `search`. Without --yes, only say how many
+    #[arg(long, short, allow_hyphen_values = true, conflicts_with_all = ["targets", "missing"])]
+    query: Option<String>,
+    /// Confirm the removal of what a query matches
+    #[arg(long)]
+    yes: bool,
 }
 
 impl Forget {
     pub fn run(self, context: &Context) -> Outcome {
-        let mut request = crate::Forget::new(&self.paths)?;
-        request.missing = self.missing;
+        if let Some(query) = self.query.as_ref().filter(|_| !self.yes) {
+            let matches = count(context.ask(Count(Search::new(query)))?.documents, "document");
+            let advice =
+                format!("the query matches {matches}; add --yes to remove what it matches");
+            return Err(Error::BadArgument(advice).into());
+        }
+        // A file may have a name like an id.
+        let (ids, paths): (Vec<_>, Vec<_>) = self.targets.iter().partition_map(|target| {
+            let id = target.to_str().and_then(|name| name.parse::<DocId>().ok());
+            id.filter(|_| !self.missing && !target.exists())
+                .map_or(Either::Right(target), Either::Left)
+        });
+        let mut request = crate::Forget::new(paths)?;
+        (request.ids, request.query, request.missing) = (ids, self.query, self.missing);
         context.print(&context.work(request)?, |page, forgotten| {
             page.line(format!("{} removed", count(forgotten.removed, "document")))
         })

@@ -27,9 +27,8 @@ impl Connection {
 
     /// As [`Archive::add_all`](crate::Archive::add_all).
     pub fn add_all(&self, documents: impl IntoIterator<Item = Document>) -> Result<Vec<DocId>> {
-        let added = self.hand_over(documents.into_iter().collect(), |from| {
-            self.ask(AddFrom { from, once: false })
-        })?;
+        let added =
+            self.hand_over(documents.into_iter().collect(), |from| self.ask(AddFrom { from }))?;
         Ok(added.into_iter().map(|(id, _)| id).collect())
     }
 

@@ -131,6 +131,15 @@ pub fn holds_many(path: &Path) -> bool {
     Source::new(path).is_ok_and(|source| source.format.holds_many())
 }
 
+/// Whether a file is an RSS, Atom or JSON feed, which shows only the latest items of a stream.
+pub fn is_feed(path: &Path) -> bool {
+    let version = pattern!(r#""version"\s*:\s*"https?:(?:\\?/){2}jsonfeed\.org"#);
+    Source::new(path).is_ok_and(|source| match source.format {
+        Format::Json => source.text(limits::PAGE).is_ok_and(|text| version.is_match(&text)),
+        format => format == Format::Feed,
+    })
+}
+
 /// Passes a file's documents to `sink`, until they end or it breaks.
 ///
 /// # Errors

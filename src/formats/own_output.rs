@@ -27,6 +27,8 @@ pub fn is_own_output(path: &Path) -> bool {
         r"^\x{feff}?(?:id,source,key,title,time,path,theme,topic,event,duplicate_of",
         r#"|\[?\{"id":"d[0-9]+","source":|\{"seq":[0-9]+,"time":"[^"]*","op":"#,
         r#"|\{"since":[^,]*,"documents":[0-9]+,(?:"[a-z]+":[0-9]+,)*"topics":"#,
+        r#"|\{"seq":[0-9]+,"subject":|\[\{"id":"[^"]*","label":"(?:[^"\\]|\\.)*","size":[0-9]+,"keywords":"#,
+        r#"|\{"source":"(?:[^"\\]|\\.)*","key":(?:null|"(?:[^"\\]|\\.)*"),"row":"#,
         r"|id,label,size,keywords,first,last,parent,typical|PAR1(?s:.*)", PARQUET_MAKER,
         r"|(?:# )?[0-9,]+ (?:documents? (?:since the last digest|(?:since|from) [0-9\\-]{10,12}(?:\n| to )|in this first digest)",
         r"|篇文档，(?:发表于|上次简报|首份简报))",

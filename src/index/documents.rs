@@ -1,36 +1,120 @@
 //! The documents that a program adds itself, with no file.
 
-use std::ffi::OsString;
+use std::{ffi::OsString, mem};
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{Indexer, Target, check_fileable, pipeline};
+use super::{
+    Indexer, Target, Writer, check_fileable, pipeline,
+    pool::{Clue, Offer, Origin, Pool, Record, Standing},
+};
 use crate::{
     document::{Details, DocId, Document, Time},
     error::{Error, Result},
     store::{codec, scratch},
 };
 
-/// The stored documents with one text that are tried for the one that is being added again.
-const TWINS: usize = 1000;
+/// What a program added has no place, and stays until it is removed.
+const ADDED: Offer = Offer { place: 0, standing: Standing::Settled, stays: true };
+
+/// How many of the latest documents with a key are offered.
+const NAMESAKES: usize = 256;
 
 /// What became of a document that a program added.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Added {
     New,
+    /// It is new, though another document has its key.
+    KeyReused,
     Updated,
     Unchanged,
 }
 
+/// The records of one call, on their way into the store.
+#[derive(Default)]
+struct Adding {
+    pool: Pool,
+    /// Those that may be stored documents under other signs, each with its position in the call.
+    waiting: Vec<(usize, Record)>,
+    outcomes: Vec<(DocId, Added)>,
+}
+
+impl Adding {
+    /// Files a record, unless it has to wait for those that may have a better claim.
+    fn take(&mut self, writer: &mut Writer, record: Record) -> Result<()> {
+        self.offer_leads(writer, &record)?;
+        let (nth, found) = (self.outcomes.len(), self.pool.certain(&record));
+        self.outcomes.push((DocId::default(), Added::New));
+        if found.is_none() && self.pool.has_leads(writer, &record)? {
+            self.waiting.push((nth, record));
+            return Ok(());
+        }
+        self.file(writer, nth, record, found)
+    }
+
+    /// Offers the added documents that have a record's text or its key.
+    fn offer_leads(&mut self, writer: &mut Writer, record: &Record) -> Result<()> {
+        let (identity, identities) = (record.prepared.identity, writer.filer()?.identities.read());
+        let mut ids = Vec::new();
+        if self.pool.lacks(identity.text) {
+            ids.extend(identities.with_text(identity.text));
+        }
+        if let Some(key) = identity.key.filter(|key| self.pool.lacks(*key)) {
+            ids.extend(identities.with_key(key, false).rev().take(NAMESAKES));
+        }
+        drop(identities);
+        for id in ids {
+            if writer.doc(id)?.is_some_and(|doc| doc.file.is_none()) {
+                self.pool.offer(writer, id, ADDED)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(mut self, writer: &mut Writer) -> Result<Vec<(DocId, Added)>> {
+        for clue in Clue::IN_ORDER {
+            for (nth, record) in mem::take(&mut self.waiting) {
+                match self.pool.find(writer, clue, &record)? {
+                    None => self.waiting.push((nth, record)),
+                    found => self.file(writer, nth, record, found)?,
+                }
+            }
+        }
+        for (nth, record) in mem::take(&mut self.waiting) {
+            self.file(writer, nth, record, None)?;
+        }
+        Ok(self.outcomes)
+    }
+
+    fn file(
+        &mut self,
+        writer: &mut Writer,
+        nth: usize,
+        record: Record,
+        old: Option<DocId>,
+    ) -> Result<()> {
+        let used = self.pool.use_key(&record);
+        let (id, changed) =
+            writer.put(old.map_or(Target::New, Target::Stored), None, record.prepared)?;
+        self.pool.claim(id);
+        let added = match old {
+            None if used => Added::KeyReused,
+            None => Added::New,
+            Some(_) if changed => Added::Updated,
+            Some(_) => Added::Unchanged,
+        };
+        self.outcomes[nth] = (id, added);
+        writer.commit_if_full()
+    }
+}
+
 impl Indexer {
-    /// Returns each one's id, and what became of it. With `once`, one that has no key is not added again.
-    pub fn add_all(&self, documents: Vec<Document>, once: bool) -> Result<Vec<(DocId, Added)>> {
+    /// Returns each one's id, and what became of it.
+    pub fn add_all(&self, documents: Vec<Document>) -> Result<Vec<(DocId, Added)>> {
         documents.iter().try_for_each(check_fileable)?;
         self.write(|writer| {
-            let (mut ids, preparer) = (Vec::new(), writer.preparer()?);
-            let mut taken = FxHashSet::default();
+            let (mut adding, preparer) = (Adding::default(), writer.preparer()?);
             let task = writer.activity.start("filing", documents.len() as u64);
             pipeline::ordered(
                 writer.settings.threads(),
@@ -47,58 +131,23 @@ impl Indexer {
                 },
                 |job| {
                     for prepared in job {
-                        let identities = writer.filer()?.identities.clone();
-                        let (identities, identity) = (identities.read(), prepared.identity);
-                        let mut old = identity.key.and_then(|key| identities.added_with_key(key));
-                        let twins =
-                            identities.with_text(identity.text).filter(|id| !taken.contains(id));
-                        let twins = twins.filter(|id| {
-                            identities.of(*id).is_some_and(|twin| {
-                                twin.key.is_none() && twin.content == identity.content
-                            })
-                        });
-                        let twins: Vec<_> = twins
-                            .take(if once && identity.key.is_none() { TWINS } else { 0 })
-                            .collect();
-                        drop(identities);
-                        for id in twins {
-                            if old.is_none()
-                                && writer.doc(id)?.is_some_and(|doc| {
-                                    doc.file.is_none() && doc.time == prepared.time
-                                })
-                            {
-                                old = Some(id);
-                            }
-                        }
-                        let (id, changed) =
-                            writer.put(old.map_or(Target::New, Target::Stored), None, prepared)?;
-                        taken.insert(id);
-                        ids.push((
-                            id,
-                            if old.is_none() {
-                                Added::New
-                            } else if changed {
-                                Added::Updated
-                            } else {
-                                Added::Unchanged
-                            },
-                        ));
-                        writer.commit_if_full()?;
+                        adding.take(writer, Record { origin: Origin::default(), prepared })?;
                     }
-                    task.advance(ids.len() as u64, ids.len() as u64);
-                    Ok(())
+                    let done = adding.outcomes.len() as u64;
+                    task.advance(done, done);
+                    writer.cancel.check()
                 },
             )?;
-            Ok(ids)
+            adding.finish(writer)
         })
     }
 
     pub fn remove(&self, id: DocId) -> Result<()> {
         self.write(|writer| match writer.doc(id)? {
             None => Err(Error::NotFound(format!("there is no document {id}"))),
-            Some(doc) if doc.file.is_some() => {
-                Err(Error::BadArgument(format!("{id} mirrors a file: delete or forget the file")))
-            }
+            Some(doc) if doc.file.is_some() => Err(Error::BadArgument(format!(
+                "{id} mirrors a file: delete the file, or use forget"
+            ))),
             Some(_) => writer.remove(id, None),
         })
     }
@@ -108,13 +157,11 @@ impl Indexer {
 #[derive(Serialize, Deserialize)]
 pub struct AddFrom {
     pub(crate) from: OsString,
-    #[serde(default)]
-    pub(crate) once: bool,
 }
 
 impl AddFrom {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<(DocId, Added)>> {
-        indexer.add_all(handed_over(&self.from)?, self.once)
+        indexer.add_all(handed_over(&self.from)?)
     }
 }
 

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
-
 use crate::{document::DocId, id_map::IdMap, store::Identity};
 
 /// It includes the batch that is being gathered.
@@ -11,8 +9,8 @@ use crate::{document::DocId, id_map::IdMap, store::Identity};
 pub struct Identities {
     by_id: IdMap<DocId, Identity>,
     by_text: BTreeSet<(u64, DocId)>,
-    /// The documents that a program added. A file's keys mean something only within that file.
-    by_key: FxHashMap<u64, DocId>,
+    /// By key, and whether it came from a file. A key may recur.
+    by_key: BTreeSet<(u64, bool, DocId)>,
 }
 
 impl Identities {
@@ -29,22 +27,25 @@ impl Identities {
         self.by_text.range((text, DocId(0))..=(text, DocId(u32::MAX))).map(|(_, id)| *id)
     }
 
-    pub fn added_with_key(&self, key: u64) -> Option<DocId> {
-        self.by_key.get(&key).copied()
+    /// Among the documents of files, or else among those that a program added. In order of id.
+    pub fn with_key(&self, key: u64, has_file: bool) -> impl DoubleEndedIterator<Item = DocId> {
+        let ids = self.by_key.range((key, has_file, DocId(0))..=(key, has_file, DocId(u32::MAX)));
+        ids.map(|(.., id)| *id)
     }
 
     pub(super) fn insert(&mut self, id: DocId, identity: Identity, has_file: bool) {
         self.remove(id);
         self.by_id.insert(id, identity);
         self.by_text.insert((identity.text, id));
-        self.by_key.extend(identity.key.filter(|_| !has_file).map(|key| (key, id)));
+        self.by_key.extend(identity.key.map(|key| (key, has_file, id)));
     }
 
     pub(super) fn remove(&mut self, id: DocId) {
         let Some(identity) = self.by_id.remove(id) else { return };
         self.by_text.remove(&(identity.text, id));
-        if let Some(key) = identity.key.filter(|key| self.added_with_key(*key) == Some(id)) {
-            self.by_key.remove(&key);
+        if let Some(key) = identity.key {
+            self.by_key.remove(&(key, false, id));
+            self.by_key.remove(&(key, true, id));
         }
     }
 }

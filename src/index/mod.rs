@@ -10,8 +10,10 @@ mod folding;
 mod identities;
 mod model;
 pub mod pipeline;
+pub(crate) mod pool;
 mod prepare;
 mod rewrite;
+pub(crate) mod sameness;
 mod tombstones;
 mod writer;
 

@@ -73,6 +73,13 @@ impl Prepared {
         }
     }
 
+    pub fn title(&self) -> Option<&str> {
+        match &self.text {
+            Text::Plain(document) => document.title.as_deref(),
+            Text::Packed(packed) => packed.title.as_deref(),
+        }
+    }
+
     pub fn document(&self) -> Result<Document> {
         match &self.text {
             Text::Plain(document) => Ok(document.clone()),

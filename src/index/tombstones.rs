@@ -52,10 +52,18 @@ impl Tombstones {
         ids.map(|(_, id)| (*id, &self.by_id[id]))
     }
 
-    /// The newest that had this key in this file.
-    pub fn of_record(&self, file: u32, key: Option<u64>) -> Option<(DocId, &Tombstone)> {
-        let mut ids = self.by_record.range((file, key, DocId(0))..=(file, key, DocId(u32::MAX)));
-        ids.next_back().map(|(.., id)| (*id, &self.by_id[id]))
+    /// Those that had this key in this file, the newest first.
+    pub fn of_record(
+        &self,
+        file: u32,
+        key: Option<u64>,
+    ) -> impl Iterator<Item = (DocId, &Tombstone)> {
+        let ids = self.by_record.range((file, key, DocId(0))..=(file, key, DocId(u32::MAX)));
+        ids.rev().map(|(.., id)| (*id, &self.by_id[id]))
+    }
+
+    pub fn has(&self, id: DocId) -> bool {
+        self.by_id.contains_key(&id)
     }
 
     fn link(&mut self, id: DocId, tombstone: Tombstone) {

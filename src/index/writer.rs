@@ -149,6 +149,15 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// A document's words, whether or not they have been committed.
+    pub fn text(&mut self, id: DocId) -> Result<PackedText> {
+        let arrived = self.arrivals.iter().rfind(|arrival| arrival.id == id);
+        match arrived.map(|arrival| &arrival.text).or(self.fresh.get(&id)) {
+            Some(text) => Ok(text.clone()),
+            None => self.committed()?.text(id),
+        }
+    }
+
     pub fn change_doc(&mut self, id: DocId, change: impl FnOnce(&mut DocMeta)) -> Result<()> {
         let old = self.doc(id)?.ok_or_else(|| Error::Damaged(format!("{id} has no metadata")))?;
         let mut doc = old;

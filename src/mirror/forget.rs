@@ -1,4 +1,4 @@
-//! Taking files out of the store for good.
+//! Taking files and documents out of the store for good.
 
 use std::{
     collections::BTreeSet,
@@ -9,22 +9,29 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Mirror, Removal, Scope, Session, exclusions, resolve,
-    session::{Trace, origin_hash},
+    session::{Trace, origin_hash, origins},
     sync,
 };
 use crate::{
-    document::DocId,
+    document::{DocId, Document},
     error::{Error, Result},
+    reports::Extent,
     store::{Exclusion, FileId, StoredPath},
 };
 
 /// How many documents with a file's first text are looked at for a copy of that file.
 const TWINS: usize = 16;
 
-/// Removes files or folders, with their documents, from the store. The files are not touched.
-#[derive(Serialize, Deserialize)]
+/// Removes files, folders or single documents from the store. The files are not touched, and do not
+/// bring back what was removed.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Forget {
     paths: Vec<StoredPath>,
+    /// Documents to remove, however they came. If one is not in the store, nothing is removed.
+    pub ids: Vec<DocId>,
+    /// Removes every document that this admits, as in a [`Search`](crate::Search). It may not be blank.
+    pub query: Option<String>,
     /// Removes only the documents held as missing: under the paths or, with none, anywhere.
     pub missing: bool,
 }
@@ -40,11 +47,28 @@ impl Forget {
     /// A request for files or folders, which need not exist any more.
     pub fn new(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self> {
         let paths = paths.into_iter().map(|path| Ok((&resolve(path.as_ref())?).into()));
-        Ok(Self { paths: paths.collect::<Result<_>>()?, missing: false })
+        Ok(Self { paths: paths.collect::<Result<_>>()?, ..Self::default() })
+    }
+
+    /// A request for single documents.
+    pub fn documents(ids: impl IntoIterator<Item = DocId>) -> Self {
+        Self { ids: ids.into_iter().collect(), ..Self::default() }
+    }
+
+    /// A request for all the documents that a query admits.
+    pub fn matching(query: impl Into<String>) -> Self {
+        Self { query: Some(query.into()), ..Self::default() }
     }
 
     pub(crate) fn run(self, mirror: &Mirror) -> Result<Forgotten> {
+        let matches = self.query.map(|query| matches(mirror, query)).transpose()?;
         mirror.write(|session| {
+            for &id in &self.ids {
+                if session.writer.doc(id)?.is_none() && !session.writer.filer()?.tombstones.has(id)
+                {
+                    return Err(Error::NotFound(format!("there is no document {id}")));
+                }
+            }
             let files = match self.missing {
                 true => missing_files(session, &self.paths)?,
                 false => exclude(session, &self.paths)?,
@@ -59,10 +83,35 @@ impl Forget {
                 }
                 session.ledger.delete(file);
             }
+            for id in self.ids.into_iter().chain(matches.into_iter().flatten()) {
+                removed += usize::from(erase(session, id)?);
+                session.checkpoint()?;
+            }
             session.ledger.count_missing();
             Ok(Forgotten { removed })
         })
     }
+}
+
+fn matches(mirror: &Mirror, query: String) -> Result<Vec<DocId>> {
+    if query.trim().is_empty() {
+        return Err(Error::BadArgument("an empty query would remove every document".into()));
+    }
+    let extent = Extent { query, ..Extent::default() };
+    mirror.indexer.view(|view| Ok(extent.documents(view)?.map(|(id, _)| id).collect()))
+}
+
+/// Removes a document, or its tombstone. Returns whether it was in the store.
+fn erase(session: &mut Session, id: DocId) -> Result<bool> {
+    let Some(doc) = session.writer.doc(id)? else {
+        return session.writer.drop_tombstone(id).map(|_| false);
+    };
+    if let Some(file) = doc.file {
+        let document = Document { row: doc.row, ..session.writer.text(id)?.unpack(doc.time)? };
+        let origin = Vec::from_iter(origins(&session.ledger.record(file).path));
+        session.ledger.erased_mut().add(&document, &origin);
+    }
+    session.remove(id, Trace::None).map(|()| true)
 }
 
 /// Looks first, so that files which have come back are not among them.
@@ -99,6 +148,7 @@ fn exclude(session: &mut Session, paths: &[StoredPath]) -> Result<BTreeSet<FileI
         // The name of a file that is already deleted stays free for a new one.
         let exclusion = path.exists().then(|| exclusion(session, path, &files)).transpose()?;
         let (ledger, outside) = (&mut *session.ledger, |other: &Path| !other.starts_with(&**path));
+        ledger.erased_mut().lift(origin_hash(path));
         // An export that overlaps with this one may have been sharing its documents.
         let keeping =
             ledger.roots_over(path).filter(|root| ledger.folders.roots[root.as_os_str()].keep);

@@ -4,9 +4,9 @@ use std::{fs, io, ops::ControlFlow, path::Path, thread, time::Duration};
 
 use super::{
     Removal, Session,
-    matching::{Matcher, Record, Source},
+    matching::{Matcher, Rows},
     removal::{Cause, Loss},
-    sync::Pass,
+    sync::{Move, Pass},
 };
 use crate::{
     error::Result,
@@ -14,7 +14,10 @@ use crate::{
     index::{
         Prepared,
         pipeline::{self, Jobs},
+        pool::{Origin, Record, Standing},
+        sameness,
     },
+    platform::files::Inode,
     store::{FileId, FileRecord, FileStat, Issues, Presence, StoredPath},
 };
 
@@ -29,7 +32,8 @@ const COARSE_TICK: Duration = Duration::from_secs(2);
 #[expect(clippy::large_enum_variant, reason = "nearly every step is a document")]
 enum Step {
     File(usize),
-    Begin(usize),
+    /// With whether the file is a feed.
+    Begin(usize, bool),
     Item(Item),
     Document(Prepared),
     End(Result<(), Unreadable>),
@@ -37,12 +41,10 @@ enum Step {
 
 /// The file whose records are coming in.
 struct Reading {
-    source: Source,
+    file: FileId,
+    origin: Origin,
     stat: FileStat,
-    /// It is as it was, and only the settings by which it is read have changed.
-    reread: bool,
     issues: Issues,
-    rows: usize,
     documents: usize,
 }
 
@@ -113,18 +115,17 @@ pub fn ingest(
         |steps| {
             for step in steps? {
                 match (step, &mut current) {
-                    (Step::Begin(nth), _) => {
+                    (Step::Begin(nth, feed), _) => {
                         file_end += files[nth].1.size;
-                        current = Some(Reading::begin(session, &files[nth].0, files[nth].1));
+                        current = Some(Reading::begin(session, &files[nth].0, files[nth].1, feed));
                     }
                     (Step::Document(prepared), Some(reading)) => {
                         (done, documents) =
                             (file_end.min(done + prepared.bytes() as u64), documents + 1);
-                        (reading.rows, reading.documents) =
-                            (reading.rows + 1, reading.documents + 1);
-                        ingest
-                            .matcher
-                            .take(session, Record::new(reading.source, reading.rows, prepared))?;
+                        reading.documents += 1;
+                        // A text file may turn out to be an export of many articles.
+                        let origin = Origin { whole: prepared.row.is_none(), ..reading.origin };
+                        ingest.matcher.take(session, reading.file, Record { origin, prepared })?;
                     }
                     (Step::Item(item), Some(reading)) => reading.note(item),
                     (Step::End(outcome), Some(_)) => {
@@ -149,7 +150,7 @@ pub fn ingest(
 
 impl Reading {
     /// The record stays incomplete until the file is dealt with to its end, so a crash resumes it.
-    fn begin(session: &mut Session, path: &Path, stat: FileStat) -> Self {
+    fn begin(session: &mut Session, path: &Path, stat: FileStat, feed: bool) -> Self {
         let ledger = &mut *session.ledger;
         let new = FileRecord {
             path: path.into(),
@@ -162,20 +163,20 @@ impl Reading {
         let reread = ledger.record(id).stat.is_some_and(|old| {
             old.reading != stat.reading && FileStat { reading: stat.reading, ..old } == stat
         });
-        let keeps = ledger.keeps(id) && !reread;
-        let source = Source::new(session, id, formats::holds_many(path), keeps);
-        Self { source, stat, reread, issues: Issues::default(), rows: 0, documents: 0 }
+        if feed {
+            ledger.mark_feed(id);
+        }
+        let keeps = ledger.keeps(id) || ledger.is_feed(id);
+        let origin = Origin { place: ledger.place(id), whole: false, keeps, reread };
+        Self { file: id, origin, stat, issues: Issues::default(), documents: 0 }
     }
 
     fn note(&mut self, item: Item) {
         match item {
-            Item::Skipped { place, reason } => {
-                self.rows += 1;
-                match self.issues.skipped.len() {
-                    LISTED_SKIPS.. => self.issues.unlisted += 1,
-                    _ => self.issues.skipped.push(format!("{place}: {reason}")),
-                }
-            }
+            Item::Skipped { place, reason } => match self.issues.skipped.len() {
+                LISTED_SKIPS.. => self.issues.unlisted += 1,
+                _ => self.issues.skipped.push(format!("{place}: {reason}")),
+            },
             Item::Note(note) => self.issues.notes.push(note),
             Item::Document(_) => unreachable!("workers prepare every document"),
         }
@@ -194,15 +195,19 @@ struct Ingest<'a> {
 impl Ingest<'_> {
     fn offer(&mut self, session: &mut Session, changed: &[(StoredPath, FileStat)]) -> Result<()> {
         let ledger = &*session.ledger;
-        let read = changed.iter().filter_map(|(path, _)| ledger.at(path)).map(|id| (id, false));
-        let gone = ledger.missing().chain(self.pass.vanished.iter().copied()).map(|id| (id, true));
+        let read =
+            changed.iter().filter_map(|(path, _)| ledger.at(path)).map(|id| (id, Standing::InFile));
+        let gone = ledger
+            .missing()
+            .chain(self.pass.vanished.iter().copied())
+            .map(|id| (id, Standing::Orphan));
         let files: Vec<_> =
             read.chain(gone).filter(|(id, _)| !self.pass.ignored.contains(id)).collect();
-        files.into_iter().try_for_each(|(id, orphan)| self.matcher.offer(session, id, orphan))
+        files.into_iter().try_for_each(|(id, standing)| self.matcher.offer(session, id, standing))
     }
 
     fn end(&mut self, session: &mut Session, reading: Reading, outcome: &Result<(), Unreadable>) {
-        let Reading { source: Source { file, .. }, stat, mut issues, documents, .. } = reading;
+        let Reading { file, origin, stat, mut issues, documents } = reading;
         let empty = documents == 0 && issues.skipped.is_empty() && outcome.is_ok();
         let outcome = if empty { Err(&Unreadable::Empty) } else { outcome.as_ref() };
         let cause = match outcome {
@@ -210,16 +215,14 @@ impl Ingest<'_> {
                 self.pass.vanished.insert(file);
                 return;
             }
-            Err(Unreadable::OwnOutput) => Some(Cause::Excluded),
-            Ok(()) if documents > 0 && reading.reread => Some(Cause::Excluded),
-            Ok(()) if documents > 0 => Some(Cause::Vanished),
-            Err(Unreadable::Empty) => Some(Cause::Vanished),
+            Ok(()) if documents == 0 => None,
+            Ok(()) | Err(Unreadable::OwnOutput) if origin.reread => Some(Cause::Reread),
+            Ok(()) | Err(Unreadable::OwnOutput | Unreadable::Empty) => Some(Cause::Vanished),
             // It has become unreadable, and keeps its documents.
             _ => None,
         };
-        issues.skipped.extend(
-            outcome.err().filter(|_| cause != Some(Cause::Excluded)).map(ToString::to_string),
-        );
+        let fault = outcome.err().filter(|fault| !matches!(fault, Unreadable::OwnOutput));
+        issues.skipped.extend(fault.map(ToString::to_string));
         session.ledger.set_issues(file, issues);
         session.ledger.count_issues(file, &mut self.pass.tally);
         if cause.is_none() {
@@ -239,8 +242,33 @@ impl Ingest<'_> {
         tally.added += self.matcher.tally.added;
         tally.updated += self.matcher.tally.updated;
         tally.unchanged += self.matcher.tally.unchanged;
-        let moved = self.pass.vanished.iter().filter(|file| self.matcher.has_traded(**file));
-        self.pass.moved.extend(moved);
+        let files = self.matcher.files;
+        for (file, Rows { reused, .. }) in &files {
+            if let Some((key, count)) = reused {
+                session.ledger.add_note(*file, sameness::reuse_note(key, *count));
+                tally.notes += 1;
+            }
+        }
+        let (gained, heir) = (
+            |file| files.get(&file).map_or(0, |rows: &Rows| rows.gained),
+            |file| files.get(&file).and_then(|rows: &Rows| rows.heir),
+        );
+        for &file in &self.pass.vanished {
+            let heir = heir(file).or_else(|| renamed_feed(session, file, files.keys()));
+            self.pass.moved.extend(heir.map(|heir| {
+                (file, Move { heir, rows: files.get(&heir).map_or(0, |rows| rows.added) })
+            }));
+        }
+        // A feed that was held as missing has come back, and what had rolled off it is its own again.
+        for held in Vec::from_iter(session.ledger.missing()) {
+            let ledger = &*session.ledger;
+            let back = ledger.at(&ledger.record(held).path).or(heir(held));
+            let is_back =
+                |back: &FileId| ledger.is_feed(*back) && !self.pass.vanished.contains(back);
+            if let Some(back) = back.filter(is_back).filter(|_| ledger.is_feed(held)) {
+                session.roll_off(unclaimed.remove(&held).unwrap_or_default(), back)?;
+            }
+        }
         for (file, stat, cause) in self.unfinished {
             let (settled, path) =
                 (is_settled(stat, self.started), &session.ledger.record(file).path);
@@ -248,15 +276,21 @@ impl Ingest<'_> {
                 session.ledger.complete(file, stat, settled);
                 continue;
             };
+            if session.ledger.is_feed(file) {
+                session.roll_off(documents, file)?;
+                session.ledger.complete(file, stat, settled);
+                continue;
+            }
             // A file that is being written has not yet shown what it will hold.
             let steady = fs::metadata(&**path).is_ok_and(|now| now.len() == stat.size);
             // Were new rows to stand beside those that they replace, every count would be too high.
-            let due = self.pass.removal == Removal::Now || self.matcher.has_traded(file);
+            let due = self.pass.removal == Removal::Now || gained(file) > 0 || heir(file).is_some();
             match due && steady {
                 true => self.pass.losses.push(Loss {
                     file,
                     documents,
                     cause,
+                    replaced: gained(file),
                     read: Some((stat, settled)),
                 }),
                 false => self.pass.deferred.push(path.to_path_buf()),
@@ -264,6 +298,21 @@ impl Ingest<'_> {
         }
         Ok(())
     }
+}
+
+/// The file that a vanished feed now is, though all of its items have changed.
+fn renamed_feed<'a>(
+    session: &Session,
+    old: FileId,
+    read: impl Iterator<Item = &'a FileId>,
+) -> Option<FileId> {
+    let ledger = &*session.ledger;
+    let inode = ledger.record(old).stat.filter(|_| ledger.is_feed(old))?.inode;
+    let is_it = |new: &FileId| {
+        ledger.is_feed(*new)
+            && fs::metadata(&*ledger.record(*new).path).is_ok_and(|now| Inode::of(&now) == inode)
+    };
+    read.copied().find(is_it).filter(|_| inode.born.is_some())
 }
 
 /// Whether any write after `read_at` is sure to change a file's stat. Git calls the others racy.
@@ -280,7 +329,7 @@ fn read(
     options: &formats::Options,
     emit: &mut dyn FnMut(Step) -> Result<()>,
 ) -> Result<()> {
-    emit(Step::Begin(nth))?;
+    emit(Step::Begin(nth, formats::is_feed(path)))?;
     if !named && formats::is_own_output(path) {
         return emit(Step::End(Err(Unreadable::OwnOutput)));
     }

@@ -9,13 +9,21 @@ use std::{
 };
 
 use rustc_hash::FxHashMap;
+use serde::de::DeserializeOwned;
 
-use super::Tally;
+use super::{Tally, erased::Erased};
 use crate::{
     document::DocId,
-    error::Result,
-    store::{Batch, FileId, FileRecord, FileStat, Folders, Issues, Presence, Snapshot, StoredPath},
+    error::{Error, Result},
+    store::{
+        Batch, FileId, FileRecord, FileStat, Folders, Issues, Presence, Snapshot, StoredPath,
+        codec, hash_of,
+    },
 };
+
+/// The names under which the store has these.
+const FEEDS: &str = "mirror/feeds";
+const ERASED: &str = "mirror/erased";
 
 #[derive(Default)]
 pub struct Ledger {
@@ -27,6 +35,11 @@ pub struct Ledger {
     documents: BTreeSet<(FileId, DocId)>,
     issues: FxHashMap<FileId, Issues>,
     pub folders: Folders,
+    /// The files that have been read as feeds. One stays so through a download that fails.
+    feeds: BTreeSet<FileId>,
+    erased: Erased,
+    unsaved_feeds: bool,
+    unsaved_erased: bool,
     last_id: FileId,
     saved_folders: Folders,
     unsaved: BTreeSet<FileId>,
@@ -39,6 +52,8 @@ impl Ledger {
             documents: snapshot.docs().filter_map(|(id, doc)| Some((doc.file?, id))).collect(),
             issues: snapshot.issues()?.into_iter().collect(),
             folders: snapshot.folders()?,
+            feeds: named(snapshot, FEEDS)?,
+            erased: named(snapshot, ERASED)?,
             ..Self::default()
         };
         ledger.saved_folders = ledger.folders.clone();
@@ -54,6 +69,12 @@ impl Ledger {
         for id in mem::take(&mut self.unsaved_issues) {
             batch.put_issues(id, self.issues.get(&id));
         }
+        if mem::take(&mut self.unsaved_feeds) {
+            batch.put_blob(FEEDS, codec::encode(&self.feeds));
+        }
+        if mem::take(&mut self.unsaved_erased) {
+            batch.put_blob(ERASED, codec::encode(&self.erased));
+        }
         if self.folders != self.saved_folders {
             self.saved_folders = self.folders.clone();
             batch.put_folders(&self.folders);
@@ -62,10 +83,6 @@ impl Ledger {
 
     pub fn record(&self, id: FileId) -> &FileRecord {
         &self.records[&id]
-    }
-
-    pub fn has(&self, id: FileId) -> bool {
-        self.records.contains_key(&id)
     }
 
     /// The file that is present at a path.
@@ -106,6 +123,32 @@ impl Ledger {
 
     pub fn keeps(&self, id: FileId) -> bool {
         self.roots_over(&self.record(id).path).any(|root| self.folders.roots[root.as_os_str()].keep)
+    }
+
+    pub fn has_kept(&self) -> bool {
+        !self.kept.is_empty()
+    }
+
+    pub fn is_feed(&self, id: FileId) -> bool {
+        self.feeds.contains(&id)
+    }
+
+    pub fn mark_feed(&mut self, id: FileId) {
+        self.unsaved_feeds |= self.feeds.insert(id);
+    }
+
+    pub fn erased(&self) -> &Erased {
+        &self.erased
+    }
+
+    pub fn erased_mut(&mut self) -> &mut Erased {
+        self.unsaved_erased = true;
+        &mut self.erased
+    }
+
+    /// Stands for a file's path in matching.
+    pub fn place(&self, id: FileId) -> u64 {
+        hash_of(&self.record(id).path)
     }
 
     pub fn documents(&self, id: FileId) -> impl Iterator<Item = DocId> {
@@ -158,6 +201,7 @@ impl Ledger {
     pub fn delete(&mut self, id: FileId) {
         self.unlink(id);
         self.unsaved.insert(id);
+        self.unsaved_feeds |= self.feeds.remove(&id);
         self.set_issues(id, Issues::default());
     }
 
@@ -166,6 +210,11 @@ impl Ledger {
             tally.skipped += issues.skipped.len() + issues.unlisted as usize;
             tally.notes += issues.notes.len();
         }
+    }
+
+    pub fn add_note(&mut self, id: FileId, note: String) {
+        self.issues.entry(id).or_default().notes.push(note);
+        self.unsaved_issues.insert(id);
     }
 
     pub fn set_issues(&mut self, id: FileId, issues: Issues) {
@@ -208,4 +257,9 @@ impl Ledger {
             Presence::Kept => _ = self.kept.remove(&id),
         }
     }
+}
+
+fn named<T: DeserializeOwned + Default>(snapshot: &Snapshot, name: &str) -> Result<T> {
+    let Some(bytes) = snapshot.blob(name)? else { return Ok(T::default()) };
+    codec::decode(&bytes).map_err(|why| Error::Damaged(format!("{name} cannot be read: {why}")))
 }

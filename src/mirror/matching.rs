@@ -1,389 +1,248 @@
-//! Telling which document a record is: by its text first, then by its key, then by its likeness.
+//! Telling which document a file's record is: a stored one, one that has come back, or a new one.
 //!
 //! A record that might be a stored document under other signs waits until every file of the pass
 //! has been read, since a later record may have a better claim.
 
-use rustc_hash::FxHashMap;
+use std::{collections::BTreeMap, mem};
 
 use super::{
     Session, Tally,
-    pool::{Agreement, Candidate, Pool, Signs},
-    session::origin_hash,
+    session::{is_dated_as, origin_hash},
 };
 use crate::{
-    document::{DocId, Time},
+    document::DocId,
     error::Result,
-    index::{Prepared, Target},
-    store::{self, FileId, Presence},
-    text::{Relation, Wording},
-    vector::Reprints,
+    index::{
+        Target,
+        pool::{Clue, Offer, Pool, Record, Standing, TRIES},
+        sameness::EDIT_RESEMBLANCE,
+    },
+    store::{FileId, Presence, Tombstone},
 };
 
-/// The share of its runs of words that an edit leaves, at the least.
-const EDIT_RESEMBLANCE: f32 = 0.3;
-/// How many stored documents with a record's text are looked at for a kept one.
-const KEPT_TRIES: usize = 64;
-
-const SHORT_LIST: usize = 20;
-
-/// The file that a record is from.
-#[derive(Clone, Copy)]
-pub struct Source {
-    pub file: FileId,
-    path: u64,
-    holds_many: bool,
-    /// Nothing that it held may be lost by mistaking a new text for an edit.
-    pub keeps: bool,
-}
-
-impl Source {
-    pub fn new(session: &Session, file: FileId, holds_many: bool, keeps: bool) -> Self {
-        Self { file, path: path_hash(session, file), holds_many, keeps }
-    }
-}
-
-fn path_hash(session: &Session, file: FileId) -> u64 {
-    store::hash_of(&session.ledger.record(file).path)
-}
-
-pub struct Record {
-    source: Source,
-    prepared: Prepared,
-    /// Its key is only its position, and changes when rows are added or sorted.
-    numbered: bool,
-}
-
-impl Record {
-    /// `row` counts from 1.
-    pub fn new(source: Source, row: usize, prepared: Prepared) -> Self {
-        let number = prepared.key().and_then(|key| key.parse::<usize>().ok());
-        Self {
-            // A text file may turn out to be an export of many articles.
-            source: Source { holds_many: source.holds_many || prepared.row.is_some(), ..source },
-            numbered: number.is_some_and(|number| number == row || number == row - 1),
-            prepared,
-        }
-    }
-
-    fn signs(&self) -> Signs {
-        Signs::new(self.prepared.identity, self.prepared.time, self.source.path)
-    }
-
-    fn has_own_key(&self) -> bool {
-        self.prepared.identity.key.is_some() && !self.numbered
-    }
-}
-
-/// What has been seen of a file's rows.
+/// What a file's records have come to.
 #[derive(Default)]
-struct Rows {
-    rows: usize,
-    waiting: usize,
-    /// A text was found under another number.
-    shifted: bool,
-    /// It has gained a document, or another file has taken one of its own.
-    traded: bool,
+pub struct Rows {
+    waiting: bool,
+    /// The documents that are new to it.
+    pub gained: usize,
+    /// Those of them that are new to the store, or have come back.
+    pub added: usize,
+    /// The first file to have taken one of its documents.
+    pub heir: Option<FileId>,
+    /// The first id that came with another report than before, and how many did.
+    pub reused: Option<(String, usize)>,
 }
 
 #[derive(Default)]
 pub struct Matcher {
     pub pool: Pool,
-    waiting: Vec<Record>,
-    files: FxHashMap<FileId, Rows>,
-    /// The fingerprints of the pool, made when a record first fails to find its text there.
-    likeness: Option<Reprints>,
+    /// For one export in a folder that keeps its documents, those of the others.
+    overlap: (FileId, Pool),
+    waiting: Vec<(FileId, Record)>,
+    pub files: BTreeMap<FileId, Rows>,
     pub tally: Tally,
 }
 
-/// One way to find a record's document.
-type Rule = fn(&mut Matcher, &mut Session, &Record) -> Result<Option<Found>>;
-
-enum Found {
-    Target(Target),
-    /// Another export in a folder that keeps its documents has it already.
-    Shared,
-}
-
-fn stored(candidate: Option<Candidate>) -> Result<Option<Found>> {
-    Ok(candidate.map(|candidate| Found::Target(Target::Stored(candidate.id))))
-}
-
-/// For the records that waited, the strongest first. Each is tried on all before the next.
-const RULES: [Rule; 7] = [
-    |matcher, _, record| stored(matcher.pool.agreeing(record.signs(), Agreement::Key).next()),
-    |matcher, _, record| stored(matcher.pool.agreeing(record.signs(), Agreement::Time).next()),
-    Matcher::by_text,
-    Matcher::by_key,
-    |matcher, session, record| match matcher.is_rewritten_file(record) {
-        true => Ok(None),
-        false => matcher.by_absent_text(session, record),
-    },
-    Matcher::by_likeness,
-    Matcher::by_position,
-];
-
 impl Matcher {
     /// Offers a file's documents to the records of the pass.
-    pub fn offer(&mut self, session: &mut Session, file: FileId, orphan: bool) -> Result<()> {
-        let (identities, path) =
-            (session.writer.filer()?.identities.clone(), path_hash(session, file));
-        for id in Vec::from_iter(session.ledger.documents(file)) {
-            let time = session.writer.doc(id)?.and_then(|doc| doc.time);
-            if let Some(identity) = identities.read().of(id) {
-                self.pool.offer(Candidate {
-                    id,
-                    file,
-                    signs: Signs::new(identity, time, path),
-                    orphan,
-                });
-            }
-        }
-        Ok(())
+    pub fn offer(&mut self, session: &mut Session, file: FileId, standing: Standing) -> Result<()> {
+        let offer = offer(session, file, standing);
+        let ids = Vec::from_iter(session.ledger.documents(file));
+        ids.into_iter().try_for_each(|id| self.pool.offer(session.writer, id, offer))
     }
 
     /// Files a record, unless it has to wait.
-    pub fn take(&mut self, session: &mut Session, record: Record) -> Result<()> {
-        let (signs, file) = (record.signs(), record.source.file);
-        self.files.entry(file).or_default().rows += 1;
-        let certain = |found: &Candidate| found.orphan || found.file == file;
-        let so_far = if record.numbered { Agreement::Time } else { Agreement::Key };
-        let same = self.pool.agreeing(signs, Agreement::Path).next();
-        if let Some(same) = same.or_else(|| self.pool.agreeing(signs, so_far).find(certain)) {
-            return self.file(session, record, Found::Target(Target::Stored(same.id)));
+    pub fn take(&mut self, session: &mut Session, file: FileId, record: Record) -> Result<()> {
+        let mut found = self.pool.certain(&record);
+        if found.is_none() && session.ledger.has_kept() {
+            self.offer_kept(session, &record)?;
+            found = self.pool.certain(&record);
         }
-        if self.pool.agreeing(signs, Agreement::Text).next().is_some()
-            || self.own_record(&record).is_some()
-            || !self.resembling(session, &record)?.is_empty()
-        {
-            self.files.entry(file).or_default().waiting += 1;
-            self.waiting.push(record);
-            return Ok(());
+        match found {
+            Some(id) => self.file(session, file, record, Target::Stored(id)),
+            None if self.pool.has_leads(session.writer, &record)? => {
+                self.files.entry(file).or_default().waiting = true;
+                self.waiting.push((file, record));
+                Ok(())
+            }
+            None => self.file_unclaimed(session, file, record),
         }
-        self.file_unclaimed(session, record)
     }
 
     pub fn is_waiting_on(&self, file: FileId) -> bool {
-        self.files.get(&file).is_some_and(|seen| seen.waiting > 0) || self.pool.has_any_of(file)
-    }
-
-    /// Whether a file's change is plainly no half-made copy, nor the start of a mass deletion.
-    pub fn has_traded(&self, file: FileId) -> bool {
-        self.files.get(&file).is_some_and(|seen| seen.traded)
+        self.files.get(&file).is_some_and(|rows| rows.waiting) || self.pool.has_any_of(file)
     }
 
     /// Files the records that waited.
     pub fn finish(&mut self, session: &mut Session) -> Result<()> {
-        for rule in RULES {
-            for record in std::mem::take(&mut self.waiting) {
-                match rule(self, session, &record)? {
-                    Some(found) => {
-                        self.file(session, record, found)?;
-                        session.checkpoint()?;
-                    }
-                    None => self.waiting.push(record),
+        for clue in Clue::IN_ORDER {
+            for (file, record) in mem::take(&mut self.waiting) {
+                // A return has more to show than a likeness has.
+                let found =
+                    match clue == Clue::Wording && returning(session, file, &record)?.is_some() {
+                        true => None,
+                        false => self.pool.find(session.writer, clue, &record)?,
+                    };
+                match found {
+                    Some(id) => self.file(session, file, record, Target::Stored(id))?,
+                    None => self.waiting.push((file, record)),
                 }
-            }
-            self.files.values_mut().for_each(|seen| seen.waiting = 0);
-            for record in &self.waiting {
-                self.files.entry(record.source.file).or_default().waiting += 1;
+                session.checkpoint()?;
             }
         }
-        for record in std::mem::take(&mut self.waiting) {
-            self.file_unclaimed(session, record)?;
+        for (file, record) in mem::take(&mut self.waiting) {
+            self.file_unclaimed(session, file, record)?;
             session.checkpoint()?;
         }
         Ok(())
     }
 
-    fn file_unclaimed(&mut self, session: &mut Session, record: Record) -> Result<()> {
-        let found = match self.by_absent_text(session, &record)? {
-            None => Self::by_absent_record(session, &record)?,
-            found => found,
-        };
-        self.file(session, record, found.unwrap_or(Found::Target(Target::New)))
-    }
-
-    fn file(&mut self, session: &mut Session, record: Record, found: Found) -> Result<()> {
-        let (Found::Target(target), file) = (found, record.source.file) else {
-            self.tally.unchanged += 1;
-            return Ok(());
-        };
-        if let Target::Stored(id) = target {
-            let renumbered =
-                |old: Candidate| record.numbered && !old.signs.has_key_of(record.signs());
-            self.files.entry(file).or_default().shifted |=
-                self.pool.get(id).is_some_and(renumbered);
-            if let Some(old) = self.pool.get(id).filter(|old| old.file != file) {
-                for file in [file, old.file] {
-                    self.files.entry(file).or_default().traded = true;
-                }
-            }
-            self.pool.claim(id);
+    /// Offers the kept documents that have a record's text or its key.
+    fn offer_kept(&mut self, session: &mut Session, record: &Record) -> Result<()> {
+        let (identity, identities) =
+            (record.prepared.identity, session.writer.filer()?.identities.read());
+        let mut ids = Vec::new();
+        if identities.with_text(identity.text).next().is_some() && self.pool.lacks(identity.text) {
+            ids.extend(identities.with_text(identity.text));
         }
-        match (target, session.put(target, file, record.prepared)?) {
-            (Target::Stored(_), true) => self.tally.updated += 1,
-            (Target::Stored(_), false) => self.tally.unchanged += 1,
-            _ => {
-                self.tally.added += 1;
-                self.files.entry(file).or_default().traded = true;
+        if let Some(key) = identity.key.filter(|key| record.origin.keeps && self.pool.lacks(*key)) {
+            ids.extend(identities.with_key(key, true).rev().take(TRIES));
+        }
+        drop(identities);
+        ids.retain(|id| !self.pool.knows(*id));
+        for id in ids {
+            let is_kept = |file: &FileId| session.ledger.record(*file).presence == Presence::Kept;
+            if let Some(file) = session.writer.doc(id)?.and_then(|doc| doc.file).filter(is_kept) {
+                let offer = offer(session, file, Standing::Settled);
+                self.pool.offer(session.writer, id, offer)?;
             }
         }
         Ok(())
     }
 
-    /// The same text under another date.
-    fn by_text(&mut self, session: &mut Session, record: &Record) -> Result<Option<Found>> {
-        for candidate in Vec::from_iter(self.pool.agreeing(record.signs(), Agreement::Text)) {
-            if !record.source.keeps || agree(time_of(session, candidate.id)?, record.prepared.time)
+    /// Whether another export has the record already, where both keep their documents.
+    fn is_shared(&mut self, session: &mut Session, file: FileId, record: &Record) -> Result<bool> {
+        if record.origin.whole || !session.ledger.keeps(file) {
+            return Ok(false);
+        }
+        if self.overlap.0 != file {
+            self.overlap = (file, Pool::default());
+        }
+        let (others, text) = (&mut self.overlap.1, record.prepared.identity.text);
+        let identities = session.writer.filer()?.identities.read();
+        let mut twins = Vec::new();
+        if identities.with_text(text).next().is_some() && others.lacks(text) {
+            twins.extend(identities.with_text(text));
+        }
+        drop(identities);
+        for id in twins {
+            let other = session.file_of(id)?;
+            if let Some(other) =
+                other.filter(|other| *other != file && session.ledger.keeps(*other))
             {
-                return stored(Some(candidate));
+                let offer = offer(session, other, Standing::Settled);
+                others.offer(session.writer, id, offer)?;
             }
         }
-        Ok(None)
-    }
-
-    /// A document with its text that was kept, or is in an overlapping export, or was removed lately.
-    fn by_absent_text(&mut self, session: &mut Session, record: &Record) -> Result<Option<Found>> {
-        let (identity, filer) = (record.prepared.identity, session.writer.filer()?);
-        let removed = filer.tombstones.with_text(identity.text).take(KEPT_TRIES);
-        let removed =
-            removed.min_by_key(|(_, gone)| gone.identity.key != identity.key).map(|(id, _)| id);
-        let twins: Vec<_> = {
-            let identities = filer.identities.read();
-            let same_record = |id: &DocId| {
-                !record.has_own_key()
-                    || identities.of(*id).is_some_and(|twin| twin.key == identity.key)
-            };
-            identities.with_text(identity.text).take(KEPT_TRIES).filter(same_record).collect()
-        };
-        for id in twins.into_iter().filter(|id| self.pool.get(*id).is_none()) {
-            let twin = session.writer.doc(id)?.filter(|twin| twin.time == record.prepared.time);
-            let Some(file) = twin.and_then(|twin| twin.file) else { continue };
-            let ledger = &*session.ledger;
-            if ledger.record(file).presence == Presence::Kept {
-                return Ok(Some(Found::Target(Target::Stored(id))));
-            }
-            if record.source.holds_many
-                && file != record.source.file
-                && ledger.keeps(file)
-                && ledger.keeps(record.source.file)
-            {
-                return Ok(Some(Found::Shared));
+        for clue in [Clue::AllButPlace, Clue::TextTimeKey, Clue::TextTimeDetails, Clue::Text] {
+            if let Some(id) = others.find(session.writer, clue, record)? {
+                others.claim(id);
+                return Ok(true);
             }
         }
-        Ok(removed.map(|id| Found::Target(Target::Returning(id))))
+        Ok(false)
     }
 
-    /// A removed document that comes back edited, under its old name or key.
-    fn by_absent_record(session: &mut Session, record: &Record) -> Result<Option<Found>> {
-        let (Prepared { identity, fingerprint, .. }, source) = (&record.prepared, record.source);
-        let file = origin_hash(&session.ledger.record(source.file).path);
-        let removed = session.writer.filer()?.tombstones.of_record(file, identity.key);
-        let same = removed.filter(|(_, gone)| {
-            record.has_own_key()
-                || !source.holds_many
-                    && fingerprint.resemblance(&gone.fingerprint) >= EDIT_RESEMBLANCE
-        });
-        Ok(same.map(|(id, _)| Found::Target(Target::Returning(id))))
-    }
-
-    /// The document that had its key in its file, or that was the whole file.
-    fn own_record(&self, record: &Record) -> Option<Candidate> {
-        let named = record.prepared.identity.key.is_some() || !record.source.holds_many;
-        self.pool.of_record(record.signs()).filter(|_| named)
-    }
-
-    fn by_key(&mut self, session: &mut Session, record: &Record) -> Result<Option<Found>> {
-        let Some(old) = self.own_record(record) else { return Ok(None) };
-        let shifted = record.numbered && self.files[&record.source.file].shifted;
-        let trusted = record.has_own_key() && !record.source.keeps;
-        stored((trusted || !shifted && is_edit(session, old, record)?).then_some(old))
-    }
-
-    fn by_likeness(&mut self, session: &mut Session, record: &Record) -> Result<Option<Found>> {
-        for old in self.resembling(session, record)? {
-            if agree(time_of(session, old.id)?, record.prepared.time)
-                && is_edit(session, old, record)?
-            {
-                return stored(Some(old));
-            }
+    fn file_unclaimed(
+        &mut self,
+        session: &mut Session,
+        file: FileId,
+        record: Record,
+    ) -> Result<()> {
+        if self.is_shared(session, file, &record)? {
+            self.tally.unchanged += 1;
+            return Ok(());
         }
-        Ok(None)
+        match returning(session, file, &record)? {
+            Some(id) => self.file(session, file, record, Target::Returning(id)),
+            None if session.ledger.erased().covers(&record.prepared)? => Ok(()),
+            None => self.file(session, file, record, Target::New),
+        }
     }
 
-    fn is_rewritten_file(&self, record: &Record) -> bool {
-        !record.source.holds_many && !record.source.keeps && self.own_record(record).is_some()
-    }
-
-    /// A file, or one of its numbered rows, that was written anew. Where most rows were, it is another
-    /// export, unless it is a short list and neither a date nor a correction speaks against an edit.
-    fn by_position(&mut self, session: &mut Session, record: &Record) -> Result<Option<Found>> {
-        let Rows { rows, waiting, shifted, .. } = self.files[&record.source.file];
-        let Some(old) = self.own_record(record).filter(|_| !shifted && !record.source.keeps) else {
-            return Ok(None);
-        };
-        let corrected =
-            session.writer.filer()?.tree.former(old.id).is_some_and(|former| former.fixed);
-        let harmless = rows <= SHORT_LIST
-            && !corrected
-            && agree(time_of(session, old.id)?, record.prepared.time);
-        stored((harmless || waiting <= (rows / 2).max(1)).then_some(old))
-    }
-
-    /// Those in its own file or in none that share much of its wording, and have no other key.
-    fn resembling(&mut self, session: &mut Session, record: &Record) -> Result<Vec<Candidate>> {
-        let likeness = match &mut self.likeness {
-            Some(likeness) => likeness,
-            none => {
-                let (mut likeness, snapshot) = (Reprints::default(), session.writer.committed()?);
-                for id in self.pool.unclaimed().into_values().flatten() {
-                    likeness.insert(id, &snapshot.terms(id)?.fingerprint);
+    fn file(
+        &mut self,
+        session: &mut Session,
+        file: FileId,
+        record: Record,
+        target: Target,
+    ) -> Result<()> {
+        let (used, mut gained) = (self.pool.use_key(&record), true);
+        match (target, record.prepared.key()) {
+            (Target::Stored(id), _) => {
+                let former = session.file_of(id)?.filter(|former| *former != file);
+                gained = former.is_some();
+                if let Some(former) = former {
+                    self.files.entry(former).or_default().heir.get_or_insert(file);
                 }
-                none.insert(likeness)
             }
-        };
-        let found = likeness.resembling(&record.prepared.fingerprint, EDIT_RESEMBLANCE);
-        let possible = |old: &Candidate| {
-            let other_key = record.has_own_key()
-                && old.signs.has_key()
-                && !old.signs.has_key_of(record.signs());
-            (old.orphan || old.signs.path() == record.source.path) && !other_key
-        };
-        Ok(found.into_iter().filter_map(|id| self.pool.get(id)).filter(possible).collect())
+            (Target::New, Some(key)) if used || !namesakes(session, file, &record)?.is_empty() => {
+                let reused = &mut self.files.entry(file).or_default().reused;
+                reused.get_or_insert_with(|| (key.into(), 0)).1 += 1;
+            }
+            _ => {}
+        }
+        let rows = self.files.entry(file).or_default();
+        rows.gained += usize::from(gained);
+        rows.added += usize::from(!matches!(target, Target::Stored(_)));
+        let (id, changed) = session.put(target, file, record.prepared)?;
+        self.pool.claim(id);
+        *match target {
+            Target::Stored(_) if changed => &mut self.tally.updated,
+            Target::Stored(_) => &mut self.tally.unchanged,
+            _ => &mut self.tally.added,
+        } += 1;
+        Ok(())
     }
 }
 
-fn time_of(session: &mut Session, id: DocId) -> Result<Option<Time>> {
-    Ok(session.writer.doc(id)?.and_then(|doc| doc.time))
+fn offer(session: &Session, file: FileId, standing: Standing) -> Offer {
+    let ledger = &*session.ledger;
+    let stays = standing == Standing::Settled || ledger.keeps(file) || ledger.is_feed(file);
+    Offer { place: ledger.place(file), standing, stays }
 }
 
-fn agree(a: Option<Time>, b: Option<Time>) -> bool {
-    a.zip(b).is_none_or(|(a, b)| a.date() == b.date())
+/// The removed documents that had a record's key in its file, or were that file. The newest is first.
+fn namesakes(
+    session: &mut Session,
+    file: FileId,
+    record: &Record,
+) -> Result<Vec<(DocId, Tombstone)>> {
+    let file = origin_hash(&session.ledger.record(file).path);
+    let removed = session.writer.filer()?.tombstones.of_record(file, record.prepared.identity.key);
+    Ok(removed.take(TRIES).map(|(id, gone)| (id, gone.clone())).collect())
 }
 
-/// Whether a record reads as a new version of a document, and not as another report.
-fn is_edit(session: &mut Session, old: Candidate, record: &Record) -> Result<bool> {
-    let keeps = record.source.keeps || old.orphan && session.ledger.keeps(old.file);
-    let (time, snapshot) = (time_of(session, old.id)?, session.writer.committed()?);
-    let resemblance = record.prepared.fingerprint.resemblance(&snapshot.terms(old.id)?.fingerprint);
-    let (old, new) = (snapshot.text(old.id)?.unpack(time)?, record.prepared.document()?);
-    drop(snapshot);
-    // A file that is being written is read more than once.
-    let start = old.text.trim_end().trim_end_matches('\u{fffd}');
-    let same_title = old.title == new.title || old.title.iter().all(|title| start.contains(title));
-    if !start.is_empty() && new.text.starts_with(start) && same_title && agree(time, new.time) {
-        return Ok(true);
-    }
-    let (old, new) = (Wording::of(&old), Wording::of(&new));
-    let (headline, relation) = (old.shares_headline(&new), old.relation(&new));
-    Ok(match (keeps, record.has_own_key()) {
-        (true, true) => resemblance >= EDIT_RESEMBLANCE || old.has_same_headline(&new),
-        (true, false) => {
-            let same_report = matches!(relation, Relation::Reprint | Relation::Reworded);
-            resemblance >= EDIT_RESEMBLANCE && same_report && agree(time, record.prepared.time)
-        }
-        (false, _) => {
-            resemblance >= EDIT_RESEMBLANCE && (headline || relation == Relation::Reprint)
-        }
-    })
+/// The removed document that a record is. This is the rule of identity as far as a tombstone, which
+/// has no text, can answer it.
+fn returning(session: &mut Session, file: FileId, record: &Record) -> Result<Option<DocId>> {
+    let new = &record.prepared;
+    let same_source = |gone: &Tombstone| {
+        is_dated_as(gone, new.time) && gone.identity.details == new.identity.details
+    };
+    let namesakes = if record.is_named() { namesakes(session, file, record)? } else { Vec::new() };
+    let namesakes = || namesakes.iter().map(|(id, gone)| (*id, gone));
+    let twins = session.writer.filer()?.tombstones.with_text(new.identity.text).take(TRIES);
+    let same = twins.chain(namesakes().filter(|(_, gone)| gone.identity.text == new.identity.text));
+    let same = same
+        .filter(|(_, gone)| !new.is_short() || same_source(gone))
+        .min_by_key(|(_, gone)| (gone.identity.key != new.identity.key, !same_source(gone)));
+    let edited = || {
+        namesakes().find(|(_, gone)| {
+            new.fingerprint.resemblance(&gone.fingerprint) >= EDIT_RESEMBLANCE
+                && if new.is_short() { same_source(gone) } else { is_dated_as(gone, new.time) }
+        })
+    };
+    Ok(same.or_else(edited).map(|(id, _)| id))
 }

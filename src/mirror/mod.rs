@@ -1,11 +1,11 @@
 //! Keeping the store a mirror of the user's folders. It is a client of the writer.
 
+mod erased;
 mod exclusions;
 mod forget;
 mod ingest;
 mod ledger;
 mod matching;
-mod pool;
 mod removal;
 mod roots;
 mod rules;

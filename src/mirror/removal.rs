@@ -27,32 +27,45 @@ pub struct Loss {
     pub file: FileId,
     pub documents: Vec<DocId>,
     pub cause: Cause,
+    /// How many others have taken their place.
+    pub replaced: usize,
     /// If the file is still there: its stat, and whether that is settled.
     pub read: Option<(FileStat, bool)>,
+}
+
+impl Loss {
+    /// Only this much counts towards a mass removal.
+    fn shortfall(&self) -> usize {
+        self.documents.len().saturating_sub(self.replaced)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Cause {
     Vanished,
-    /// A pattern or a setting leaves them out, so they are neither kept nor held.
-    Excluded,
+    /// A pattern leaves their file out. They may be kept, but are not held.
+    Ignored,
+    /// Their file is as it was, and is now read otherwise. They are neither kept nor held.
+    Reread,
 }
 
 pub fn remove_lost(session: &mut Session, pass: &mut Pass) -> Result<()> {
     let ledger = &*session.ledger;
-    // A record of kept documents goes once they have all been claimed.
-    pass.ignored.retain(|id| ledger.has(*id));
     if pass.removal == Removal::Later {
-        let gone = pass.vanished.extract_if(.., |id| !pass.moved.contains(id));
+        let gone = pass.vanished.extract_if(.., |id| !pass.moved.contains_key(id));
         let gone = gone.chain(mem::take(&mut pass.ignored));
         pass.deferred.extend(gone.map(|id| ledger.record(id).path.to_path_buf()));
     }
+    let moved = &pass.moved;
     let whole = |cause| {
-        move |&file| Loss { file, documents: ledger.documents(file).collect(), cause, read: None }
+        move |&file| {
+            let replaced = moved.get(&file).map_or(0, |moved| moved.rows);
+            Loss { file, documents: ledger.documents(file).collect(), cause, replaced, read: None }
+        }
     };
     let mut losses = mem::take(&mut pass.losses);
     losses.extend(pass.vanished.iter().map(whole(Cause::Vanished)));
-    losses.extend(pass.ignored.iter().map(whole(Cause::Excluded)));
+    losses.extend(pass.ignored.iter().map(whole(Cause::Ignored)));
     // None is trusted to be as it was, should it come back after a crash.
     losses
         .iter()
@@ -61,11 +74,12 @@ pub fn remove_lost(session: &mut Session, pass: &mut Pass) -> Result<()> {
 
     let emptying = emptying_roots(session.ledger, &losses, pass.last_old);
     // Holding comes first, so that a crash among the removals cannot tip the count.
-    for loss in losses.iter_mut().filter(|loss| loss.cause == Cause::Vanished) {
+    for loss in losses.iter_mut().filter(|loss| loss.cause != Cause::Reread) {
         let FileRecord { path, stat, .. } = session.ledger.record(loss.file);
         let unmounted =
             loss.read.is_none() && stat.is_some_and(|stat| stat.device != device_above(path));
-        let suspect = unmounted || emptying.iter().any(|root| path.starts_with(root));
+        let emptied = loss.shortfall() > 0 && emptying.iter().any(|root| path.starts_with(root));
+        let suspect = loss.cause == Cause::Vanished && (unmounted || emptied);
         let keeps = session.ledger.keeps(loss.file);
         let mut kept = Vec::new();
         for id in mem::take(&mut loss.documents) {
@@ -103,24 +117,34 @@ fn set_aside(
     }
     let path = session.ledger.record(file).path.clone();
     let aside = session.ledger.add(FileRecord { path, stat: None, complete: false, presence });
+    if session.ledger.is_feed(file) {
+        session.ledger.mark_feed(aside);
+    }
     documents.into_iter().try_for_each(|id| session.transfer(id, aside))
 }
 
 /// A document whose file was copied and then deleted has moved: it takes the place of its copy.
+/// A feed that has moved, in this way or another, takes with it all that it has carried.
 fn follow_copies(session: &mut Session, losses: &mut [Loss], pass: &mut Pass) -> Result<()> {
     let lost: FxHashSet<DocId> =
         losses.iter().flat_map(|loss| loss.documents.iter().copied()).collect();
     for loss in losses.iter_mut().filter(|loss| loss.cause == Cause::Vanished) {
+        let mut heir = pass.moved.get(&loss.file).map(|moved| moved.heir);
         for id in mem::take(&mut loss.documents) {
             match copy_of(session, id, loss.file, &lost)? {
                 None => loss.documents.push(id),
                 Some((copy, file)) => {
+                    heir.get_or_insert(file);
                     session.transfer(id, file)?;
                     session.remove(copy, Trace::Tombstone)?;
                     pass.tally.removed += 1;
                     session.checkpoint()?;
                 }
             }
+        }
+        let ledger = &*session.ledger;
+        if let Some(heir) = heir.filter(|heir| ledger.is_feed(loss.file) && ledger.is_feed(*heir)) {
+            session.roll_off(mem::take(&mut loss.documents), heir)?;
         }
     }
     Ok(())
@@ -162,7 +186,7 @@ fn emptying_roots(ledger: &Ledger, losses: &[Loss], last_old: DocId) -> Vec<Path
     let mut lost = BTreeMap::<&Path, usize>::new();
     for loss in losses.iter().filter(|loss| loss.cause == Cause::Vanished) {
         for root in ledger.roots_over(&ledger.record(loss.file).path) {
-            *lost.entry(root).or_default() += loss.documents.len();
+            *lost.entry(root).or_default() += loss.shortfall();
         }
     }
     let had = |root: &Path| {

@@ -6,10 +6,10 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{Mirror, ledger::Ledger};
 use crate::{
-    document::DocId,
+    document::{DocId, Time},
     error::Result,
     index::{Prepared, Target, Writer},
-    store::{FileId, Presence},
+    store::{FileId, Presence, Tombstone, hash_of},
 };
 
 pub(crate) struct Session<'a, 'w> {
@@ -26,15 +26,20 @@ pub enum Trace {
 }
 
 impl Session<'_, '_> {
-    /// Files a record of a file. Returns whether that changed anything that a reader would see.
-    pub(super) fn put(&mut self, target: Target, file: FileId, prepared: Prepared) -> Result<bool> {
+    /// Files a record of a file. Returns its id, and whether anything changed that a reader would see.
+    pub(super) fn put(
+        &mut self,
+        target: Target,
+        file: FileId,
+        prepared: Prepared,
+    ) -> Result<(DocId, bool)> {
         if let Target::Stored(id) = target {
             self.transfer(id, file)?;
             self.save_before_touching(id);
         }
         let (id, changed) = self.writer.put(target, Some(file), prepared)?;
         self.ledger.transfer(id, None, Some(file));
-        Ok(changed)
+        Ok((id, changed))
     }
 
     pub(super) fn transfer(&mut self, id: DocId, to: FileId) -> Result<()> {
@@ -46,11 +51,19 @@ impl Session<'_, '_> {
         self.writer.change_doc(id, |doc| (doc.file, doc.kept) = (Some(to), doc.kept || kept))
     }
 
+    /// A feed is a window on a stream: the items that it no longer shows are still its own, in no row.
+    pub(super) fn roll_off(&mut self, items: Vec<DocId>, feed: FileId) -> Result<()> {
+        items.into_iter().try_for_each(|id| {
+            self.transfer(id, feed)?;
+            self.writer.change_doc(id, |doc| doc.row = None)
+        })
+    }
+
     pub(super) fn remove(&mut self, id: DocId, trace: Trace) -> Result<()> {
-        let file = self.file_of(id)?;
+        let (file, time) = self.writer.doc(id)?.map_or((None, None), |doc| (doc.file, doc.time));
         let path =
             file.filter(|_| trace == Trace::Tombstone).map(|file| &self.ledger.record(file).path);
-        let origin = path.map(|path| path.ancestors().map(origin_hash).collect());
+        let origin = path.map(|path| origins(path).chain(time.map(time_hash)).collect());
         self.save_before_touching(id);
         self.writer.remove(id, origin)?;
         self.ledger.transfer(id, file, None);
@@ -75,6 +88,22 @@ impl Session<'_, '_> {
             self.ledger.save(&mut self.writer.batch);
         }
     }
+}
+
+/// Stands for a file and each folder above it.
+pub fn origins(path: &Path) -> impl Iterator<Item = u32> {
+    path.ancestors().map(origin_hash)
+}
+
+fn time_hash(time: Time) -> u32 {
+    hash_of(&time.clock_seconds()) as u32
+}
+
+/// Whether a removed document had this time, or had none. Its origin ends with a hash of any that it had.
+pub fn is_dated_as(gone: &Tombstone, time: Option<Time>) -> bool {
+    let last = gone.origin.last().copied();
+    last == Some(origin_hash(Path::new("/")))
+        || time.is_none_or(|time| last == Some(time_hash(time)))
 }
 
 /// Stands for a path in a tombstone. It takes only the last two names, so that a project can move.

@@ -1,7 +1,7 @@
 //! One pass over some folders: find what changed, read it, and deal with what has gone.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
     time::{Duration, Instant},
 };
@@ -30,6 +30,12 @@ pub enum Removal {
     Later,
 }
 
+/// Where a vanished file has gone, and how many new rows it has there.
+pub struct Move {
+    pub heir: FileId,
+    pub rows: usize,
+}
+
 /// The state of a pass, and in the end its outcome.
 pub struct Pass {
     pub tally: Tally,
@@ -41,8 +47,8 @@ pub struct Pass {
     /// Files that are no longer there.
     pub(super) vanished: BTreeSet<FileId>,
     /// Those of them whose records have turned up in another file, so that there is nothing to wait for.
-    pub(super) moved: BTreeSet<FileId>,
-    /// Records whose paths the user's patterns now leave out.
+    pub(super) moved: BTreeMap<FileId, Move>,
+    /// Files whose paths the user's patterns now leave out.
     pub(super) ignored: BTreeSet<FileId>,
     /// What files that are still there no longer hold.
     pub(super) losses: Vec<Loss>,
@@ -57,7 +63,7 @@ pub(crate) fn sync(session: &mut Session, scopes: &[Scope], removal: Removal) ->
         scan_time: Duration::ZERO,
         removal,
         vanished: BTreeSet::new(),
-        moved: BTreeSet::new(),
+        moved: BTreeMap::new(),
         ignored: BTreeSet::new(),
         losses: Vec::new(),
         last_old: DocId(session.writer.batch.meta.last_document),
@@ -121,18 +127,12 @@ fn look(session: &Session, scopes: &[Scope], pass: &mut Pass) -> Result<Listing>
             .under(&scope.path)
             .filter(|(path, _)| !listing.files.contains_key(path.as_os_str()));
         for (path, id) in unseen {
-            if rules.is_ignored(path)? {
+            // What has rolled off a feed could not be read again, so it stays while the file does.
+            let ignored = rules.is_ignored(path)?;
+            if ignored && !ledger.is_feed(id) {
                 pass.ignored.insert(id);
-            } else if has_vanished(ledger, scope, &listing, path) {
+            } else if !(ignored && path.exists()) && has_vanished(ledger, scope, &listing, path) {
                 pass.vanished.insert(id);
-            }
-        }
-        // Patterns reach what was kept, too. One dropped file is no reason to go through all of that.
-        for id in
-            scope.path.is_dir().then(|| ledger.absent_under(&scope.path)).into_iter().flatten()
-        {
-            if rules.is_ignored(&ledger.record(id).path)? {
-                pass.ignored.insert(id);
             }
         }
     }

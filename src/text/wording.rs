@@ -71,6 +71,14 @@ impl Wording {
         ours.intersection(&theirs).count() * SHARED_HEADLINE >= ours.len().min(theirs.len())
     }
 
+    /// The share of the shorter body that the other has too, in the same order.
+    pub fn overlap(&self, other: &Self) -> f32 {
+        let changes = changes(&self.body, &other.body).into_iter();
+        let changed: usize = changes.map(|(ours, _)| weight(&self.body[ours])).sum();
+        let lengths = [&self.body, &other.body].map(|body| weight(body));
+        (lengths[0] - changed) as f32 / lengths[0].min(lengths[1]).max(1) as f32
+    }
+
     /// Whether two headlines plainly tell of one happening: they have much in common, and their figures do not clash.
     pub fn tell_the_same(headlines: [&str; 2]) -> bool {
         let [a, b] = headlines.map(|text| Self { headline: units::cut(text), body: Vec::new() });

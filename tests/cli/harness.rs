@@ -101,6 +101,16 @@ impl Sandbox {
         self.json(&["index", "in"])
     }
 
+    /// Gives records to `index -`, and returns the counts and the notes.
+    #[track_caller]
+    pub fn add(&self, records: &[Value]) -> (Value, String) {
+        let input = fs::File::open(self.write_records("../input.jsonl", records)).unwrap();
+        let output = self.command(&["index", "-", "--json"]).stdin(input).output().unwrap();
+        let notes = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{notes}");
+        (serde_json::from_slice(&output.stdout).unwrap(), notes)
+    }
+
     /// The rows, with their texts, of a store that must pass `check`.
     #[track_caller]
     pub fn export(&self) -> Vec<Value> {

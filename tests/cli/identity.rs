@@ -148,7 +148,7 @@ fn another_export_with_the_same_row_numbers_is_other_documents() {
     sandbox.write("a.csv", csv(&reports(0..40), Keys::RowNumbers));
     sandbox.index();
     sandbox.write("a.csv", csv(&reports(40..80), Keys::RowNumbers));
-    assert_eq!(counts(&sandbox.index()), [40, 0, 0]);
+    assert_eq!(counts(&sandbox.index()), [40, 0, 40]);
 }
 
 #[test]
@@ -310,12 +310,12 @@ fn what_was_forgotten_stays_out_under_any_name_and_leaves_none() {
 }
 
 #[test]
-fn an_ignore_file_holds_whichever_folder_is_named_and_is_neither_kept_nor_held() {
+fn an_ignore_file_holds_whichever_folder_is_named_and_is_not_held() {
     for rules in [".granuleignore", "may/.granuleignore"] {
         let sandbox = Sandbox::new();
         write_files(&sandbox, "may/", &reports(0..3), "");
         write_files(&sandbox, "may/private/", &reports(10..40), "");
-        sandbox.run(&["index", "--keep", "in"]);
+        sandbox.index();
         sandbox.write(rules, "private/");
         for named in ["in/may", "in"] {
             sandbox.run(&["index", named]);

@@ -16,10 +16,10 @@ fn documents_are_added_and_removed_beside_a_daemon() {
     let _daemon = sandbox.watch();
     let store = Connection::new(&sandbox.db, Options::default());
     let ids = store.add_all([note("a", "otter"), note("b", "heron")]).unwrap();
-    assert_eq!(store.add(note("a", "stoat")).unwrap(), ids[0]);
+    assert_eq!(store.add(note("a", "otter and stoat")).unwrap(), ids[0]);
     store.remove(ids[1]).unwrap();
     let rows = sandbox.export();
-    assert_eq!((rows.len(), &rows[0]["text"]), (1, &"stoat".into()));
+    assert_eq!((rows.len(), &rows[0]["text"]), (1, &"otter and stoat".into()));
 }
 
 #[test]

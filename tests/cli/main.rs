@@ -18,6 +18,7 @@ mod hot;
 mod identity;
 mod kills;
 mod library;
+mod losses;
 mod methods;
 mod mirror;
 mod model;

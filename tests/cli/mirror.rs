@@ -34,7 +34,8 @@ fn only_the_records_that_changed_are_filed_again() {
     sandbox.index();
     let (before, _daemon) = (sandbox.export(), sandbox.watch());
 
-    records[3]["text"] = "an edited record".into();
+    let edited = format!("{} An edit.", records[3]["text"].as_str().unwrap());
+    records[3]["text"] = edited.as_str().into();
     records.remove(5);
     records.reverse();
     records.push(news::record(0, 0, 50));
@@ -45,7 +46,7 @@ fn only_the_records_that_changed_are_filed_again() {
         rows.iter().map(|row| (row["id"].clone(), row["key"].clone())).collect::<Vec<_>>()
     };
     assert_eq!(identities(&after[..22]), identities(&[&before[..5], &before[6..]].concat()));
-    assert_eq!((&after[3]["text"], after.len()), (&json!("an edited record"), 23));
+    assert_eq!((&after[3]["text"], after.len()), (&json!(edited), 23));
 }
 
 #[test]
@@ -54,7 +55,7 @@ fn index_counts_what_it_did() {
     write_reports(&sandbox, 0..5);
     assert_eq!(counts(&sandbox.index()), [5, 0, 0, 0]);
     assert_eq!(counts(&sandbox.index()), [0, 0, 0, 5]);
-    sandbox.write("00.txt", "edited");
+    sandbox.write("00.txt", format!("Edited: {}", news::text(0, 0, 0)));
     delete_reports(&sandbox, 1..2);
     write_reports(&sandbox, 5..7);
     assert_eq!(counts(&sandbox.index()), [2, 1, 1, 3]);
@@ -65,10 +66,10 @@ fn index_counts_what_it_did() {
 #[test]
 fn an_edit_that_keeps_the_size_and_the_time_is_seen() {
     let sandbox = Sandbox::new();
-    let path = sandbox.write("a.txt", "otter");
+    let path = sandbox.write("a.txt", "On the river bank is an otter");
     sandbox.index();
     let modified = fs::metadata(&path).unwrap().modified().unwrap();
-    fs::write(&path, "heron").unwrap();
+    fs::write(&path, "On the river bank is an egret").unwrap();
     fs::File::options().write(true).open(&path).unwrap().set_modified(modified).unwrap();
     assert_eq!(counts(&sandbox.index()), [0, 1, 0, 0]);
 }

@@ -74,10 +74,13 @@ fn file(number: usize) -> Name {
     (Some(format!("{number}.txt")), None)
 }
 
+/// Returns the id of the document that this displaces.
 fn set(model: &mut Model, name: Name, text: Option<usize>) -> Option<DocId> {
-    let id = model.remove(&name).and_then(|(_, id)| id);
+    let old = model.remove(&name);
+    // Another text is another document, whatever its name.
+    let id = old.filter(|old| Some(old.0) == text).and_then(|(_, id)| id);
     model.extend(text.map(|text| (name, (text, id))));
-    id
+    old.filter(|_| id.is_none()).and_then(|(_, id)| id)
 }
 
 /// What people have decided, all of which must stand.
@@ -211,17 +214,13 @@ impl World {
             }
             Step::Correct(kind, n, m) => drop(self.correct(kind, n, m)),
             Step::Call(key, content) => {
-                match (set(&mut self.model, (None, Some(key.to_string())), content), content) {
-                    (_, Some(content)) => {
-                        let document = Document {
-                            key: Some(key.to_string()),
-                            text: text(content),
-                            ..Document::default()
-                        };
-                        self.archive.add(document).unwrap();
-                    }
-                    (Some(id), None) => self.archive.remove(id).unwrap(),
-                    (None, None) => {}
+                if let Some(id) = set(&mut self.model, (None, Some(format!("call{key}"))), content)
+                {
+                    self.archive.remove(id).unwrap();
+                }
+                if let Some(content) = content {
+                    let (key, text) = (Some(format!("call{key}")), text(content));
+                    self.archive.add(Document { key, text, ..Document::default() }).unwrap();
                 }
             }
             Step::Reopen => {
@@ -249,20 +248,15 @@ impl World {
             let (content, id) = self.model.get_mut(&name).unwrap();
             assert_eq!(row.text.as_ref().unwrap().trim_end(), text(*content));
             let before = self.seen.insert(row.id, *content);
-            // An id may pass between files of one text, as when one is copied and then deleted. A new
-            // record may also be a removed one that has come back under its key.
+            // An id may pass between files of one text, as when one is copied and then deleted.
             let copied = before == Some(*content)
                 && rows.iter().all(|other| {
                     Some(other.id) != *id
                         || other.id == row.id
                         || self.seen.get(&other.id) == Some(content)
                 });
-            let returned = id.is_none() && (before.is_none() || row.key.is_some());
-            assert!(
-                *id == Some(row.id) || copied || returned,
-                "{name:?} was {id:?}, and is {}",
-                row.id
-            );
+            let new = id.is_none() && before.is_none();
+            assert!(*id == Some(row.id) || copied || new, "{name:?} was {id:?}, and is {}", row.id);
             *id = Some(row.id);
             if let Some(granule) = self.decisions.held.get(&row.id) {
                 assert!(row.path.contains(granule), "{} has left {granule}", row.id);

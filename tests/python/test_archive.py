@@ -77,3 +77,48 @@ def test_the_manual_runs(tmp_path, monkeypatch):
     ):
         exec(example, names)
     assert names["months"]["documents"].sum() == len(names["news"])
+
+
+TEXTS = [
+    "The ferry stops on Friday because of fog.",
+    "A fire closed the north dock on Monday.",
+    "Cranes were sold to a yard abroad.",
+]
+
+
+def test_joined_frames_keep_every_row(archive):
+    first, second = (pd.DataFrame({"id": [1], "text": [text]}) for text in TEXTS[:2])
+    rows = archive.add(pd.concat([first, second]))
+    assert rows["id"].tolist() == ["d1", "d2"]
+    assert archive.documents(text=True)["text"].tolist() == TEXTS[:2]
+
+
+def test_long_ids_beside_a_missing_one_are_sent_whole(archive):
+    ids = [1764000000000100001, 1764000000009900001, None]
+    rows = archive.add([{"id": id_, "text": text} for id_, text in zip(ids, TEXTS, strict=True)])
+    assert rows["key"].tolist()[:2] == [str(id_) for id_ in ids[:2]]
+    floats = pd.DataFrame({"id": [2.0**60, 12.0, None], "text": ["otter", "heron", "stoat"]})
+    assert archive.add(floats)["key"].tolist()[:2] == [str(2**60), "12"]
+    assert len(archive.documents()) == 6
+
+
+def test_a_zoned_time_keeps_its_day(archive):
+    time = pd.Timestamp("2024-03-01 00:30:00.000000001", tz="Asia/Shanghai")
+    rows = archive.add(pd.DataFrame({"text": TEXTS[:1], "date": [time]}))
+    assert rows["time"][0].isoformat() == "2024-03-01T00:30:00+08:00"
+    assert len(archive.search("", since="2024-03-01")) == 1
+
+
+def test_the_callers_own_columns_survive(archive):
+    table = pd.DataFrame({"text": TEXTS[:1], "title": "Fog", "topic": "ships", "source": "Gazette"})
+    for rows in archive.add(table), archive.assign(table):
+        assert rows.loc[0, ["own_topic", "source", "title"]].tolist() == ["ships", "Gazette", "Fog"]
+        assert "own_title" not in rows
+
+
+def test_documents_are_forgotten_by_id_or_by_query(archive):
+    rows = archive.add(TEXTS)
+    with pytest.raises(granule.BadArgumentError, match="1 document"):
+        archive.forget(query="cranes")
+    assert archive.forget(query="cranes", yes=True) == {"removed": 1}
+    assert archive.forget(*rows["id"][:2]) == {"removed": 2}

@@ -1,5 +1,6 @@
 """A store, with DataFrames in and out."""
 
+import datetime
 import html
 import json
 import os
@@ -7,6 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Literal, final
 
+import numpy as np
 import pandas as pd
 
 from .program import flags, run
@@ -18,6 +20,8 @@ Options = dict[str, object] | None
 TIMES = ("time", "first", "last")
 # The search's limit that stands for all.
 EVERY = 2**32
+# Python writes a float this large with an exponent.
+EXPONENT_FROM = 1e16
 # The commands that are methods of the same names, each with whether it prints a line for each item.
 COMMANDS = dict.fromkeys(("log", "alerts", "detect"), True) | dict.fromkeys(
     (
@@ -55,23 +59,60 @@ def table_or_paths(data: Data) -> pd.DataFrame | list[str]:
     paths = [os.path.realpath(item) for item in items if isinstance(item, os.PathLike)]
     if paths and len(paths) == len(items):
         return paths
-    return pd.DataFrame([item if isinstance(item, dict) else {"text": item} for item in items])
+    rows = [item if isinstance(item, dict) else {"text": item} for item in items]
+    # pandas would make floats of whole numbers that stand beside a gap.
+    table = pd.DataFrame(rows, dtype=object)
+    return table.astype(table.dropna(axis=1).infer_objects().dtypes.to_dict())
+
+
+def exact(value: object) -> object:
+    """A cell for JSON, with every digit of a number, and a time in its own zone."""
+    if isinstance(value, str | bool):
+        return value
+    if isinstance(value, dict):
+        return {str(name): exact(inner) for name, inner in value.items()}
+    if isinstance(value, list | tuple | set | np.ndarray):
+        return [exact(inner) for inner in value]
+    if value is None or value is pd.NA or value != value:  # noqa: PLR0124 - NaN and NaT
+        return None
+    if isinstance(value, np.datetime64):
+        return pd.Timestamp(value).isoformat()
+    if isinstance(value, np.generic):
+        return exact(value.item())
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    if isinstance(value, float) and abs(value) >= EXPONENT_FROM:
+        return str(int(value)) if value.is_integer() else None
+    return str(value)
 
 
 def records(table: pd.DataFrame, text: str | None) -> str:
     if text is not None:
         table = table.drop(columns=[text, "text"], errors="ignore").assign(text=table[text])
-    return table.to_json(
-        orient="records", date_format="iso", force_ascii=False, default_handler=str
+    names = [str(name) for name in table.columns]
+    rows = table.itertuples(index=False, name=None)
+    return json.dumps(
+        [dict(zip(names, map(exact, row), strict=True)) for row in rows], ensure_ascii=False
     )
 
 
 def beside(table: pd.DataFrame, rows: list[dict[str, Any]]) -> pd.DataFrame:
-    """A row for each of the caller's, on its index, with those of its columns that a row lacks."""
-    found = frame(rows)
+    """A row for each of the caller's, on its index, and then the caller's own columns.
+
+    One whose name is taken, by other values, gets `own_` before it.
+    """
     own = table.reset_index(drop=True)
-    joined = pd.concat([found, own[own.columns.difference(found.columns, sort=False)]], axis=1)
-    return joined.set_axis(table.index)
+    # These rows come from no file, so the caller's `source` is the only one.
+    found = frame(rows).drop(columns=own.columns.intersection(["source"]), errors="ignore")
+    for name in own.columns.intersection(found.columns):
+        if list(map(exact, own[name])) == list(map(exact, found[name])):
+            own = own.drop(columns=name)
+            continue
+        free = f"own_{name}"
+        while free in own.columns:
+            free = f"own_{free}"
+        own = own.rename(columns={name: free})
+    return pd.concat([found, own], axis=1).set_axis(table.index)
 
 
 @final

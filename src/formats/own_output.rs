@@ -1,4 +1,4 @@
-//! Knowing granule's own exports, digests and reports by how they start.
+//! Knowing granule's own exports, digests, reports and JSON by how they start.
 
 use std::{
     fs::File,
@@ -29,6 +29,9 @@ pub fn is_own_output(path: &Path) -> bool {
         r#"|\{"since":[^,]*,"documents":[0-9]+,(?:"[a-z]+":[0-9]+,)*"topics":"#,
         r#"|\{"seq":[0-9]+,"subject":|\[\{"id":"[^"]*","label":"(?:[^"\\]|\\.)*","size":[0-9]+,"keywords":"#,
         r#"|\{"source":"(?:[^"\\]|\\.)*","key":(?:null|"(?:[^"\\]|\\.)*"),"row":"#,
+        r#"|\{"type":"(?:document|granule)","id":"[dg][0-9]+",|\{"path":\[(?:\],"new_granule":|\{"id":"g[0-9]+",)"#,
+        r#"|(?:\{"granule":)?\{"id":"g[0-9]+","kind":"(?:theme|topic|event)","label":"#,
+        r#"|\[\{"value":"g[0-9]+","label":|\[\{"words":\[[^\]]*\],"documents":[0-9]+,"ids":"#,
         r"|id,label,size,keywords,first,last,parent,typical|PAR1(?s:.*)", PARQUET_MAKER,
         r"|(?:# )?[0-9,]+ (?:documents? (?:since the last digest|(?:since|from) [0-9\\-]{10,12}(?:\n| to )|in this first digest)",
         r"|篇文档，(?:发表于|上次简报|首份简报))",

@@ -65,7 +65,7 @@ impl Adding {
         }
         drop(identities);
         for id in ids {
-            if writer.doc(id)?.is_some_and(|doc| doc.file.is_none()) {
+            if !self.pool.knows(id) && writer.doc(id)?.is_some_and(|doc| doc.file.is_none()) {
                 self.pool.offer(writer, id, ADDED)?;
             }
         }

@@ -20,6 +20,9 @@ use crate::{
 
 /// How many of the documents that a clue leads to are looked at.
 pub const TRIES: usize = 32;
+/// A long text and one of so many words, that share so few of their runs of words, are not worth reading.
+const LONG_WORDS: u32 = 40;
+const FAINT_RESEMBLANCE: f32 = 0.1;
 
 /// What a record and a document may have in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -110,6 +113,8 @@ impl Record {
 pub enum Standing {
     /// Its file is being read, and has the first claim.
     InFile,
+    /// Its file is a feed that is being read. It stays there whatever other files hold.
+    InFeed,
     /// Its file has gone, perhaps to another name.
     Orphan,
     /// Nothing has happened to it, so a mere likeness to it makes a reprint.
@@ -129,6 +134,7 @@ pub struct Offer {
 struct Candidate {
     file: Option<FileId>,
     row: Option<u32>,
+    words: u32,
     signs: Signs,
     standing: Standing,
     stays: bool,
@@ -165,8 +171,10 @@ impl Pool {
         self.names.extend(identity.key.map(|_| Clue::Name.hash(signs)));
         *self.counts.entry(doc.file).or_default() += 1;
         let stays = stays || doc.kept;
-        self.unclaimed
-            .insert(id, Candidate { file: doc.file, row: doc.row, signs, standing, stays });
+        self.unclaimed.insert(
+            id,
+            Candidate { file: doc.file, row: doc.row, words: doc.length, signs, standing, stays },
+        );
         Ok(())
     }
 
@@ -202,7 +210,9 @@ impl Pool {
         let in_place = self.sharing(Clue::All, signs).next();
         in_place.or_else(|| {
             let elsewhere = Vec::from_iter(self.sharing(Clue::AllButPlace, signs).take(TRIES));
-            elsewhere.into_iter().find(|id| self.unclaimed[id].standing != Standing::InFile)
+            elsewhere.into_iter().find(|id| {
+                matches!(self.unclaimed[id].standing, Standing::Orphan | Standing::Settled)
+            })
         })
     }
 
@@ -224,9 +234,10 @@ impl Pool {
         record: &Record,
     ) -> Result<Option<DocId>> {
         for id in self.leads(writer, clue, record)? {
-            if matches!(clue, Clue::All | Clue::AllButPlace)
-                || self.unclaimed[&id].is(id, writer, record)?
-            {
+            let old = self.unclaimed[&id];
+            let bound = old.standing == Standing::InFeed && old.signs.place != record.origin.place;
+            let exact = matches!(clue, Clue::All | Clue::AllButPlace);
+            if !bound && (exact || old.is(id, writer, record)?) {
                 return Ok(Some(id));
             }
         }
@@ -261,8 +272,7 @@ impl Pool {
             Some(index) => index,
             none => {
                 let (mut index, snapshot) = (Reprints::default(), writer.committed()?);
-                let open =
-                    self.unclaimed.iter().filter(|(_, old)| old.standing != Standing::Settled);
+                let open = self.unclaimed.iter().filter(|(_, old)| old.may_be_reworded());
                 for id in BTreeSet::from_iter(open.map(|(id, _)| *id)) {
                     index.insert(id, &snapshot.terms(id)?.fingerprint);
                 }
@@ -294,28 +304,34 @@ impl Pool {
 }
 
 impl Candidate {
+    /// Whether a record with no name in common with it may be an edit of it. One that rolled off a feed has no row.
+    fn may_be_reworded(&self) -> bool {
+        match self.standing {
+            Standing::InFile | Standing::Orphan => true,
+            Standing::InFeed => self.row.is_some(),
+            Standing::Settled => false,
+        }
+    }
+
     fn is(&self, id: DocId, writer: &mut Writer, record: &Record) -> Result<bool> {
         let Record { origin, prepared } = record;
         let in_place = self.signs.place == origin.place;
-        if origin.reread
-            && in_place
-            && self.standing == Standing::InFile
-            && self.row == prepared.row
-        {
+        let in_file = matches!(self.standing, Standing::InFile | Standing::InFeed);
+        if origin.reread && in_place && in_file && self.row == prepared.row {
             return Ok(true);
         }
-        let same_text = self.signs.identity.text == prepared.identity.text;
-        let circumstances = Circumstances {
-            stays: self.stays || in_place && origin.keeps,
-            same_file: in_place && origin.whole,
-            same_text,
-            resemblance: match same_text {
-                true => 1.0,
-                false => {
-                    writer.committed()?.terms(id)?.fingerprint.resemblance(&prepared.fingerprint)
-                }
-            },
+        let (same_text, same_file) =
+            (self.signs.identity.text == prepared.identity.text, in_place && origin.whole);
+        let resemblance = match same_text {
+            true => 1.0,
+            false => writer.committed()?.terms(id)?.fingerprint.resemblance(&prepared.fingerprint),
         };
+        let long = self.words >= LONG_WORDS && !prepared.is_short();
+        if long && resemblance < FAINT_RESEMBLANCE && !same_file {
+            return Ok(false);
+        }
+        let stays = self.stays || in_place && origin.keeps;
+        let circumstances = Circumstances { stays, same_file, same_text, resemblance };
         let old = Document { row: self.row, ..writer.text(id)?.unpack(self.signs.time)? };
         let new = Document { row: prepared.row, ..prepared.document()? };
         Ok(sameness::is_same(&old, &new, circumstances))

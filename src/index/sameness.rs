@@ -13,8 +13,6 @@ use crate::{
 const SHORT: usize = 300;
 /// The share of their runs of words that an edit leaves, at the least, if nothing else ties two texts.
 pub const EDIT_RESEMBLANCE: f32 = 0.3;
-/// Long texts that share fewer of their runs of words are not worth a diff.
-const FAINT_RESEMBLANCE: f32 = 0.1;
 /// The share of the shorter text that the other has, in texts that are alike; the same for a short
 /// one that would be lost; and in texts that are nearly the same.
 const ALIKE: f32 = 0.5;
@@ -72,12 +70,14 @@ struct Pair<'a> {
     own_id: bool,
     same_address: bool,
     other_time: bool,
+    other_day: bool,
 }
 
 impl<'a> Pair<'a> {
     fn new(old: &'a Document, new: &'a Document, circumstances: Circumstances) -> Self {
         let bytes = |of: &Document| of.text.len() + of.title.as_deref().map_or(0, str::len);
         let same_id = new.key.is_some() && old.key == new.key;
+        let times = old.time.zip(new.time).filter(|(old, new)| !is_same_time(*old, *new));
         Self {
             old,
             new,
@@ -86,7 +86,8 @@ impl<'a> Pair<'a> {
             same_id,
             own_id: same_id && !is_position(new.key.as_deref(), new.row),
             same_address: new.details.url.is_some() && old.details.url == new.details.url,
-            other_time: old.time.zip(new.time).is_some_and(|(old, new)| !is_same_time(old, new)),
+            other_time: times.is_some(),
+            other_day: times.is_some_and(|(old, new)| old.date() != new.date()),
         }
     }
 
@@ -112,7 +113,9 @@ impl<'a> Pair<'a> {
         let other_credit = differ(&old.author, &new.author) || differ(&old.url, &new.url);
         let Circumstances { stays, same_text, .. } = self.circumstances;
         !(other_outlet || other_credit || self.other_time)
-            || self.own_id && self.same_address && (same_text || !self.other_time)
+            || self.own_id
+                && self.same_address
+                && (!self.other_time || same_text && !self.other_day)
             || !self.short && (!stays || self.own_id && !other_outlet)
     }
 
@@ -133,9 +136,6 @@ impl<'a> Pair<'a> {
         if same_file && !self.other_time && is_continued(self.old, self.new) {
             return true;
         }
-        if !self.short && resemblance < FAINT_RESEMBLANCE {
-            return false;
-        }
         let (old, new) = (Wording::of(self.old), Wording::of(self.new));
         let overlap = old.overlap(&new);
         let least = if self.short && stays { SHORT_ALIKE } else { ALIKE };
@@ -144,13 +144,11 @@ impl<'a> Pair<'a> {
         }
         let relation = old.relation(&new);
         let same_facts = matches!(relation, Relation::Reprint | Relation::Reworded);
-        let days = self.old.time.zip(self.new.time).map(|(old, new)| (old.date(), new.date()));
-        let other_day = self.other_time && days.is_some_and(|(old, new)| old != new);
         if !stays {
-            return same_facts || !other_day && (in_place || old.shares_headline(&new));
+            return same_facts || !self.other_day && (in_place || old.shares_headline(&new));
         }
         // The next bulletin may differ from the last by a single word.
-        if other_day {
+        if self.other_day {
             return same_facts && overlap == 1.0;
         }
         if same_facts {
@@ -158,7 +156,8 @@ impl<'a> Pair<'a> {
         }
         // Another figure, name or headline is a correction only under the same id.
         let same_title = self.old.title == self.new.title;
-        let vouched = self.own_id && (days.is_some() || self.same_address);
+        let vouched =
+            self.own_id && (self.old.time.and(self.new.time).is_some() || self.same_address);
         let retitled = overlap == 1.0 && relation != Relation::Boilerplate;
         !self.other_time
             && (vouched && (same_title || self.same_address || !self.short)

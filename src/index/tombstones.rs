@@ -42,8 +42,9 @@ impl Tombstones {
         Ok(all)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (DocId, &Tombstone)> {
-        self.by_id.iter().map(|(id, tombstone)| (*id, tombstone))
+    /// Those from a file or a folder.
+    pub fn under(&self, origin: u32) -> impl Iterator<Item = DocId> {
+        self.by_id.iter().filter(move |(_, gone)| gone.origin.contains(&origin)).map(|(id, _)| *id)
     }
 
     /// In order of id.

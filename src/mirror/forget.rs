@@ -128,9 +128,7 @@ fn missing_files(session: &mut Session, paths: &[StoredPath]) -> Result<BTreeSet
 fn exclude(session: &mut Session, paths: &[StoredPath]) -> Result<BTreeSet<FileId>> {
     let (mut files, mut tombstones) = (BTreeSet::new(), Vec::<DocId>::new());
     for path in paths {
-        let (origin, all) = (origin_hash(path), session.writer.filer()?.tombstones.iter());
-        let gone: Vec<_> =
-            all.filter(|(_, gone)| gone.origin.contains(&origin)).map(|(id, _)| id).collect();
+        let gone = Vec::from_iter(session.writer.filer()?.tombstones.under(origin_hash(path)));
         let (ledger, found) = (&*session.ledger, session.ledger.all_under(path));
         let watched = path.exists() && ledger.roots_over(path).next().is_some();
         if found.is_empty()
@@ -149,10 +147,14 @@ fn exclude(session: &mut Session, paths: &[StoredPath]) -> Result<BTreeSet<FileI
         let exclusion = path.exists().then(|| exclusion(session, path, &files)).transpose()?;
         let (ledger, outside) = (&mut *session.ledger, |other: &Path| !other.starts_with(&**path));
         ledger.erased_mut().lift(origin_hash(path));
-        // An export that overlaps with this one may have been sharing its documents.
-        let keeping =
-            ledger.roots_over(path).filter(|root| ledger.folders.roots[root.as_os_str()].keep);
-        keeping.last().into_iter().for_each(|root| ledger.distrust(root));
+        if ledger
+            .folders
+            .roots
+            .iter()
+            .any(|(root, named)| named.keep && (path.starts_with(&**root) || !outside(root)))
+        {
+            ledger.distrust_keeping();
+        }
         session.mirror.watched.lock().retain(|root| outside(root));
         let folders = &mut ledger.folders;
         folders.roots.retain(|root, _| outside(root));

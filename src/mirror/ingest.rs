@@ -195,8 +195,10 @@ struct Ingest<'a> {
 impl Ingest<'_> {
     fn offer(&mut self, session: &mut Session, changed: &[(StoredPath, FileStat)]) -> Result<()> {
         let ledger = &*session.ledger;
-        let read =
-            changed.iter().filter_map(|(path, _)| ledger.at(path)).map(|id| (id, Standing::InFile));
+        let read = changed
+            .iter()
+            .filter_map(|(path, _)| ledger.at(path))
+            .map(|id| (id, if ledger.is_feed(id) { Standing::InFeed } else { Standing::InFile }));
         let gone = ledger
             .missing()
             .chain(self.pass.vanished.iter().copied())

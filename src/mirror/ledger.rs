@@ -197,6 +197,14 @@ impl Ledger {
         }
     }
 
+    /// The same for every folder that keeps its documents, since exports there that overlap share them.
+    pub fn distrust_keeping(&mut self) {
+        let keeping = self.folders.roots.iter().filter(|(_, root)| root.keep);
+        for root in Vec::from_iter(keeping.map(|(path, _)| path.clone())) {
+            self.distrust(&root);
+        }
+    }
+
     /// Deletes the record of a file that has no documents.
     pub fn delete(&mut self, id: FileId) {
         self.unlink(id);

@@ -50,8 +50,10 @@ pub(crate) fn name_roots(
                     ledger.change(id, |record| record.presence = Presence::Kept);
                 }
             }
-            // Exports that overlap have been sharing their documents.
-            (true, false) => ledger.distrust(path),
+            (true, false) => {
+                ledger.distrust(path);
+                ledger.distrust_keeping();
+            }
             _ => {}
         }
         exclusions::lift(&mut ledger.folders.excluded, path);

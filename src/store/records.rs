@@ -160,7 +160,7 @@ pub struct Tombstone {
     pub arrived: i64,
     pub identity: Identity,
     pub fingerprint: Fingerprint,
-    /// A hash for its file, and one for each folder above.
+    /// A hash for its file, one for each folder above, and then one for its time if it had one.
     pub origin: Vec<u32>,
     pub former: Former,
 }

@@ -316,6 +316,28 @@ fn a_feed_keeps_what_has_rolled_off_it_for_as_long_as_its_file() {
 }
 
 #[test]
+fn no_other_file_takes_an_item_from_its_feed() {
+    let sandbox = Sandbox::new();
+    Way::Rss.file(&sandbox, &reports(0..2));
+    let other = sandbox.write("other.xml", Way::Rss.feed(&reports(0..1)));
+    Way::Rss.file(&sandbox, &reports(2..4));
+    fs::remove_file(other).unwrap();
+    sandbox.index();
+    assert_eq!(documents(&sandbox), 4);
+}
+
+#[test]
+fn forgetting_an_export_leaves_the_rows_that_another_folder_shared_with_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write_records("a.jsonl", &reports(0..10));
+    sandbox.write_records("../more/b.jsonl", &reports(5..15));
+    assert_eq!(sandbox.json(&["index", "--keep", "in", "more"])["added"], 15);
+    sandbox.run(&["forget", "in"]);
+    sandbox.run(&["index", "more"]);
+    assert_eq!(documents(&sandbox), 10);
+}
+
+#[test]
 fn a_feed_that_was_held_as_missing_comes_back_whole() {
     let sandbox = Sandbox::new();
     let _daemon = sandbox.watch();

@@ -37,7 +37,7 @@ mod workbook;
 #[cfg(test)]
 mod tests;
 
-use std::{ops::ControlFlow, path::Path};
+use std::{io::Read, ops::ControlFlow, path::Path};
 
 use serde::{Deserialize, Serialize};
 
@@ -66,6 +66,9 @@ pub const VERSION: u32 = 2;
 
 /// The most text that one document may have.
 pub const MAX_TEXT_BYTES: usize = limits::DOCUMENT.bytes as usize;
+
+/// The bytes of a JSON file in which a feed states its version, which may follow its items.
+const FEED_START: u64 = 4 << 20;
 
 /// How to read files. The default suits most.
 #[derive(Clone, Debug, Default)]
@@ -134,9 +137,13 @@ pub fn holds_many(path: &Path) -> bool {
 /// Whether a file is an RSS, Atom or JSON feed, which shows only the latest items of a stream.
 pub fn is_feed(path: &Path) -> bool {
     let version = pattern!(r#""version"\s*:\s*"https?:(?:\\?/){2}jsonfeed\.org"#);
-    Source::new(path).is_ok_and(|source| match source.format {
-        Format::Json => source.text(limits::PAGE).is_ok_and(|text| version.is_match(&text)),
-        format => format == Format::Feed,
+    let declares_it = |source: Source| {
+        let mut start = Vec::new();
+        let _ = source.stream().map(|text| text.take(FEED_START).read_to_end(&mut start));
+        version.is_match(&String::from_utf8_lossy(&start))
+    };
+    Source::new(path).is_ok_and(|source| {
+        source.format == Format::Feed || source.format == Format::Json && declares_it(source)
     })
 }
 

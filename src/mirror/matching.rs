@@ -78,12 +78,10 @@ impl Matcher {
     pub fn finish(&mut self, session: &mut Session) -> Result<()> {
         for clue in Clue::IN_ORDER {
             for (file, record) in mem::take(&mut self.waiting) {
-                // A return has more to show than a likeness has.
-                let found =
-                    match clue == Clue::Wording && returning(session, file, &record)?.is_some() {
-                        true => None,
-                        false => self.pool.find(session.writer, clue, &record)?,
-                    };
+                let found = match is_accounted_for(session, file, &record, clue)? {
+                    true => None,
+                    false => self.pool.find(session.writer, clue, &record)?,
+                };
                 match found {
                     Some(id) => self.file(session, file, record, Target::Stored(id))?,
                     None => self.waiting.push((file, record)),
@@ -205,6 +203,18 @@ impl Matcher {
         } += 1;
         Ok(())
     }
+}
+
+/// Whether a record is known to be something else than the edit that a clue would make of it.
+fn is_accounted_for(
+    session: &mut Session,
+    file: FileId,
+    record: &Record,
+    clue: Clue,
+) -> Result<bool> {
+    let edit = matches!(clue, Clue::NameTime | Clue::Name | Clue::Wording);
+    Ok(edit && session.ledger.erased().covers(&record.prepared)?
+        || clue == Clue::Wording && returning(session, file, record)?.is_some())
 }
 
 fn offer(session: &Session, file: FileId, standing: Standing) -> Offer {

@@ -374,6 +374,15 @@ fn a_single_document_is_forgotten_however_it_came() {
 }
 
 #[test]
+fn a_forgotten_record_does_not_come_back_as_an_edit_of_another() {
+    let sandbox = Sandbox::new();
+    let secret = with(report(0), "text", news::text(0, 0, 0) + " A zebrafinch.");
+    Way::Rss.file(&sandbox, &[report(0), secret.clone()]);
+    sandbox.run(&["forget", "d2"]);
+    assert_eq!(counts(&Way::Rss.file(&sandbox, &[secret])), [0; 3]);
+}
+
+#[test]
 fn forgetting_a_file_and_naming_it_again_brings_back_all_its_rows() {
     let sandbox = Sandbox::new();
     sandbox.write_records("a.jsonl", &reports(0..3));

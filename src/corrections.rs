@@ -1,5 +1,7 @@
 //! A person's corrections. Each is one logged transaction, which the automatic operations respect.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +12,7 @@ use crate::{
     index::Writer,
     search::Search,
     store::Change,
-    tree::{Correction, Op, Operation, Reason},
+    tree::{Correction, Op, Operation, Reason, Since},
     view::{Summary, View},
 };
 
@@ -221,20 +223,26 @@ impl Undo {
 impl UndoEntry {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Corrected> {
         let (before, undone, changed) = indexer.write(|writer| {
-            let (seq, operation) = indexer.view(|view| standing(view, self.seq))?;
+            let (seq, operation, since) = indexer.view(|view| standing(view, self.seq))?;
             let before = indexer.view(|view| corrected(view, seq, &operation))?;
             if self.dry_run {
                 return Ok((before, operation, true));
             }
             let filer = writer.filer()?;
-            let mut changed =
-                filer.tree.undo(&mut filer.scratch, seq, &operation).map_err(Error::BadArgument)?;
-
+            let undone = filer.tree.undo(&mut filer.scratch, seq, &operation, &since);
+            let mut changed = undone.map_err(Error::BadArgument)?;
+            let placed_since = |id: &DocId| {
+                since
+                    .standing
+                    .iter()
+                    .any(|done| done.op != Op::Merge && done.documents.contains(id))
+            };
             for &id in operation.documents.iter().filter(|_| operation.op != Op::Merge) {
                 if writer.doc(id)?.is_none() {
-                    changed |= writer.unpin_tombstone(id)?;
+                    changed |= !placed_since(&id) && writer.unpin_tombstone(id)?;
                 } else if operation.op == Op::Unfold {
                     writer.refold(&[id], Some(false))?;
+                    changed = true;
                 }
             }
             Ok((before, operation, changed))
@@ -309,30 +317,39 @@ fn check_live(view: &View, id: GranuleId) -> Result<()> {
     }
 }
 
-/// The latest correction that stands, or the one wanted. An undo of format 1 cancels the one before it.
-fn standing(view: &View, wanted: Option<u64>) -> Result<(u64, Operation)> {
-    let (mut undos, mut undone, mut found) = (0, Vec::new(), None);
+/// The latest correction that stands, or the one wanted, and what people have done since.
+fn standing(view: &View, wanted: Option<u64>) -> Result<(u64, Operation, Since)> {
+    let (mut undos, mut undone, mut found) = (0, BTreeSet::new(), None);
+    let mut since = Since::default();
     view.snapshot.log_backwards(|entry| {
         match entry.change {
-            Change::Tree(Operation { reason: Reason::UndoneAt(_, seq), .. }) => undone.push(seq),
-            Change::Tree(operation) if operation.op == Op::Undo => undos += 1,
-            Change::Tree(operation)
-                if operation.op.is_correction() && !undone.contains(&entry.seq) =>
-            {
-                match undos {
-                    0 => {
-                        found = Some((entry.seq, operation))
-                            .filter(|_| wanted.is_none_or(|seq| seq == entry.seq))
-                    }
-                    _ => undos -= 1,
-                }
+            Change::Tree(operation) if undone.remove(&entry.seq) => {
+                since.undone.extend(found.is_some().then_some(operation))
             }
+            _ if found.is_some() => {}
+            Change::Tree(Operation { reason: Reason::UndoneAt(_, seq), .. }) => {
+                undone.insert(seq);
+            }
+            // An undo of format 1 cancels the correction before it.
+            Change::Tree(operation) if operation.op == Op::Undo => undos += 1,
+            Change::Tree(operation) if operation.op.is_correction() => match undos {
+                0 if wanted.is_none_or(|seq| seq == entry.seq) => {
+                    found = Some((entry.seq, operation))
+                }
+                0 => since.standing.push(operation),
+                _ => undos -= 1,
+            },
             _ => {}
         }
-        found.is_none() && wanted.is_none_or(|seq| seq < entry.seq)
+        match found {
+            Some(_) => !undone.is_empty(),
+            None => wanted.is_none_or(|seq| seq < entry.seq),
+        }
     })?;
     let place = wanted.map(|seq| format!(" at entry {seq}")).unwrap_or_default();
-    found.ok_or_else(|| Error::NotFound(format!("there is no correction to undo{place}")))
+    let (seq, operation) =
+        found.ok_or_else(|| Error::NotFound(format!("there is no correction to undo{place}")))?;
+    Ok((seq, operation, since))
 }
 
 fn corrected(view: &View, seq: u64, operation: &Operation) -> Result<Corrected> {

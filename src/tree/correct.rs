@@ -1,8 +1,8 @@
-//! A person's corrections, and undoing them. Each leaves a mark that the automatic operations respect.
+//! A person's corrections. Each leaves a mark that the automatic operations respect.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Granule, Kind, Op, Operation, ROOT, Reason, Scratch, Tree};
+use super::{Granule, Kind, Op, ROOT, Reason, Scratch, Tree, structure::Group};
 use crate::document::{DocId, GranuleId, Id};
 
 /// A change that a person asks for.
@@ -49,66 +49,6 @@ impl Tree {
         Ok(())
     }
 
-    /// Takes back the correction of a log entry, and returns whether anything was left to take back.
-    /// What cannot go back, because its old granule has ended, is filed afresh.
-    pub fn undo(
-        &mut self,
-        scratch: &mut Scratch,
-        seq: u64,
-        operation: &Operation,
-    ) -> Result<bool, String> {
-        let Operation { op, granule, ref others, ref documents, ref reason } = *operation;
-        // A granule or document that has gone leaves nothing to restore, and must not block earlier undos.
-        let mut changed = match (reason, others.first(), documents.first()) {
-            (Reason::MovedDocument { .. } | Reason::Unfolded { .. }, _, Some(&doc)) => {
-                self.original(doc).is_ok()
-            }
-            (Reason::MovedGranule { .. }, Some(&id), _) => self.live(id).is_ok(),
-            _ => self.live(granule).is_ok(),
-        };
-        match (reason, others.first(), documents.first()) {
-            (Reason::ByHand(_, before), ..) => changed = self.put_back(scratch, before),
-
-            (Reason::Renamed { from, .. }, ..) => {
-                _ = self.edit(granule).map(|record| record.name = from.clone())
-            }
-            (Reason::Pinned { from, .. }, ..) => {
-                _ = self.edit(granule).map(|record| record.pinned = *from)
-            }
-            // Format 1 logged a move with only where it came from.
-            (&Reason::MovedDocument { from, was_pinned }, _, Some(&doc)) => {
-                if let Ok(doc) = self.original(doc) {
-                    self.return_document(scratch, doc, from, was_pinned);
-                }
-            }
-            (&Reason::MovedGranule { from, was_pinned }, Some(&id), _) => {
-                if self.edit(id).map(|record| record.pinned = was_pinned).is_ok() {
-                    let to = if self.may_move(id, from).is_ok() { from } else { ROOT };
-                    self.move_granule(id, to);
-                }
-            }
-            (Reason::Merged { parent, kind, name, pinned, survivor_was_pinned }, Some(&id), _) => {
-                if self.nodes.get(id).is_none()
-                    && self.edit(granule).map(|record| record.pinned = *survivor_was_pinned).is_ok()
-                {
-                    let record = Granule {
-                        parent: *parent,
-                        kind: *kind,
-                        name: name.clone(),
-                        pinned: *pinned,
-                        ..Granule::default()
-                    };
-                    self.unmerge(scratch, id, record, operation);
-                }
-            }
-            // The caller folds it again, which takes its text.
-            (Reason::Unfolded { .. }, ..) => {}
-            _ => return Err(format!("a {op} is not a correction, and cannot be undone")),
-        }
-        self.log(Op::Undo, granule, others.get(..1).unwrap_or_default(), Reason::UndoneAt(op, seq));
-        Ok(changed)
-    }
-
     /// Logs that a reprint has been filed apart from its original.
     pub fn log_unfold(&mut self, doc: DocId, original: DocId) {
         let granule = self.docs[doc].place.granule;
@@ -134,7 +74,7 @@ impl Tree {
         self.granule(id).ok_or_else(|| format!("there is no granule {id}"))
     }
 
-    fn edit(&mut self, id: GranuleId) -> Result<&mut Granule, String> {
+    pub(super) fn edit(&mut self, id: GranuleId) -> Result<&mut Granule, String> {
         self.below_root(id)?;
         self.touch(id);
         self.shrunk.extend([id, self.parent(id)]);
@@ -189,77 +129,21 @@ impl Tree {
             |kept: &Granule, gone: &Granule| (kept.kind, gone.kind) != (Kind::Event, Kind::Topic);
         let keep_first = fits(first, second) && (first.size >= second.size || !fits(second, first));
         let (kept, gone) = if keep_first { (a, b) } else { (b, a) };
-        let Granule { parent, kind, name, pinned, named_through, .. } =
-            self.nodes[gone].record.clone();
         let others = [&[gone], &self.nodes[gone].children[..]].concat();
         let documents = self.held_by(gone).collect();
-        self.retire(gone, kept);
-        self.outdate(kept);
-        let record = self.edit(kept)?;
-        let survivor_was_pinned = std::mem::replace(&mut record.pinned, true);
-        if record.name.is_none() {
-            (record.name, record.named_through) = (name.clone(), named_through);
-        }
-        let reason = Reason::Merged { parent, kind, name, pinned, survivor_was_pinned };
-        self.log(Op::Merge, kept, &others, reason).documents = documents;
+        let entry = self.recorded(Op::Merge, (&[gone, kept].map(Group::Granule), &[]), |tree| {
+            let Granule { name, named_through, .. } = tree.nodes[gone].record.clone();
+            tree.retire(gone, kept);
+            tree.outdate(kept);
+            let record = &mut tree.nodes[kept].record;
+            record.pinned = true;
+            if record.name.is_none() {
+                (record.name, record.named_through) = (name, named_through);
+            }
+            kept
+        });
+        (entry.others, entry.documents) = (others, documents);
         Ok(())
-    }
-
-    fn unmerge(
-        &mut self,
-        scratch: &mut Scratch,
-        id: GranuleId,
-        mut record: Granule,
-        merge: &Operation,
-    ) {
-        let survivor = merge.granule;
-        if self.nodes[survivor].record.name == record.name {
-            self.nodes[survivor].record.name = None;
-        }
-        if !self.live(record.parent).is_ok_and(|parent| parent.kind.may_hold(record.kind)) {
-            record.parent = ROOT;
-            record.kind = if record.kind == Kind::Event { Kind::TopicEvent } else { record.kind };
-        }
-        self.pending.retired.retain(|(retired, _)| *retired != id);
-        self.install(id, record);
-        for &child in &merge.others[1..] {
-            if self.may_move(child, id).is_ok() && self.is_within(child, survivor) {
-                self.move_granule(child, id);
-            }
-        }
-        for &doc in &merge.documents {
-            if self.original(doc) == Ok(doc)
-                && self.is_within(self.docs[doc].place.granule, survivor)
-            {
-                self.move_document(doc, id);
-            }
-        }
-        self.outdate(survivor);
-        if self.kind(survivor).is_topic() {
-            self.refine(scratch, survivor);
-        }
-    }
-
-    fn return_document(
-        &mut self,
-        scratch: &mut Scratch,
-        doc: DocId,
-        from: GranuleId,
-        was_pinned: bool,
-    ) {
-        let followers = self.release_followers(doc, self.docs[doc].place.granule);
-        let stands = self.live(from).is_ok();
-        self.set_pinned(doc, was_pinned && stands);
-        for doc in [doc].into_iter().chain(followers) {
-            if stands {
-                self.move_document(doc, from);
-            } else {
-                self.move_document(doc, ROOT);
-                self.detach(doc);
-                self.file(scratch, doc);
-            }
-            self.group_reprints(doc);
-        }
     }
 
     pub(super) fn set_pinned(&mut self, doc: DocId, pinned: bool) {
@@ -274,11 +158,15 @@ impl Tree {
         self.pending.moved.push(doc);
     }
 
-    /// Frees the documents that followed one into a granule, and returns them.
-    pub(super) fn release_followers(&mut self, pinned: DocId, granule: GranuleId) -> Vec<DocId> {
+    /// The documents that followed one into a granule.
+    pub(super) fn followers(&self, pinned: DocId, granule: GranuleId) -> Vec<DocId> {
         let members = self.nodes.get(granule).into_iter().flat_map(|node| &node.documents);
-        let followers: Vec<DocId> =
-            members.copied().filter(|&doc| self.docs[doc].place.follows == Some(pinned)).collect();
+        members.copied().filter(|&doc| self.docs[doc].place.follows == Some(pinned)).collect()
+    }
+
+    /// Frees them, and returns them.
+    pub(super) fn release_followers(&mut self, pinned: DocId, granule: GranuleId) -> Vec<DocId> {
+        let followers = self.followers(pinned, granule);
         followers.iter().for_each(|&doc| self.set_pinned(doc, false));
         followers
     }

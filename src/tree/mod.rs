@@ -12,6 +12,7 @@ mod correct;
 mod correspond;
 mod describe;
 mod events;
+mod facts;
 mod granule;
 mod insert;
 mod level;
@@ -34,6 +35,7 @@ mod structure;
 mod subjects;
 mod themes;
 mod topics;
+mod undo;
 
 #[cfg(test)]
 mod tests;
@@ -51,6 +53,7 @@ pub use operation::{Op, Operation, Reason};
 pub use params::Params;
 pub use restore::Member;
 pub use scratch::Scratch;
+pub use undo::Since;
 
 use crate::{
     document::{DocId, GranuleId},

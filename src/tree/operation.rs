@@ -4,7 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, Tree, regroup::Before};
+use super::{
+    Kind, Tree,
+    facts::{Before, Fact},
+};
 use crate::document::{DocId, GranuleId};
 
 /// One change to the shape of the tree.
@@ -151,6 +154,8 @@ pub enum Reason {
     ByHand(Op, Before),
     /// With the sequence number of the entry that it undid.
     UndoneAt(Op, u64),
+    /// A correction, with what was so before it.
+    Replaced(Op, Vec<Fact>),
 }
 
 impl fmt::Display for Reason {
@@ -190,12 +195,14 @@ impl fmt::Display for Reason {
             Self::MovedDocument { from, .. } | Self::MovedGranule { from, .. } => {
                 write!(f, "a person moved it here from {from}")
             }
-            Self::Merged { .. } => write!(f, "a person merged them"),
+            Self::Merged { .. } | Self::Replaced(Op::Merge, _) => write!(f, "a person merged them"),
             Self::Pinned { to: true, .. } => write!(f, "a person pinned it"),
             Self::Pinned { to: false, .. } => write!(f, "a person unpinned it"),
-            Self::ByHand(Op::New, _) => write!(f, "a person made it"),
-            Self::ByHand(Op::Part, _) => write!(f, "a person split it off"),
-            Self::ByHand(..) => write!(f, "a person moved it here"),
+            Self::ByHand(Op::New, _) | Self::Replaced(Op::New, _) => write!(f, "a person made it"),
+            Self::ByHand(Op::Part, _) | Self::Replaced(Op::Part, _) => {
+                write!(f, "a person split it off")
+            }
+            Self::ByHand(..) | Self::Replaced(..) => write!(f, "a person moved it here"),
             Self::UndoneAt(op, seq) => write!(f, "a person undid the {op} of entry {seq}"),
             Self::Undone(Op::Unfold) => write!(f, "a person undid an unfold"),
             Self::Undone(op) => write!(f, "a person undid a {op}"),

@@ -28,5 +28,6 @@ mod reprints;
 mod search;
 mod stories;
 mod time;
+mod undo;
 mod watching;
 mod web;

@@ -128,7 +128,7 @@ impl Rig {
     }
 
     fn undo(&mut self, operation: &Operation) {
-        self.tree.undo(&mut self.scratch, 0, operation).unwrap();
+        self.tree.undo(&mut self.scratch, 0, operation, &Since::default()).unwrap();
         self.commit();
     }
 

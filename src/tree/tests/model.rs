@@ -57,7 +57,12 @@ fn live(seed: u64) -> Rig {
                 .filter(|_| random.u8(..5) == 0)
                 .for_each(|doc| _ = rig.remove(doc)),
             11 => rig.edit(doc, vector()),
-            12 => corrections.pop().into_iter().for_each(|operation| rig.undo(&operation)),
+            12 if !corrections.is_empty() => {
+                let at = random.usize(..corrections.len());
+                let operation = corrections.remove(at);
+                let since = Since { standing: corrections[at..].to_vec(), undone: Vec::new() };
+                rig.tree.undo(&mut rig.scratch, 0, &operation, &since).unwrap();
+            }
             _ => {
                 let choices = [
                     Correction::Rename(a, "name".to_owned()),

@@ -284,7 +284,7 @@ impl Filer {
     ) -> Result<Forecast> {
         let analysis =
             collection.config.analyzer.analyze(document.title.as_deref(), &document.text);
-        let read = |id| collection.store.read()?.text(id)?.unpack(None);
+        let read = |id| self.dated(id, collection.store.read()?.text(id)?);
         let sketch = (Identity::of(document), &analysis.fingerprint);
         let verdict = self.judge(sketch, || Ok(document.clone()), |_| true, read)?;
         let vocabulary = collection.loaded_vocabulary();

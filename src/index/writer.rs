@@ -354,6 +354,8 @@ impl<'a> Writer<'a> {
                 filer.file_by_headline(&collection, &committed(Hold::Page)?, &exposed)?;
             }
             filer.admit(&collection, &arrivals);
+            let terms = |id| committed(Hold::Page)?.terms(id);
+            filer.credit_first_copies(&collection, terms, &arrivals)?;
             if filer.tree.wants_reweighing() {
                 filer.reweigh(&collection, &committed(Hold::Scan)?, &arrivals, &exposed)?;
             }

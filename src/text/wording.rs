@@ -3,10 +3,11 @@
 //! A fingerprint finds the candidates. Here a diff of the two shows what sets them apart: a byline
 //! or a trimmed paragraph makes a reprint, and another figure, name or a "not" makes another report.
 
-use std::ops::Range;
+use std::{ops::Range, sync::LazyLock};
 
 use imara_diff::{Algorithm, Diff, InternedInput};
 use itertools::Itertools;
+use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::units::{self, Kind, Unit};
@@ -29,6 +30,10 @@ const BYLINE: usize = 12;
 /// it shares one in this many.
 const BORNE_OUT: usize = 5;
 const SHARED_HEADLINE: usize = 2;
+/// A body of up to this weight may be the summary that a series puts under each of its headlines.
+const SUMMARY: usize = 200;
+/// A near-copy of a post adds up to this weight, and up to half of what it copies.
+const REMARK: usize = 24;
 
 /// How one text stands to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +64,52 @@ impl Wording {
             true => Self { body: headline.clone(), headline },
             false => Self { headline, body },
         }
+    }
+
+    /// As a post, whose links, handles and tags differ from copy to copy, and which is no headline
+    /// even where it was read as one.
+    pub fn of_post(document: &Document) -> Self {
+        static TAGS: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"[a-z]{2,5}://[!-~]+|[@#][A-Za-z0-9_]+").expect("it is a constant")
+        });
+        let bare = |text: &str| TAGS.replace_all(text, " ").into_owned();
+        let (title, text) = (document.title.as_deref().map(bare), bare(&document.text));
+        let mut post = Self::of(&Document { title, text, ..Document::default() });
+        if hashes(&post.headline).eq(hashes(&post.body)) {
+            post.headline.clear();
+        }
+        post
+    }
+
+    /// Whether this is the other but for a few words, none of them another figure, name or a "not".
+    pub fn is_near_copy(&self, other: &Self) -> bool {
+        let changes = changes(&self.body, &other.body).into_iter();
+        let own: usize = changes.map(|(ours, _)| weight(&self.body[ours])).sum();
+        own <= REMARK.min(weight(&self.body) / 3)
+            && matches!(self.relation(other), Relation::Reprint | Relation::Reworded)
+    }
+
+    /// Whether two articles share only a stock summary: it is short, and silent on what sets their
+    /// headlines apart. One that both headlines are about may be a report that was headed twice,
+    /// unless they came out on `other_days`, or name other days or numbers.
+    pub fn shares_only_a_summary(&self, other: &Self, other_days: bool) -> bool {
+        if weight(&self.body).max(weight(&other.body)) > SUMMARY {
+            return false;
+        }
+        let [ours, theirs] = [self, other].map(|text| terms(&text.headline));
+        let body = &terms(&self.body) | &terms(&other.body);
+        let apart = &ours ^ &theirs;
+        let unsaid = &apart - &body;
+        let is_about = |headline: &FxHashSet<Term>| {
+            headline.intersection(&body).count() * SHARED_HEADLINE > headline.len()
+        };
+        let recounted = || {
+            let mut changes = changes(&self.headline, &other.headline).into_iter();
+            changes.any(|(a, b)| is_recounted([&self.headline[a], &other.headline[b]]))
+        };
+        [&ours, &theirs].iter().all(|headline| !headline.is_disjoint(&unsaid))
+            && (apart.len() - unsaid.len()) * BORNE_OUT < apart.len()
+            && (other_days || !is_about(&ours) && !is_about(&theirs) || recounted())
     }
 
     pub fn has_same_headline(&self, other: &Self) -> bool {

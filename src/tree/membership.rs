@@ -2,15 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, Place, ROOT, Scratch, Tree, structure::Doc};
+use super::{Kind, Place, ROOT, Scratch, Tree, precedence, structure::Doc};
 use crate::{
     document::{DocId, GranuleId},
     vector::Vector,
 };
 
-/// With more reprints than this, the newest succeeds a removed original rather than the oldest.
-/// Removing them all in order would otherwise re-point the rest each time.
-const FEW_REPRINTS: usize = 64;
 /// An edited document whose cosine with its old version is below this is filed afresh.
 const STILL_ALIKE: f32 = 0.5;
 
@@ -136,6 +133,12 @@ impl Tree {
 
     /// Removes a document. If it had reprints, returns the one that takes over its vector and place.
     pub fn remove(&mut self, id: DocId) -> Option<DocId> {
+        self.pending.removed |= self.docs.get(id)?.place.duplicate_of.is_none();
+        self.hand_down(id, None)
+    }
+
+    /// The same with a choice of heir, which is otherwise the reprint that was published first.
+    pub(super) fn hand_down(&mut self, id: DocId, heir: Option<DocId>) -> Option<DocId> {
         let Doc { place, time, .. } = *self.docs.get(id)?;
         self.clock.shift(time, -1);
         if let Some(original) = place.duplicate_of {
@@ -145,7 +148,6 @@ impl Tree {
             return None;
         }
         self.detach(id);
-        self.pending.removed = true;
         for above in self.lineage(place.granule).collect::<Vec<_>>() {
             self.outdate(above);
         }
@@ -154,7 +156,9 @@ impl Tree {
             self.vacated.insert(id, place.granule);
         }
         let mut rest = self.reprints.remove(&id)?;
-        let heir = if rest.len() <= FEW_REPRINTS { rest.pop_first() } else { rest.pop_last() }?;
+        let first = || rest.iter().copied().min_by_key(|&copy| precedence(copy, self.time(copy)));
+        let heir = heir.or_else(first)?;
+        rest.remove(&heir);
         rest.iter().for_each(|&reprint| self.docs[reprint].place.duplicate_of = Some(heir));
         if !rest.is_empty() {
             self.reprints.insert(heir, rest);

@@ -12,7 +12,7 @@ use crate::{
     mirror,
     platform::files,
     settings::Settings,
-    store::{BackupFile, Emit, Hold, StoreFolder, scratch},
+    store::{BackupFile, Emit, Hold, Numbering, StoreFolder, scratch},
 };
 
 /// What a backup holds.
@@ -115,6 +115,8 @@ pub(crate) fn restore(dir: &Path, file: &Path, overwrite: bool) -> Result<Backup
     let folder = StoreFolder::lock_to_restore(dir)?;
     allowed()?;
     folder.discard_drafts();
+    let numbering = Numbering::of(|emit| BackupFile::open(file)?.records(emit))?;
+    let numbering = numbering.continue_after(&folder);
 
     let (source, draft) = (BackupFile::open(file)?, folder.draft()?);
     let staged = folder.stage_settings(&draft, &settings_files(&source.settings, folder.path()));
@@ -132,6 +134,6 @@ pub(crate) fn restore(dir: &Path, file: &Path, overwrite: bool) -> Result<Backup
         counted: None,
         documents: backup.documents,
     };
-    rewrite.run(|emit| source.records(emit))?.store.read()?;
+    rewrite.run(|emit| numbering.apply(|emit| source.records(emit), emit))?.store.read()?;
     Ok(backup)
 }

@@ -77,6 +77,13 @@ impl Digest {
             reader: self.reader.clone(),
             limit,
         })?;
+        if let Some(time) = digest.restored {
+            render::note(&format!(
+                "The store was restored from a backup on {}. This digest starts from the backup's mark, \
+                 and may repeat what you have read.",
+                time.date()
+            ));
+        }
         let language = self.wording.language();
         if self.format == Format::Html && !context.json {
             io::stdout().write_all(
@@ -91,7 +98,7 @@ impl Digest {
             })?;
         }
         // Only now, so that a digest that could not be printed is not lost.
-        if marks && !self.peek && digest.documents > 0 {
+        if marks && !self.peek && (digest.documents > 0 || digest.restored.is_some()) {
             context.ask(digest.mark)?;
         }
         Ok(Exit::Success)

@@ -73,6 +73,10 @@ pub struct Digest {
     pub others: Vec<Headline>,
     /// What to ask once it has been read, so that the next digest starts where this one ends.
     pub mark: MarkRead,
+    /// When the store was restored from a backup, if that was since the reader's last digest. Their
+    /// mark is then the backup's, so they may have seen some of this.
+    #[serde(default)]
+    pub restored: Option<Time>,
 }
 
 /// A topic in a digest.
@@ -185,13 +189,16 @@ impl GetDigest {
                 .or(self.until)
                 .map(|_| Clock::new(&view.snapshot, self.since, self.until))
                 .transpose()?;
+            let through = last.as_ref().map_or(DocId(0), |mark| mark.through);
+            let restored =
+                view.snapshot.breaks()?.since(through.0.into()).filter(|_| clock.is_none());
             let mut ages = match clock {
                 Some(clock) => view
                     .snapshot
                     .docs()
                     .filter_map(|(id, doc)| Some((id, doc, clock.age(doc)?)))
                     .collect(),
-                None => by_arrival(view, last.as_ref().map_or(DocId(0), |mark| mark.through)),
+                None => by_arrival(view, through),
             };
             let all = ages.iter().map(|aged| Some(aged.2)).collect();
             let of = Extent { id: self.granule, query: self.query.clone(), ..Extent::default() };
@@ -243,6 +250,7 @@ impl GetDigest {
                 topics,
                 more,
                 subjects,
+                restored: restored.map(|time| Time::in_zone(time, &zone)),
                 mark: MarkRead {
                     through: DocId(view.snapshot.meta.last_document),
                     time: Time::in_zone(now(), &zone),

@@ -8,7 +8,7 @@ use crate::{
     error::{Error, Result},
     index::Indexer,
     store::Hold,
-    store::{Change, LogEntry},
+    store::{Change, LogEntry, Series},
     tree::Kind,
     view::View,
     zone::Zone,
@@ -18,7 +18,8 @@ use crate::{
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub struct GetLog {
-    /// Reads on from this sequence number. Without one, the latest entries are returned.
+    /// Reads on from this sequence number. Without one, the latest entries are returned. One that
+    /// a restore has lost is [not found](Error::NotFound).
     pub after: Option<u64>,
     /// The most entries to return.
     pub limit: usize,
@@ -41,7 +42,7 @@ impl Default for GetLog {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Logged {
-    /// Counts up from 1. There are gaps only where old entries have been dropped.
+    /// Counts up from 1. There are gaps only where old entries have been dropped, and at a restore.
     pub seq: u64,
     /// When it was done.
     pub time: Time,
@@ -87,6 +88,7 @@ impl GetLog {
 
     fn entries(&self, view: &View) -> Result<Vec<LogEntry>> {
         if let Some(after) = self.after {
+            view.snapshot.breaks()?.check_reader(Series::Log, after)?;
             let floor = view.snapshot.meta.log_floor;
             if after < floor && !self.gaps {
                 return Err(Error::NotFound(format!(

@@ -10,13 +10,12 @@ use crate::{
     index::Indexer,
     search::Query,
     settings::Settings,
-    store::{Change, Hold},
+    store::{ALERTS, Change, Hold, Series},
     view::View,
 };
 
-/// The names under which the store keeps them.
+/// The name under which the store keeps them.
 const TRACKED: &str = "subjects";
-const FEED: &str = "alerts";
 const MAX_SUBJECTS: usize = 200;
 /// The latest alerts that are kept.
 const KEPT: usize = 20_000;
@@ -45,7 +44,7 @@ pub struct GetSubjects {}
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct GetAlerts {
-    /// Only those after this sequence number.
+    /// Only those after this sequence number. One that a restore has lost is [not found](Error::NotFound).
     pub after: u64,
 }
 
@@ -180,11 +179,12 @@ impl GetAlerts {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<Alert>> {
         let feed = indexer.write(|writer| {
             let (old, new) = indexer.view_for(Hold::Page, |view| {
-                let old: Feed = view.kept(FEED)?;
+                view.snapshot.breaks()?.check_reader(Series::Alerts, self.after)?;
+                let old: Feed = view.kept(ALERTS)?;
                 old.clone().raise(view, view.subjects(indexer)?).map(|new| (old, new))
             })?;
             if new != old {
-                writer.batch.put_blob(FEED, json(&new));
+                writer.batch.put_blob(ALERTS, json(&new));
             }
             Ok(new)
         })?;
@@ -254,6 +254,7 @@ impl Feed {
             tried.push((subject, through, seq));
         }
         self.tried = tried;
+        self.last = self.last.max(view.snapshot.breaks()?.floor(Series::Alerts));
         for (id, subject, topic) in fresh.into_iter().sorted() {
             self.last += 1;
             self.raised.push((self.last, subject, topic, id));

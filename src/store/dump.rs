@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Batch, Snapshot, files::*, keys::*, records::*};
+use super::{Batch, Series, Snapshot, files::*, keys::*, records::*};
 use crate::{
     document::{DocId, GranuleId},
     error::{Error, Result},
@@ -69,7 +69,9 @@ impl Snapshot<'_> {
     /// The same without old history. Corrections stay, as do retired ids that lead to a live story.
     pub fn dump_recent(&self, emit: Emit) -> Result<()> {
         let history = LEAST_HISTORY.max(HISTORY_A_DOCUMENT * self.document_count() as u64);
-        let log_floor = self.meta.log_floor.max(self.meta.last_entry.saturating_sub(history));
+        let (Meta { log_floor, last_entry, tree, .. }, breaks) = (&self.meta, self.breaks()?);
+        let log_floor = breaks.count_back(Series::Log, *last_entry, history).max(*log_floor);
+        let id_floor = breaks.count_back(Series::Granules, tree.last_id.into(), history);
         let is_story =
             |id: &GranuleId| self.granule(*id).is_some_and(|live| live.kind != Kind::Theme);
         self.dump(&mut |mut record| {
@@ -79,8 +81,7 @@ impl Snapshot<'_> {
                     page.retain(|entry| entry.seq > log_floor || entry.change.is_by_a_person())
                 }
                 DumpRecord::Retired(id, _)
-                    if u64::from(id.0) + history < self.meta.tree.last_id.into()
-                        && !self.heirs(*id)?.iter().any(is_story) =>
+                    if u64::from(id.0) < id_floor && !self.heirs(*id)?.iter().any(is_story) =>
                 {
                     return Ok(());
                 }

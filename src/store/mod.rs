@@ -1,6 +1,7 @@
 //! Everything that is kept on disk. One thread commits batches; any number read snapshots.
 
 mod backup;
+mod breaks;
 mod catalog;
 pub mod codec;
 mod commit;
@@ -29,6 +30,7 @@ use std::{
 };
 
 pub use backup::{BackupFile, SavedSettings};
+pub use breaks::{ALERTS, Numbering, Series};
 pub use catalog::Catalog;
 pub use commit::Batch;
 

@@ -2,6 +2,8 @@
 
 use std::{fs, process::Stdio, thread, time::Instant};
 
+use serde_json::Value;
+
 use crate::{disk, harness::*, news};
 
 /// A store with a history, and with a document that no file has any more.
@@ -44,7 +46,7 @@ fn a_backup_of_a_running_daemon_restores_to_the_same_store() {
     assert_eq!(answers(&sandbox), before);
     sandbox.write("new.txt", news::text(1, 1, 99));
     assert_eq!(sandbox.index()["added"], 1);
-    assert_eq!(row(&sandbox.export(), "new.txt")["id"], "d33");
+    assert_eq!(row(&sandbox.export(), "new.txt")["id"], "d1000034");
 }
 
 #[test]
@@ -157,5 +159,59 @@ fn an_interrupted_restore_leaves_the_old_store_or_the_new() {
         child.kill().unwrap();
         child.wait().unwrap();
         assert!([&old, &new].contains(&&state()));
+    }
+}
+
+/// Files a new story on a tracked subject. Returns its document, granule, log entry and alert numbers.
+fn go_on(sandbox: &Sandbox, story: usize) -> [u64; 4] {
+    let file =
+        sandbox.write_records("later.jsonl", &[0, 1, 2].map(|nth| news::record(3, story, nth)));
+    let mut add = sandbox.command(&["index", "-"]);
+    assert!(add.stdin(fs::File::open(&file).unwrap()).output().unwrap().status.success());
+    fs::remove_file(file).unwrap();
+    let row = sandbox.export().pop().unwrap();
+    sandbox.run(&["track", &format!("s{story}"), row["text"].as_str().unwrap()]);
+    let number = |id: &Value| id.as_str().unwrap()[1..].parse().unwrap();
+    let last = |args| sandbox.json_lines(args).last().unwrap()["seq"].as_u64().unwrap();
+    [number(&row["id"]), number(&row["topic"]), last(&["log", "--all"]), last(&["alerts"])]
+}
+
+#[test]
+fn after_a_restore_no_number_is_given_again_and_readers_are_told() {
+    for fate in ["sound", "damaged", "deleted", "begun afresh"] {
+        let sandbox = store();
+        let saved = go_on(&sandbox, 0);
+        sandbox.run(&["digest"]);
+        sandbox.run(&["backup", "saved"]);
+        let lost = go_on(&sandbox, 1);
+        match fate {
+            "sound" => {}
+            "damaged" => fs::write(disk::data_file(&sandbox.db), "rubbish").unwrap(),
+            _ => fs::remove_dir_all(&sandbox.db).unwrap(),
+        }
+        if fate == "begun afresh" {
+            sandbox.index();
+        }
+        sandbox.run(&["restore", "--force", "saved"]);
+        let new = go_on(&sandbox, 2);
+        assert!(new.iter().zip(lost).all(|(new, lost)| *new > lost), "{fate}: {lost:?} {new:?}");
+        assert_eq!(new[0] < 100, fate == "sound");
+
+        sandbox.run(&["compact"]);
+        for (command, at) in [("log", 2), ("alerts", 3)] {
+            let message = sandbox.error(&[command, "--after", &lost[at].to_string()]);
+            assert!(message.contains("restored from a backup"), "{fate}: {message}");
+            for after in [message.split_whitespace().last().unwrap(), &saved[at].to_string()] {
+                let read = sandbox.json_lines(&[command, "--after", after]);
+                assert_eq!(read.last().unwrap()["seq"], new[at], "{fate}");
+            }
+        }
+        assert_eq!(sandbox.json_lines(&["log", "--all"])[0]["seq"], 1);
+        let digest = sandbox.json(&["digest"]);
+        assert!(digest["restored"].is_string() && digest["documents"] == 3, "{fate}");
+        assert!(sandbox.json(&["digest"])["restored"].is_null());
+
+        sandbox.run(&["restore", "--force", "saved"]);
+        assert!(go_on(&sandbox, 3).iter().zip(new).all(|(again, new)| *again > new), "{fate}");
     }
 }

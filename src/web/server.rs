@@ -57,7 +57,7 @@ struct Site {
 struct Client(task::AbortHandle, Arc<()>);
 
 impl Web {
-    /// With no port, it takes the last one, or else any that is free.
+    /// With no port, it takes the last one, or else any that is free. Another port has another token.
     pub fn start(store: Connection, port: Option<u16>) -> Result<Self> {
         let saved = Address::saved(store.dir()).map_or_else(|| Address::new(0), Ok)?;
         let listen = || {
@@ -81,7 +81,8 @@ impl Web {
         let (port, listener, runtime) = listen().map_err(|error| {
             Error::Unavailable(format!("cannot listen on port {}: {error}", port.unwrap_or(0)))
         })?;
-        let address = Address { port, ..saved };
+        // Open tabs send the old token to whatever now has the old port.
+        let address = if port == saved.port { saved } else { Address::new(port)? };
         address.save(store.dir())?;
         let site = Arc::new(Site { guard: Guard(address), store: Lease::new(store) });
         let (link, (open, closed)) = (site.guard.0.link(), crossbeam_channel::bounded(0));

@@ -342,3 +342,15 @@ fn a_link_outlives_a_restart_until_it_is_renewed() {
     assert_eq!(link(&["web"]), first);
     assert_ne!(link(&["web", "--renew"]), first);
 }
+
+#[test]
+fn a_page_that_has_to_move_to_another_port_has_a_new_token() {
+    let (sandbox, Site { process, address, token }) = watching();
+    process.stop(&sandbox);
+    // If this fails, the port has been taken already.
+    let _other = std::net::TcpListener::bind(&address);
+    let moved = Site::start(&sandbox, &["watch", "in", "--web"]);
+    assert!(moved.address != address && moved.token != token);
+    assert_eq!(moved.get("").0, 200);
+    assert_eq!(Site { token, ..moved }.get("").0, 403);
+}

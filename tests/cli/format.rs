@@ -11,6 +11,8 @@ const FORMAT_1: &[u8] = include_bytes!("../../fixtures/stores/format-1.zip");
 const FORMAT_1_CORRECTED: &[u8] = include_bytes!("../../fixtures/stores/format-1-corrected.zip");
 
 const FORMAT_2: &[u8] = include_bytes!("../../fixtures/stores/format-2.zip");
+/// Each kind of correction, and the export from before them.
+const FORMAT_2_CORRECTED: &[u8] = include_bytes!("../../fixtures/stores/format-2-corrected.zip");
 
 /// It holds `store`, `backup`, and what the released build printed for them.
 fn unpacked(fixture: &[u8]) -> Sandbox {
@@ -73,6 +75,18 @@ fn corrections_and_the_last_digest_outlast_the_upgrade() {
     let undone = [(); 5].map(|()| sandbox.json(&["undo"])["op"].clone());
     assert_eq!(undone, ["move", "move", "merge", "pin", "rename"]);
     sandbox.export();
+}
+
+#[test]
+fn the_corrections_of_format_2_can_be_undone() {
+    let sandbox = unpacked(FORMAT_2_CORRECTED);
+    let place = |row: &Value| ["id", "path", "duplicate_of"].map(|name| row[name].clone());
+    let before = fs::read_to_string(sandbox.root.join("export.jsonl")).unwrap();
+    let before = before.lines().map(|line| place(&serde_json::from_str(line).unwrap()));
+    let undone = [(); 9].map(|()| sandbox.json(&["undo"])["op"].clone());
+    assert_eq!(undone, ["unfold", "new", "split", "new", "merge", "move", "move", "pin", "rename"]);
+    assert_eq!(Vec::from_iter(sandbox.export().iter().map(place)), Vec::from_iter(before));
+    assert!(!sandbox.run(&["tree", "--all"]).contains("Named"));
 }
 
 #[test]

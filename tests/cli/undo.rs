@@ -43,12 +43,17 @@ fn undoing_a_merge_after_later_news_returns_every_document_to_its_story() {
         let sandbox = filed(&news::wire(3, 3, 6));
         let before = ["topic", "theme"].map(|name| column(&sandbox, name));
         let granules = column(&sandbox, level);
-        sandbox.run(&["merge", &granules["0-0-0"], &granules["1-0-0"]]);
+        let merged = sandbox.json(&["merge", &granules["0-0-0"], &granules["1-0-0"]]);
         add(&sandbox, "later.jsonl", &news::wire(3, 3, 14)[54..]);
-        sandbox.run(&["rebuild"]);
+        let mut inside = column(&sandbox, level);
+        inside.retain(|_, granule| merged["granule"]["id"] == *granule);
+        assert!(inside.keys().any(|key| !granules.contains_key(key)));
         sandbox.run(&["undo"]);
-        assert_with_their_stories(&column(&sandbox, "topic"), &before[0]);
-        assert_with_their_stories(&column(&sandbox, "theme"), &before[1]);
+        for (name, before) in ["topic", "theme"].into_iter().zip(before) {
+            let mut now = column(&sandbox, name);
+            now.retain(|key, _| inside.contains_key(key));
+            assert_with_their_stories(&now, &before);
+        }
     }
 }
 
@@ -68,13 +73,13 @@ fn undoing_a_merge_parts_an_event_that_has_come_to_hold_both_stories() {
 
 #[test]
 fn undoing_a_theme_refiles_what_came_since() {
-    let sandbox = filed(&news::wire(3, 3, 6));
+    let sandbox = filed(&news::wire(4, 6, 3));
     let (themes, ids) = (column(&sandbox, "theme"), column(&sandbox, "id"));
-    let made = sandbox.json(&["new", "--theme", "Mine", &ids["0-0-0"], &ids["0-1-0"]]);
-    let later = (3..12).flat_map(|story| (0..4).map(move |nth| news::record(0, story, nth)));
+    let made = sandbox.json(&["new", "--theme", "Mine", &ids["0-0-0"]]);
+    let later = (6..12).flat_map(|story| (0..4).map(move |nth| news::record(0, story, nth)));
     add(&sandbox, "later.jsonl", &Vec::from_iter(later));
     let mine = &made["granule"]["id"];
-    assert!(sandbox.export().last().unwrap()["path"].as_array().unwrap().contains(mine));
+    assert!(sandbox.export()[72..].iter().any(|row| row["theme"] == *mine));
 
     sandbox.run(&["undo"]);
     for (key, theme) in column(&sandbox, "theme") {

@@ -26,7 +26,7 @@ const COMPARED: usize = 6;
 /// A few texts that differ in some words are separate reports. So many that resemble each other so
 /// much are one post being passed round. Counted apart, they would make its words look common.
 const CROWD: usize = 12;
-const CROWD_RESEMBLANCE: f32 = 0.4;
+const CROWD_RESEMBLANCE: f32 = 0.25;
 /// Times this many seconds apart are of different days' editions.
 const EDITIONS_APART: u64 = 20 * 3600;
 

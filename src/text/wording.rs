@@ -32,6 +32,8 @@ const BORNE_OUT: usize = 5;
 const SHARED_HEADLINE: usize = 2;
 /// A body of up to this weight may be the summary that a series puts under each of its headlines.
 const SUMMARY: usize = 200;
+/// It may be a headline's own if it has over one in this many of its terms.
+const SUMMARISED: usize = 4;
 /// A near-copy of a post adds up to this weight, and up to half of what it copies.
 const REMARK: usize = 24;
 
@@ -81,16 +83,36 @@ impl Wording {
         post
     }
 
-    /// Whether this is the other but for a few words, none of them another figure, name or a "not".
+    /// Whether this is the other but for a few words. Another figure, name or a "not" is allowed only
+    /// in a closing remark: a clause of its own, or words that start as plain ones in both.
     pub fn is_near_copy(&self, other: &Self) -> bool {
-        let changes = changes(&self.body, &other.body).into_iter();
-        let own: usize = changes.map(|(ours, _)| weight(&self.body[ours])).sum();
+        let changes = changes(&self.body, &other.body);
+        let own: usize = changes.iter().map(|(ours, _)| weight(&self.body[ours.clone()])).sum();
+        let is_remark = |text: &Self, stretch: &Range<usize>| {
+            let plain = |unit: &Unit| matches!(unit.kind, Kind::Plain | Kind::Function);
+            stretch.end == text.body.len()
+                && text.body.get(stretch.start).is_none_or(|unit| unit.opens_clause || plain(unit))
+        };
+        let ends = match changes.last() {
+            Some((a, b)) if is_remark(self, a) && is_remark(other, b) => [a.start, b.start],
+            _ => [self.body.len(), other.body.len()],
+        };
+        let copied = |text: &Self, end| Self {
+            headline: text.headline.clone(),
+            body: text.body[..end].to_vec(),
+        };
         own <= REMARK.min(weight(&self.body) / 3)
-            && matches!(self.relation(other), Relation::Reprint | Relation::Reworded)
+            && (self.has_same_headline(other)
+                || self.headline.is_empty()
+                || other.headline.is_empty())
+            && matches!(
+                copied(self, ends[0]).relation(&copied(other, ends[1])),
+                Relation::Reprint | Relation::Reworded
+            )
     }
 
     /// Whether two articles share only a stock summary: it is short, and silent on what sets their
-    /// headlines apart. One that both headlines are about may be a report that was headed twice,
+    /// headlines apart. One that a headline is about may be a report that was headed twice,
     /// unless they came out on `other_days`, or name other days or numbers.
     pub fn shares_only_a_summary(&self, other: &Self, other_days: bool) -> bool {
         if weight(&self.body).max(weight(&other.body)) > SUMMARY {
@@ -101,7 +123,7 @@ impl Wording {
         let apart = &ours ^ &theirs;
         let unsaid = &apart - &body;
         let is_about = |headline: &FxHashSet<Term>| {
-            headline.intersection(&body).count() * SHARED_HEADLINE > headline.len()
+            headline.intersection(&body).count() * SUMMARISED > headline.len()
         };
         let recounted = || {
             let mut changes = changes(&self.headline, &other.headline).into_iter();

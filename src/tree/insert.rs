@@ -34,7 +34,7 @@ impl Tree {
             &self.clock,
         );
         let near = self.neighbours(scratch, ROOT);
-        let group = match self.choose(scratch, &near) {
+        let group = match self.choose(scratch, &near, None) {
             Choice::Follow(pinned) => Group::Granule(self.docs[pinned].place.granule),
             Choice::Theme(theme) => Group::Granule(theme),
             Choice::Story((story @ Group::Granule(topic), _)) => {
@@ -53,9 +53,13 @@ impl Tree {
         (self.docs[original].place.granule, self.lacks_event(original))
     }
 
-    fn choose(&self, scratch: &mut Scratch, near: &[DocId]) -> Choice {
+    fn choose(&self, scratch: &mut Scratch, near: &[DocId], doc: Option<DocId>) -> Choice {
         let best = self.best_story(scratch, near, 0.0);
-        match (self.followed(scratch, near), best) {
+        // What was unfolded and moved does not draw its old original after it.
+        let leads = |pinned: &DocId| {
+            !self.docs[*pinned].place.unfolded || doc.is_none_or(|doc| doc > *pinned)
+        };
+        match (self.followed(scratch, near).filter(leads), best) {
             (Some(pinned), _) => Choice::Follow(pinned),
             (None, Some(story)) => Choice::Story(story),
             (None, None) => Choice::Theme(self.route(scratch, ROOT)),
@@ -70,7 +74,7 @@ impl Tree {
         }
         self.set_query(scratch, &[doc]);
         let near = self.near(scratch, doc);
-        let granule = match self.choose(scratch, &near) {
+        let granule = match self.choose(scratch, &near, Some(doc)) {
             Choice::Follow(pinned) => {
                 self.docs[doc].place.follows = Some(pinned);
                 self.docs[pinned].place.granule

@@ -36,6 +36,8 @@ const SUMMARY: usize = 200;
 const SUMMARISED: usize = 4;
 /// A near-copy of a post adds up to this weight, and up to half of what it copies.
 const REMARK: usize = 24;
+/// A headline that stands alone, and weighs more than this, is a post.
+const HEADLINE: usize = 32;
 
 /// How one text stands to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,8 +70,8 @@ impl Wording {
         }
     }
 
-    /// As a post, whose links, handles and tags differ from copy to copy, and which is no headline
-    /// even where it was read as one.
+    /// As a post, whose links, handles and tags differ from copy to copy, and which may have been
+    /// read as a headline.
     pub fn of_post(document: &Document) -> Self {
         static TAGS: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"[a-z]{2,5}://[!-~]+|[@#][A-Za-z0-9_]+").expect("it is a constant")
@@ -77,7 +79,7 @@ impl Wording {
         let bare = |text: &str| TAGS.replace_all(text, " ").into_owned();
         let (title, text) = (document.title.as_deref().map(bare), bare(&document.text));
         let mut post = Self::of(&Document { title, text, ..Document::default() });
-        if hashes(&post.headline).eq(hashes(&post.body)) {
+        if weight(&post.headline) > HEADLINE && hashes(&post.headline).eq(hashes(&post.body)) {
             post.headline.clear();
         }
         post

@@ -216,3 +216,14 @@ fn an_original_that_returns_is_no_reprint_of_what_was_unfolded_from_it() {
         assert_eq!(place(), before);
     }
 }
+
+#[test]
+fn many_bare_headlines_that_end_alike_stay_apart() {
+    let title =
+        |nth| format!("{} news and related reports, from Tanner Bay Evening Post", news::word(nth));
+    let sandbox = Sandbox::new();
+    let pages = (0..40).map(|nth| json!({ "title": title(nth), "text": title(nth) }));
+    sandbox.write_records("a.jsonl", &Vec::from_iter(pages));
+    sandbox.index();
+    assert_eq!(originals(&sandbox), vec![Value::Null; 40]);
+}

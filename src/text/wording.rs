@@ -3,10 +3,11 @@
 //! A fingerprint finds the candidates. Here a diff of the two shows what sets them apart: a byline
 //! or a trimmed paragraph makes a reprint, and another figure, name or a "not" makes another report.
 
-use std::ops::Range;
+use std::{ops::Range, sync::LazyLock};
 
 use imara_diff::{Algorithm, Diff, InternedInput};
 use itertools::Itertools;
+use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::units::{self, Kind, Unit};
@@ -29,6 +30,14 @@ const BYLINE: usize = 12;
 /// it shares one in this many.
 const BORNE_OUT: usize = 5;
 const SHARED_HEADLINE: usize = 2;
+/// A body of up to this weight may be the summary that a series puts under each of its headlines.
+const SUMMARY: usize = 200;
+/// It may be a headline's own if it has over one in this many of its terms.
+const SUMMARISED: usize = 4;
+/// A near-copy of a post adds up to this weight, and up to half of what it copies.
+const REMARK: usize = 24;
+/// A headline that stands alone, and weighs more than this, is a post.
+const HEADLINE: usize = 32;
 
 /// How one text stands to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +68,72 @@ impl Wording {
             true => Self { body: headline.clone(), headline },
             false => Self { headline, body },
         }
+    }
+
+    /// As a post, whose links, handles and tags differ from copy to copy, and which may have been
+    /// read as a headline.
+    pub fn of_post(document: &Document) -> Self {
+        static TAGS: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"[a-z]{2,5}://[!-~]+|[@#][A-Za-z0-9_]+").expect("it is a constant")
+        });
+        let bare = |text: &str| TAGS.replace_all(text, " ").into_owned();
+        let (title, text) = (document.title.as_deref().map(bare), bare(&document.text));
+        let mut post = Self::of(&Document { title, text, ..Document::default() });
+        if weight(&post.headline) > HEADLINE && hashes(&post.headline).eq(hashes(&post.body)) {
+            post.headline.clear();
+        }
+        post
+    }
+
+    /// Whether this is the other but for a few words. Another figure, name or a "not" is allowed only
+    /// in a closing remark: a clause of its own, or words that start as plain ones in both.
+    pub fn is_near_copy(&self, other: &Self) -> bool {
+        let changes = changes(&self.body, &other.body);
+        let own: usize = changes.iter().map(|(ours, _)| weight(&self.body[ours.clone()])).sum();
+        let is_remark = |text: &Self, stretch: &Range<usize>| {
+            let plain = |unit: &Unit| matches!(unit.kind, Kind::Plain | Kind::Function);
+            stretch.end == text.body.len()
+                && text.body.get(stretch.start).is_none_or(|unit| unit.opens_clause || plain(unit))
+        };
+        let ends = match changes.last() {
+            Some((a, b)) if is_remark(self, a) && is_remark(other, b) => [a.start, b.start],
+            _ => [self.body.len(), other.body.len()],
+        };
+        let copied = |text: &Self, end| Self {
+            headline: text.headline.clone(),
+            body: text.body[..end].to_vec(),
+        };
+        own <= REMARK.min(weight(&self.body) / 3)
+            && (self.has_same_headline(other)
+                || self.headline.is_empty()
+                || other.headline.is_empty())
+            && matches!(
+                copied(self, ends[0]).relation(&copied(other, ends[1])),
+                Relation::Reprint | Relation::Reworded
+            )
+    }
+
+    /// Whether two articles share only a stock summary: it is short, and silent on what sets their
+    /// headlines apart. One that a headline is about may be a report that was headed twice,
+    /// unless they came out on `other_days`, or name other days or numbers.
+    pub fn shares_only_a_summary(&self, other: &Self, other_days: bool) -> bool {
+        if weight(&self.body).max(weight(&other.body)) > SUMMARY {
+            return false;
+        }
+        let [ours, theirs] = [self, other].map(|text| terms(&text.headline));
+        let body = &terms(&self.body) | &terms(&other.body);
+        let apart = &ours ^ &theirs;
+        let unsaid = &apart - &body;
+        let is_about = |headline: &FxHashSet<Term>| {
+            headline.intersection(&body).count() * SUMMARISED > headline.len()
+        };
+        let recounted = || {
+            let mut changes = changes(&self.headline, &other.headline).into_iter();
+            changes.any(|(a, b)| is_recounted([&self.headline[a], &other.headline[b]]))
+        };
+        [&ours, &theirs].iter().all(|headline| !headline.is_disjoint(&unsaid))
+            && (apart.len() - unsaid.len()) * BORNE_OUT < apart.len()
+            && (other_days || !is_about(&ours) && !is_about(&theirs) || recounted())
     }
 
     pub fn has_same_headline(&self, other: &Self) -> bool {

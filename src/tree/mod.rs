@@ -12,6 +12,7 @@ mod correct;
 mod correspond;
 mod describe;
 mod events;
+mod facts;
 mod granule;
 mod insert;
 mod level;
@@ -21,6 +22,7 @@ mod mend;
 mod modularity;
 mod neighbours;
 mod operation;
+mod originals;
 mod params;
 mod partition;
 mod prune;
@@ -34,6 +36,7 @@ mod structure;
 mod subjects;
 mod themes;
 mod topics;
+mod undo;
 
 #[cfg(test)]
 mod tests;
@@ -48,9 +51,11 @@ pub use granule::{Granule, Kind, Place, Second, Span, State};
 pub use membership::Former;
 pub use mend::mend;
 pub use operation::{Op, Operation, Reason};
+pub use originals::precedence;
 pub use params::Params;
 pub use restore::Member;
 pub use scratch::Scratch;
+pub use undo::Since;
 
 use crate::{
     document::{DocId, GranuleId},

@@ -78,8 +78,7 @@ impl Archive {
         self.indexer.remove(id)
     }
 
-    /// Visits every document's row, in order of id, as of one moment. Filing waits meanwhile, so
-    /// `visit` must not use this archive.
+    /// Visits every document's row, in order of id, as of one moment.
     pub fn export(&self, with_text: bool, visit: impl FnMut(Row) -> Result<()>) -> Result<()> {
         reports::for_each_row(&self.indexer, &Default::default(), None, with_text, visit)
     }

@@ -228,7 +228,7 @@ impl UndoEntry {
             if self.dry_run {
                 return Ok((before, operation, true));
             }
-            let filer = writer.filer()?;
+            let filer = writer.filer();
             let undone = filer.tree.undo(&mut filer.scratch, seq, &operation, &since);
             let mut changed = undone.map_err(Error::BadArgument)?;
             let placed_since = |id: &DocId| {
@@ -238,7 +238,7 @@ impl UndoEntry {
                     .any(|done| done.op != Op::Merge && done.documents.contains(id))
             };
             for &id in operation.documents.iter().filter(|_| operation.op != Op::Merge) {
-                if writer.doc(id)?.is_none() {
+                if writer.batch.doc(id).is_none() {
                     changed |= !placed_since(&id) && writer.unpin_tombstone(id)?;
                 } else if operation.op == Op::Unfold {
                     writer.refold(&[id], Some(false))?;
@@ -260,7 +260,7 @@ impl Unfold {
             let original =
                 original.ok_or_else(|| Error::BadArgument(format!("{id} is not a reprint")))?;
             writer.refold(&[id], Some(true))?;
-            writer.filer()?.tree.log_unfold(id, original);
+            writer.filer().tree.log_unfold(id, original);
             Ok(())
         })
     }
@@ -280,7 +280,7 @@ fn correct(indexer: &Indexer, named: &[GranuleId], correction: Correction) -> Re
             }
             named.iter().try_for_each(|id| check_live(view, *id))
         })?;
-        let filer = writer.filer()?;
+        let filer = writer.filer();
         filer.tree.correct(&mut filer.scratch, correction).map_err(Error::BadArgument)
     })
 }

@@ -29,10 +29,10 @@
 #![warn(missing_docs)]
 
 // A group uses only itself and those above it. `docs/architecture.md` has the map.
+mod cache;
 mod cancel;
 mod document;
 mod error;
-mod id_map;
 mod period;
 mod platform;
 mod zone;

@@ -156,14 +156,17 @@ impl Grown {
                 vector.clone(),
             );
         }
-        self.tree.settle(&mut self.scratch);
-        let changes = self.tree.take_changes(&mut self.scratch, vocabulary);
-        let granules = changes.granules.iter().filter(|(id, _)| *id != GranuleId::ROOT);
-        self.shape.parents.extend(granules.map(|(id, granule)| (*id, granule.parent)));
-        changes
-            .places
-            .iter()
-            .for_each(|(id, place)| self.shape.holders[id.index() - 1] = place.granule);
+        while !self.tree.settle(&mut self.scratch) {}
+        self.tree.take_changes(&mut self.scratch, vocabulary);
+        for (id, holder) in (1..).zip(&mut self.shape.holders) {
+            *holder = self.tree.place(DocId(id)).unwrap_or_default().granule;
+            let mut below = *holder;
+            while let Some(granule) = self.tree.granule(below).filter(|_| below != GranuleId::ROOT)
+            {
+                self.shape.parents.insert(below, granule.parent);
+                below = granule.parent;
+            }
+        }
         self.shape.leaves()
     }
 }

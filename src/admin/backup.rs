@@ -12,7 +12,7 @@ use crate::{
     mirror,
     platform::files,
     settings::Settings,
-    store::{BackupFile, Emit, Hold, Numbering, StoreFolder, scratch},
+    store::{BackupFile, Emit, Numbering, StoreFolder, scratch},
 };
 
 /// What a backup holds.
@@ -90,7 +90,7 @@ impl WriteBackup {
     /// Returns what could not be read.
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<String>> {
         let (collection, mut lost) = (indexer.as_stored(), Vec::new());
-        let snapshot = collection.store.read_for(Hold::Scan)?;
+        let snapshot = collection.store.read()?;
         match self.write(indexer.dir(), |emit| snapshot.dump(emit)) {
             Err(Error::Damaged(_)) => self.write(indexer.dir(), |emit| {
                 collection.store.salvage(emit).map(|found| lost = found)
@@ -131,7 +131,6 @@ pub(crate) fn restore(dir: &Path, file: &Path, overwrite: bool) -> Result<Backup
         cancel: Cancel::default(),
         settings: &settings,
         draft: Arc::new(draft),
-        counted: None,
         documents: backup.documents,
     };
     rewrite.run(|emit| numbering.apply(|emit| source.records(emit), emit))?.store.read()?;

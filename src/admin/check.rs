@@ -8,7 +8,6 @@ use crate::{
     document::DocId,
     error::{Error, Result},
     index::Indexer,
-    store::Hold,
     store::{self, Identity, Presence, Snapshot},
     tree,
     vector::TermId,
@@ -21,7 +20,7 @@ pub struct Check {}
 
 impl Check {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<String>> {
-        match indexer.as_stored().view(Hold::Scan, faults) {
+        match indexer.as_stored().view(faults) {
             Err(damage @ Error::Damaged(_)) => Ok(vec![damage.to_string()]),
             other => other,
         }
@@ -32,13 +31,14 @@ fn faults(View { snapshot, .. }: &View) -> Result<Vec<String>> {
     snapshot.verify()?;
     let stored = snapshot.reload()?;
     let places: Vec<_> = stored.docs().map(|(id, doc)| (id, doc.seconds(), doc.place)).collect();
-    let granules = stored.whole_tree();
+    let mut granules = Vec::new();
+    stored.for_each_node(|id, node| Ok(granules.push((id, node.record))))?;
     let mut faults = if places.is_empty() && granules.is_empty() {
         Vec::new()
     } else {
         tree::check(&granules, &places)
     };
-    if !stored.docs().eq(snapshot.docs()) || granules != snapshot.whole_tree() {
+    if !stored.docs().eq(snapshot.docs()) {
         faults.push("the tree in memory is not the one on disk".into());
     }
     check_documents(snapshot, &mut faults)?;
@@ -51,7 +51,7 @@ fn check_documents(snapshot: &Snapshot, faults: &mut Vec<String>) -> Result<()> 
     let mix = |term: TermId, frequency: u32| {
         xxh3_64(&(u64::from(term) << 32 | u64::from(frequency)).to_le_bytes())
     };
-    let words = snapshot.vocabulary()?.len();
+    let words = snapshot.meta.vocabulary.words as usize;
     // A sum of hashes compares a document's postings with its counts, in whatever order they come.
     let mut indexed = FxHashMap::<DocId, u64>::default();
     snapshot.for_each_posting(|term, (id, frequency)| {

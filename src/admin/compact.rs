@@ -50,7 +50,6 @@ impl AutoCompactor {
                 Err(error) if error.is_failed_write() => indexer.healthy()?,
                 compacted => self.floor = compacted.map(|()| indexer.folder.size())?,
             }
-            indexer.write(|writer| writer.warm_up())?;
         }
         Ok(())
     }

@@ -127,7 +127,7 @@ impl<'a> Watcher<'a> {
         self.renew_watches();
         let tally = self.sync(None, Removal::Now)?;
         // Now, so that the first file to be dropped does not wait for it.
-        self.archive.indexer.write(|writer| writer.warm_up())?;
+        self.archive.indexer.write(|writer| Ok(writer.warm_up()))?;
         self.schedule_scan();
         Ok(tally)
     }

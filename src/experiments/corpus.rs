@@ -15,7 +15,6 @@ use crate::{
     period::Bound,
     period::Period,
     settings::Settings,
-    store::Hold,
     store::{DocMeta, codec, scratch},
     text::Analyzer,
     vector::{TermId, Vector},
@@ -114,10 +113,7 @@ pub struct GetCorpus {
 
 impl GetCorpus {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<()> {
-        fill(
-            &self.to,
-            &codec::encode(&indexer.view_for(Hold::Scan, |view| view.pack(self.selection))?),
-        )
+        fill(&self.to, &codec::encode(&indexer.view(|view| view.pack(self.selection))?))
     }
 }
 
@@ -138,12 +134,11 @@ impl View<'_> {
             self.snapshot.docs().filter(|(_, doc)| admits(doc)).map(|(id, _)| id).collect();
         let count = selection.sample.unwrap_or(usize::MAX).min(ids.len());
         let mut packed = Packed::default();
-        for id in (0..count).map(|nth| ids[nth * ids.len() / count]) {
-            let (vector, vocabulary) = (self.vector(id)?, self.collection.words(&self.snapshot)?);
+        let ids = Vec::from_iter((0..count).map(|nth| ids[nth * ids.len() / count]));
+        for (&id, vector) in ids.iter().zip(self.weigh(&ids)?) {
             for (term, _) in vector.iter() {
-                packed.words.entry(term).or_insert_with(|| vocabulary.word(term).to_owned());
+                packed.words.entry(term).or_insert_with(|| self.vocabulary.word(term).to_owned());
             }
-            drop(vocabulary);
             let row = self.row(id, self.snapshot.text(id)?, selection.text)?;
             let opening = row.text.map(|text| {
                 let text = &text[..text.floor_char_boundary(OPENING_BYTES)];

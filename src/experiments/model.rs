@@ -8,7 +8,7 @@ use super::corpus::fill;
 use crate::{
     error::Result,
     index::{Indexer, ModelKind},
-    store::{Hold, scratch},
+    store::scratch,
 };
 
 /// Writes a model into a client's scratch file. Use [`Connection::model`](crate::Connection::model).
@@ -22,9 +22,7 @@ impl GetModel {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<()> {
         fill(
             &self.to,
-            &indexer
-                .view_for(Hold::Scan, |view| view.snapshot.blob(self.kind.name()))?
-                .unwrap_or_default(),
+            &indexer.view(|view| view.snapshot.blob(self.kind.name()))?.unwrap_or_default(),
         )
     }
 }

@@ -1,13 +1,11 @@
 //! What the log calls a granule. It is settled when an entry is made, so that a line never changes.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 
 use crate::{
-    document::DocId,
     error::Result,
     label,
-    store::{Caption, PackedText, Snapshot},
+    store::{Batch, Caption},
     tree::{Granule, Kind},
 };
 
@@ -15,17 +13,12 @@ const THEME_WORDS: usize = 3;
 /// In characters.
 const LONGEST: usize = 200;
 
-/// The texts of a batch are in `fresh`, and the others in the snapshot.
-pub fn caption(
-    granule: &Granule,
-    fresh: &FxHashMap<DocId, PackedText>,
-    snapshot: &Snapshot,
-) -> Result<Option<Caption>> {
+pub fn caption(granule: &Granule, batch: &Batch) -> Result<Option<Caption>> {
     if let Some(name) = &granule.name {
         return Ok(Some(Caption { text: name.clone(), quotes: None }));
     }
     let Some(&centre) = granule.exemplars.first() else { return Ok(None) };
-    let packed = fresh.get(&centre).cloned().map_or_else(|| snapshot.text(centre), Ok)?;
+    let packed = batch.text(centre)?;
     let text = if granule.kind == Kind::Theme {
         // Only words of the one document, so that they can go when it does.
         let document = [packed.unpack(None)?];

@@ -9,7 +9,7 @@ use std::{
 use crossbeam_channel::{Receiver, bounded};
 
 use super::Collection;
-use crate::{error::Result, store::Batch};
+use crate::{error::Result, store::Sealed};
 
 /// Commits batches in turn on other threads, none of which outlives the writer.
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub struct Committer {
 }
 
 impl Committer {
-    pub fn start(&mut self, collection: Arc<Collection>, batch: Batch) {
+    pub fn start(&mut self, collection: Arc<Collection>, batch: Sealed) {
         let (mut earlier, (done, committed)) = (mem::take(self), bounded(1));
         self.committed = Some(committed);
         self.thread = Some(thread::spawn(move || {

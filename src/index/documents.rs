@@ -55,17 +55,16 @@ impl Adding {
 
     /// Offers the added documents that have a record's text or its key.
     fn offer_leads(&mut self, writer: &mut Writer, record: &Record) -> Result<()> {
-        let (identity, identities) = (record.prepared.identity, writer.filer()?.identities.read());
+        let (identity, batch) = (record.prepared.identity, &writer.batch);
         let mut ids = Vec::new();
         if self.pool.lacks(identity.text) {
-            ids.extend(identities.with_text(identity.text));
+            ids.extend(batch.with_text(identity.text));
         }
         if let Some(key) = identity.key.filter(|key| self.pool.lacks(*key)) {
-            ids.extend(identities.with_key(key, false).rev().take(NAMESAKES));
+            ids.extend(batch.with_key(key, false).take(NAMESAKES));
         }
-        drop(identities);
         for id in ids {
-            if !self.pool.knows(id) && writer.doc(id)?.is_some_and(|doc| doc.file.is_none()) {
+            if !self.pool.knows(id) && writer.batch.doc(id).is_some_and(|doc| doc.file.is_none()) {
                 self.pool.offer(writer, id, ADDED)?;
             }
         }
@@ -114,7 +113,7 @@ impl Indexer {
     pub fn add_all(&self, documents: Vec<Document>) -> Result<Vec<(DocId, Added)>> {
         documents.iter().try_for_each(check_fileable)?;
         self.write(|writer| {
-            let (mut adding, preparer) = (Adding::default(), writer.preparer()?);
+            let (mut adding, preparer) = (Adding::default(), writer.preparer());
             let task = writer.activity.start("filing", documents.len() as u64);
             pipeline::ordered(
                 writer.settings.threads(),
@@ -143,7 +142,7 @@ impl Indexer {
     }
 
     pub fn remove(&self, id: DocId) -> Result<()> {
-        self.write(|writer| match writer.doc(id)? {
+        self.write(|writer| match writer.batch.doc(id) {
             None => Err(Error::NotFound(format!("there is no document {id}"))),
             Some(doc) if doc.file.is_some() => Err(Error::BadArgument(format!(
                 "{id} mirrors a file: delete the file, or use forget"

@@ -1,35 +1,24 @@
-//! The tree in memory, and the steps that put a batch's documents into it and take them out.
+//! The tree and the vocabulary, and the steps that put a batch's documents into them and take them out.
 
-use std::{sync::Arc, thread};
+use std::sync::Arc;
 
-use parking_lot::RwLock;
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Collection, identities::Identities, tombstones::Tombstones};
+use super::{Collection, collection::in_parallel, folding, tombstones::bury};
 use crate::{
+    cache::loaded,
     document::{DocId, Document, GranuleId, now},
-    error::{Error, Result},
-    store::{Batch, Identity, PackedText, Snapshot, Tombstone},
+    error::Result,
+    store::{Batch, Identity, Snapshot, Tombstone},
     text::Fingerprint,
-    tree::{Former, Member, Scratch, Tree},
-    vector::{Counts, Reprints, Vector},
+    tree::{Former, Scratch, Tree},
+    vector::{Counts, Vector, Vocabulary},
 };
 
-/// The documents that one thread weighs at the least.
-const SHARE: usize = 64;
+/// The stored documents that are weighed at a time.
+pub(super) const WEIGHED_AT_ONCE: usize = 4096;
 
-/// Maps on all cores, some at a time, so that old vectors and new are never all in memory together.
-fn in_parallel<T: Sync, U: Send>(
-    items: &[T],
-    map: impl Fn(&T) -> U + Sync,
-) -> impl Iterator<Item = U> {
-    items
-        .chunks(64 * SHARE)
-        .flat_map(move |some| some.par_iter().with_min_len(SHARE).map(&map).collect::<Vec<_>>())
-}
-
-/// A document on its way into the tree.
+/// A document on its way into the tree. The batch has its text.
 pub struct Arrival {
     pub id: DocId,
     pub cause: Cause,
@@ -37,7 +26,6 @@ pub struct Arrival {
     pub identity: Identity,
     pub fingerprint: Fingerprint,
     pub counts: Counts,
-    pub text: PackedText,
     /// Where it was, if it has been in the tree before.
     pub former: Option<Former>,
     pub boilerplate: bool,
@@ -65,16 +53,15 @@ pub enum Departure {
 }
 
 impl Arrival {
-    pub fn stored(snapshot: &Snapshot, id: DocId, unfolded: Option<bool>) -> Result<Self> {
-        let terms = snapshot.terms(id)?;
+    pub fn stored(batch: &Batch, id: DocId, unfolded: Option<bool>) -> Result<Self> {
+        let terms = batch.terms(id)?;
         Ok(Self {
             id,
             cause: Cause::Refolded { unfolded },
-            time: snapshot.doc(id).and_then(|doc| doc.seconds()),
+            time: batch.doc(id).and_then(|doc| doc.seconds()),
             counts: terms.counts()?,
             identity: terms.identity,
             fingerprint: terms.fingerprint,
-            text: snapshot.text(id)?,
             former: None,
             boilerplate: false,
             original: None,
@@ -91,99 +78,80 @@ pub struct Forecast {
     pub vector: Vector,
 }
 
-/// Everything here is worked out from the stored term counts, without segmenting anything.
+/// It reads the store only as far as it is used, and keeps a bounded part of that in memory.
 pub struct Filer {
     pub tree: Tree,
     pub scratch: Scratch,
-    pub identities: Arc<RwLock<Identities>>,
-    pub tombstones: Tombstones,
-    pub(super) reprints: Reprints,
-    /// The documents that are filed by their headlines.
-    pub(super) boilerplate: FxHashSet<DocId>,
+    pub(super) vocabulary: Vocabulary,
+    pub(super) fingerprints: folding::Fingerprints,
 }
 
 impl Filer {
-    /// Fails if any page of the store is bad, since a commit could then be lost half way.
-    pub fn load(collection: &Collection) -> Result<Self> {
-        let snapshot = collection.store.read()?;
-        thread::scope(|scope| {
-            let verified = scope.spawn(|| collection.store.verify_once());
-            let filer = Self::from_snapshot(collection, &snapshot);
-            verified.join().unwrap_or_else(|cause| std::panic::resume_unwind(cause)).and(filer)
-        })
+    pub fn open(collection: &Collection, batch: &Batch) -> Self {
+        Self {
+            tree: Tree::open(collection.config.params, batch.meta.tree.clone(), batch.base.clone()),
+            scratch: Scratch::default(),
+            vocabulary: batch.base.vocabulary(),
+            fingerprints: Default::default(),
+        }
     }
 
-    fn from_snapshot(collection: &Collection, snapshot: &Snapshot) -> Result<Self> {
-        let (mut reprints, mut identities) = (Reprints::default(), Identities::default());
-        collection.reload_vocabulary(snapshot, |id, doc, terms| {
-            identities.insert(id, terms.identity, doc.file.is_some());
-            if doc.place.duplicate_of.is_none() {
-                reprints.insert(id, &terms.fingerprint);
-            }
-        })?;
-        let vocabulary = collection.loaded_vocabulary();
-        let vocabulary = &*vocabulary;
-        let docs = Vec::from_iter(snapshot.docs());
-        let members = in_parallel(&docs, |&(id, doc)| {
-            let vector = match doc.place.duplicate_of {
-                None => vocabulary.for_filing(&collection.vector(vocabulary, snapshot, id)?),
-                Some(_) => Vector::default(),
-            };
-            Ok::<_, Error>(Member { id, time: doc.seconds(), vector, place: doc.place })
-        });
-        let (params, state) = (collection.config.params, snapshot.meta.tree.clone());
-        let tree = itertools::process_results(members, |members| {
-            Tree::restore(params, state, snapshot.whole_tree(), members)
-        })?;
-        Ok(Self {
-            tree: tree.map_err(Error::Damaged)?,
-            scratch: Scratch::default(),
-            identities: Arc::new(identities.into()),
-            tombstones: Tombstones::load(snapshot)?,
-            reprints,
-            boilerplate: snapshot
-                .docs()
-                .filter(|(_, doc)| doc.boilerplate)
-                .map(|(id, _)| id)
-                .collect(),
-        })
+    /// Reads on from a snapshot that has all that was saved.
+    pub fn attach_to(&mut self, snapshot: &Arc<Snapshot>) {
+        self.tree.attach_to(snapshot.clone());
+        self.vocabulary.attach_to(snapshot.clone());
+    }
+
+    /// Counts a text among the originals, or with `false` no longer.
+    pub(super) fn enrol(
+        &mut self,
+        batch: &mut Batch,
+        (id, time): (DocId, Option<i64>),
+        (counts, fingerprint): (&Counts, &Fingerprint),
+        original: bool,
+    ) {
+        self.fingerprints.index(batch, id, fingerprint, original);
+        match original {
+            true => self.vocabulary.count(counts, time),
+            false => self.vocabulary.discount(counts, time),
+        }
     }
 
     /// Takes committed documents out of the tree and the frequencies. The reprints of an edited text
     /// join the arrivals, to be compared with its new version.
     pub fn withdraw(
         &mut self,
-        (collection, snapshot, batch): (&Collection, &Snapshot, &mut Batch),
+        batch: &mut Batch,
         mut departures: Vec<(DocId, Departure)>,
         arrivals: &mut Vec<Arrival>,
     ) -> Result<()> {
+        let before = batch.base.clone();
         let leaving: FxHashSet<DocId> = departures.iter().map(|(id, _)| *id).collect();
         let edited = departures.iter().filter(|(_, why)| matches!(why, Departure::Replaced));
         let reprints: Vec<_> = edited.flat_map(|(id, _)| self.tree.reprints_of(*id)).collect();
         for id in reprints.into_iter().filter(|id| !leaving.contains(id)) {
-            arrivals.push(Arrival::stored(snapshot, id, None)?);
+            arrivals.push(Arrival::stored(batch, id, None)?);
             departures.push((id, Departure::Replaced));
         }
         // Reprints first, or each in turn would be made the original.
-        departures
-            .sort_by_key(|(id, _)| snapshot.doc(*id).map(|doc| doc.place.duplicate_of.is_none()));
+        departures.sort_by_key(|(id, _)| self.tree.is_original(*id));
         let mut formers = FxHashMap::default();
         for (id, why) in departures {
-            let (Some(former), Some(doc)) = (self.tree.former(id), snapshot.doc(id)) else {
+            let (Some(former), Some(doc)) = (self.tree.former(id), before.doc(id)) else {
                 continue;
             };
-            let terms = snapshot.terms(id)?;
-            self.boilerplate.remove(&id);
+            let terms = before.terms(id)?;
             if former.place.duplicate_of.is_none() {
-                self.reprints.remove(id);
-                collection.vocabulary_mut().discount(&terms.counts()?, doc.seconds());
+                self.enrol(
+                    batch,
+                    (id, doc.seconds()),
+                    (&terms.counts()?, &terms.fingerprint),
+                    false,
+                );
             }
             if let Some(heir) = self.tree.remove(id) {
-                let terms = snapshot.terms(heir)?;
-                self.reprints.insert(heir, &terms.fingerprint);
-                collection
-                    .vocabulary_mut()
-                    .count(&terms.counts()?, snapshot.doc(heir).and_then(|doc| doc.seconds()));
+                let (terms, time) = (before.terms(heir)?, self.tree.time(heir));
+                self.enrol(batch, (heir, time), (&terms.counts()?, &terms.fingerprint), true);
             }
             match why {
                 Departure::Replaced => _ = formers.insert(id, former),
@@ -196,7 +164,7 @@ impl Filer {
                         origin,
                         former: Former { vector: Vector::default(), ..former },
                     };
-                    self.tombstones.add(id, tombstone, &mut self.tree, batch);
+                    bury(id, &tombstone, &mut self.tree, batch);
                 }
                 Departure::Erased => {}
             }
@@ -211,30 +179,23 @@ impl Filer {
         Ok(())
     }
 
-    /// Files committed documents again, by their headlines.
-    pub fn file_by_headline(
-        &mut self,
-        collection: &Collection,
-        snapshot: &Snapshot,
-        ids: &[DocId],
-    ) -> Result<()> {
-        for &id in ids {
-            let vocabulary = collection.loaded_vocabulary();
-            let vector =
-                vocabulary.for_filing(&collection.headline_vector(&vocabulary, snapshot, id)?);
+    /// Files documents again whose texts have proved to be boilerplate.
+    pub fn file_by_headline(&mut self, collection: &Collection, batch: &Batch, ids: &[DocId]) {
+        for (id, vector) in vectors(collection, &mut self.vocabulary, batch, ids) {
             self.tree.revise(&mut self.scratch, id, vector);
         }
-        Ok(())
     }
 
     /// Files documents one at a time. They have all been counted first, for better weights.
     pub fn admit(&mut self, collection: &Collection, arrivals: &[Arrival]) {
-        let (vocabulary, Self { tree, scratch, .. }) = (collection.loaded_vocabulary(), self);
-        let vocabulary = &*vocabulary;
-        let weigh = |Arrival { time, counts, boilerplate, .. }: &Arrival| {
-            vocabulary.for_filing(&collection.weigh(vocabulary, counts, *time, *boilerplate))
+        let Self { tree, scratch, vocabulary, .. } = self;
+        let weigh = |Arrival { time, counts, boilerplate, original, .. }: &Arrival| match original {
+            Some(_) => Vector::default(),
+            None => {
+                vocabulary.for_filing(&collection.weigh(vocabulary, counts, *time, *boilerplate))
+            }
         };
-        let vectors = Vec::from_iter(in_parallel(arrivals, weigh));
+        let vectors = in_parallel(arrivals, weigh);
         for (Arrival { id, time, former, original, .. }, vector) in arrivals.iter().zip(vectors) {
             match (*original, former) {
                 (Some(original), Some(former)) => tree.insert_reprint(*id, *time, original, former),
@@ -247,47 +208,33 @@ impl Filer {
         }
     }
 
-    /// Weighs every original by today's frequencies. The snapshot lacks the arrivals, and does not
-    /// yet know those `exposed` as boilerplate.
-    pub fn reweigh(
-        &mut self,
-        collection: &Collection,
-        snapshot: &Snapshot,
-        arrivals: &[Arrival],
-        exposed: &[DocId],
-    ) -> Result<()> {
-        let vocabulary = collection.loaded_vocabulary();
-        let fresh: FxHashMap<DocId, &Arrival> =
-            arrivals.iter().map(|arrival| (arrival.id, arrival)).collect();
-        let vocabulary = &*vocabulary;
-        let weigh = |&id: &DocId| {
-            let words = match fresh.get(&id) {
-                Some(new) => collection.weigh(vocabulary, &new.counts, new.time, new.boilerplate),
-                None if exposed.contains(&id) => {
-                    collection.headline_vector(vocabulary, snapshot, id)?
-                }
-                None => collection.vector(vocabulary, snapshot, id)?,
-            };
-            Ok((id, vocabulary.for_filing(&words)))
-        };
-        let ids = Vec::from_iter(self.tree.originals());
-        let vectors = in_parallel(&ids, weigh);
-        itertools::process_results(vectors, |vectors| self.tree.reweigh(&mut self.scratch, vectors))
+    /// Weighs every original by today's frequencies, and has the whole filing examined.
+    pub fn reweigh(&mut self, collection: &Collection, batch: &Batch) {
+        let ids = self.tree.originals();
+        self.tree
+            .reweigh(&mut self.scratch, vectors(collection, &mut self.vocabulary, batch, &ids));
+    }
+
+    /// The same, and clusters everything afresh.
+    pub fn rebuild(&mut self, collection: &Collection, batch: &Batch) {
+        let ids = self.tree.originals();
+        self.tree.replace_vectors(vectors(collection, &mut self.vocabulary, batch, &ids));
+        self.tree.rebuild(&mut self.scratch);
     }
 
     /// Where a document would be filed. Nothing changes.
     pub fn forecast(
         &self,
-        collection: &Collection,
+        (collection, batch): (&Collection, &Batch),
         scratch: &mut Scratch,
         document: &Document,
     ) -> Result<Forecast> {
         let analysis =
             collection.config.analyzer.analyze(document.title.as_deref(), &document.text);
-        let read = |id| self.dated(id, collection.store.read()?.text(id)?);
-        let sketch = (Identity::of(document), &analysis.fingerprint);
-        let verdict = self.judge(sketch, || Ok(document.clone()), |_| true, read)?;
-        let vocabulary = collection.loaded_vocabulary();
+        let similar = folding::Fingerprints::default().resembling(batch, &analysis.fingerprint)?;
+        let (own, is_original) = (|| Ok(document.clone()), |id| self.tree.is_original(id));
+        let verdict = folding::judge(batch, Identity::of(document), &similar, own, is_original)?;
+        let vocabulary = &self.vocabulary;
         let (counts, duplicate_of) = (vocabulary.lookup(&analysis), verdict.original);
         let counts = if verdict.boilerplate.is_empty() { counts } else { counts.headline() };
         let time = document.time.map(|time| time.seconds);
@@ -298,4 +245,21 @@ impl Filer {
         };
         Ok(Forecast { granule, new_granule, duplicate_of, vector })
     }
+}
+
+/// Stored documents' vectors for filing, by today's frequencies.
+pub(super) fn vectors(
+    collection: &Collection,
+    vocabulary: &mut Vocabulary,
+    batch: &Batch,
+    ids: &[DocId],
+) -> impl Iterator<Item = (DocId, Vector)> {
+    ids.chunks(WEIGHED_AT_ONCE).flat_map(move |ids| {
+        let read = |&id: &DocId| {
+            (batch.doc(id).unwrap_or_default(), loaded(batch.terms(id).and_then(|it| it.counts())))
+        };
+        let for_filing = |vocabulary: &Vocabulary, words| vocabulary.for_filing(&words);
+        let vectors = collection.weigh_stored(vocabulary, &in_parallel(ids, read), for_filing);
+        ids.iter().copied().zip(vectors)
+    })
 }

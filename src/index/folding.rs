@@ -1,20 +1,18 @@
 //! Deciding which documents are reprints of which, and which only share boilerplate.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, hash_map::Entry};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{
-    Collection,
-    filer::{Arrival, Filer},
-};
+use super::filer::{Arrival, Filer};
 use crate::{
-    document::{DocId, Document, Time},
+    document::{DocId, Document},
     error::Result,
-    store::{Identity, PackedText, Terms},
+    store::{Batch, DocMeta, Identity, Link},
     text::{Fingerprint, Relation, Wording},
     tree::precedence,
+    vector::{BUCKET, closest},
 };
 
 /// The share of their runs of words from which two texts are compared word by word.
@@ -29,6 +27,8 @@ const CROWD: usize = 12;
 const CROWD_RESEMBLANCE: f32 = 0.25;
 /// Times this many seconds apart are of different days' editions.
 const EDITIONS_APART: u64 = 20 * 3600;
+/// The fingerprints that stay in memory.
+const KEPT: usize = 50_000;
 
 /// What a text is to those in the index.
 #[derive(Default)]
@@ -38,78 +38,94 @@ pub struct Verdict {
     pub boilerplate: Vec<DocId>,
 }
 
+/// The stored index of the originals' fingerprints, and those that have been read lately.
+#[derive(Default)]
+pub struct Fingerprints(FxHashMap<DocId, Fingerprint>);
+
+impl Fingerprints {
+    pub fn index(&mut self, batch: &mut Batch, id: DocId, print: &Fingerprint, present: bool) {
+        self.0.remove(&id);
+        print.keys().for_each(|key| batch.link(Link::Wording(key), id.0, present));
+    }
+
+    /// The originals that resemble a text at all, each after how much, the closest first.
+    pub fn resembling(&mut self, batch: &Batch, print: &Fingerprint) -> Result<Vec<(f32, DocId)>> {
+        if self.0.len() > KEPT {
+            self.0.clear();
+        }
+        let mut scored = Vec::new();
+        for id in print.keys().flat_map(|key| batch.linked(Link::Wording(key)).take(BUCKET)) {
+            let theirs = match self.0.entry(DocId(id)) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(batch.terms(DocId(id))?.fingerprint),
+            };
+            scored.push((print.resemblance(theirs), DocId(id)));
+        }
+        Ok(closest(scored.into_iter(), CROWD_RESEMBLANCE))
+    }
+}
+
+fn read(batch: &Batch, id: DocId) -> Result<Document> {
+    batch.text(id)?.unpack(batch.doc(id).and_then(|doc| doc.time))
+}
+
+/// What a text is to the originals that are `similar` or the same. `may_fold` says which will do.
+pub(super) fn judge(
+    batch: &Batch,
+    identity: Identity,
+    similar: &[(f32, DocId)],
+    own: impl FnOnce() -> Result<Document>,
+    may_fold: impl Fn(DocId) -> bool,
+) -> Result<Verdict> {
+    let twins = batch.linked(Link::Text(identity.text)).map(DocId).take(TWINS);
+    let is_same = |id| batch.identity(id).is_some_and(|twin| twin.text == identity.text);
+    let twin = twins.into_iter().find(|&id| may_fold(id) && is_same(id));
+    let mut verdict = Verdict { original: twin, ..Verdict::default() };
+    if twin.is_some() {
+        return Ok(verdict);
+    }
+    let close = similar.iter().filter(|(resemblance, _)| *resemblance >= RESEMBLANCE);
+    let close = close.map(|(_, id)| *id).collect_vec();
+    if close.is_empty() && similar.len() < CROWD {
+        return Ok(verdict);
+    }
+    let document = own()?;
+    let is_stock = |own: &Wording, theirs: &Wording, other: &Document| {
+        let gap = document.time.zip(other.time).map(|(a, b)| a.seconds.abs_diff(b.seconds));
+        own.shares_only_a_summary(theirs, gap.is_some_and(|gap| gap >= EDITIONS_APART))
+    };
+    if similar.len() >= CROWD {
+        let own = Wording::of_post(&document);
+        let first = similar.iter().map(|(_, id)| *id).sorted().filter(|id| may_fold(*id));
+        for id in first.take(COMPARED / 2) {
+            let other = read(batch, id)?;
+            let theirs = Wording::of_post(&other);
+            if own.is_near_copy(&theirs) && !is_stock(&own, &theirs, &other) {
+                return Ok(Verdict { original: Some(id), ..Verdict::default() });
+            }
+        }
+    }
+    let own = Wording::of(&document);
+    for id in close.into_iter().take(COMPARED) {
+        let other = read(batch, id)?;
+        let theirs = Wording::of(&other);
+        match own.relation(&theirs) {
+            Relation::Reprint if is_stock(&own, &theirs, &other) => verdict.boilerplate.push(id),
+            Relation::Reprint if may_fold(id) => {
+                return Ok(Verdict { original: Some(id), ..Verdict::default() });
+            }
+            Relation::Boilerplate => verdict.boilerplate.push(id),
+            _ => {}
+        }
+    }
+    Ok(verdict)
+}
+
 impl Filer {
-    /// `may_fold` says which originals will do, and `read` gives a document of the index.
-    pub(super) fn judge(
-        &self,
-        (identity, fingerprint): (Identity, &Fingerprint),
-        own: impl FnOnce() -> Result<Document>,
-        may_fold: impl Fn(DocId) -> bool,
-        read: impl Fn(DocId) -> Result<Document>,
-    ) -> Result<Verdict> {
-        let identities = self.identities.read();
-        let twin = identities
-            .with_text(identity.text)
-            .take(TWINS)
-            .find(|id| self.reprints.contains(*id) && may_fold(*id));
-        drop(identities);
-        let mut verdict = Verdict { original: twin, ..Verdict::default() };
-        if twin.is_some() {
-            return Ok(verdict);
-        }
-        let similar = self.reprints.resembling(fingerprint, CROWD_RESEMBLANCE);
-        let close = self.reprints.resembling(fingerprint, RESEMBLANCE);
-        if close.is_empty() && similar.len() < CROWD {
-            return Ok(verdict);
-        }
-        let document = own()?;
-        let is_stock = |own: &Wording, theirs: &Wording, other: &Document| {
-            let gap = document.time.zip(other.time).map(|(a, b)| a.seconds.abs_diff(b.seconds));
-            own.shares_only_a_summary(theirs, gap.is_some_and(|gap| gap >= EDITIONS_APART))
-        };
-        if similar.len() >= CROWD {
-            let own = Wording::of_post(&document);
-            let first = similar.into_iter().sorted().filter(|id| may_fold(*id));
-            for id in first.take(COMPARED / 2) {
-                let other = read(id)?;
-                let theirs = Wording::of_post(&other);
-                if own.is_near_copy(&theirs) && !is_stock(&own, &theirs, &other) {
-                    return Ok(Verdict { original: Some(id), ..Verdict::default() });
-                }
-            }
-        }
-        let own = Wording::of(&document);
-        for id in close.into_iter().take(COMPARED) {
-            let other = read(id)?;
-            let theirs = Wording::of(&other);
-            match own.relation(&theirs) {
-                Relation::Reprint if is_stock(&own, &theirs, &other) => {
-                    verdict.boilerplate.push(id)
-                }
-                Relation::Reprint if may_fold(id) => {
-                    return Ok(Verdict { original: Some(id), ..Verdict::default() });
-                }
-                Relation::Boilerplate => verdict.boilerplate.push(id),
-                _ => {}
-            }
-        }
-        Ok(verdict)
-    }
-
-    /// A document of the tree, with its time.
-    pub(super) fn dated(&self, id: DocId, text: PackedText) -> Result<Document> {
-        text.unpack(self.tree.time(id).map(instant))
-    }
-
     /// Marks the arrivals that are reprints, and counts the others into the frequencies. It orders
     /// them so that those with a place to go back to come first, originals before reprints. Returns
-    /// the committed documents that have turned out to be boilerplate. `stored` gives one of their texts.
-    pub fn fold(
-        &mut self,
-        collection: &Collection,
-        stored: impl Fn(DocId) -> Result<PackedText>,
-        arrivals: &mut [Arrival],
-    ) -> Result<Vec<DocId>> {
+    /// the documents in the tree that have turned out to be boilerplate.
+    pub fn fold(&mut self, batch: &mut Batch, arrivals: &mut [Arrival]) -> Result<Vec<DocId>> {
         arrivals.sort_by_key(|arrival| {
             arrival
                 .former
@@ -120,11 +136,13 @@ impl Filer {
         for nth in 0..arrivals.len() {
             let (arrival, in_batch) =
                 (&arrivals[nth], |id| earlier.get(&id).map(|nth| &arrivals[*nth]));
+            let similar = self.fingerprints.resembling(batch, &arrival.fingerprint)?;
             // Folding must not undo what a person decided.
             let may_fold = |id| {
                 let (place, time) = match in_batch(id) {
                     Some(other) => (other.former.as_ref().map(|former| former.place), other.time),
-                    None => (self.tree.former(id).map(|former| former.place), self.tree.time(id)),
+                    None if self.tree.is_original(id) => (self.tree.place(id), self.tree.time(id)),
+                    None => return false,
                 };
                 // What was unfolded takes in only new copies of itself, and never what it was parted from.
                 let is_its_copy = precedence(arrival.id, arrival.time) > precedence(id, time)
@@ -136,26 +154,27 @@ impl Filer {
                             && (!former.fixed || home == Some(former.place.granule))
                     })
             };
-            let unpack = |new: &Arrival| new.text.clone().unpack(new.time.map(instant));
-            let read = |id| in_batch(id).map_or_else(|| self.dated(id, stored(id)?), unpack);
-            let own = || unpack(arrival);
+            let own = || read(batch, arrival.id);
             let Verdict { original, boilerplate } =
-                self.judge((arrival.identity, &arrival.fingerprint), own, may_fold, read)?;
-            let shares = !boilerplate.is_empty()
-                || original.is_some_and(|id| self.boilerplate.contains(&id));
-            arrivals[nth].boilerplate = shares;
-            self.boilerplate.extend(shares.then_some(arrivals[nth].id));
-            for id in boilerplate.into_iter().filter(|id| self.boilerplate.insert(*id)) {
+                judge(batch, arrival.identity, &similar, own, may_fold)?;
+            let is_marked = |id| batch.doc(id).is_some_and(|doc| doc.boilerplate);
+            let shares = !boilerplate.is_empty() || original.is_some_and(is_marked);
+            for id in boilerplate.into_iter().filter(|id| mark(batch, *id, true)) {
                 match earlier.get(&id) {
                     Some(other) => arrivals[*other].boilerplate = true,
                     None => exposed.push(id),
                 }
             }
             let arrival = &mut arrivals[nth];
-            arrival.original = original;
+            (arrival.original, arrival.boilerplate) = (original, shares);
+            mark(batch, arrival.id, shares);
             if original.is_none() {
-                self.reprints.insert(arrival.id, &arrival.fingerprint);
-                collection.vocabulary_mut().count(&arrival.counts, arrival.time);
+                self.enrol(
+                    batch,
+                    (arrival.id, arrival.time),
+                    (&arrival.counts, &arrival.fingerprint),
+                    true,
+                );
                 earlier.insert(arrival.id, nth);
             }
         }
@@ -163,14 +182,8 @@ impl Filer {
     }
 
     /// Makes the original of each text the copy that was published first. It is done once the batch
-    /// is filed, since every other copy must then name the new one. `stored` gives a committed
-    /// document's terms.
-    pub fn credit_first_copies(
-        &mut self,
-        collection: &Collection,
-        mut stored: impl FnMut(DocId) -> Result<Terms>,
-        arrivals: &[Arrival],
-    ) -> Result<()> {
+    /// is filed, since every other copy must then name the new one.
+    pub fn credit_first_copies(&mut self, batch: &mut Batch, arrivals: &[Arrival]) -> Result<()> {
         let mut firsts = BTreeMap::<DocId, &Arrival>::new();
         for (original, copy) in arrivals.iter().filter_map(|new| Some((new.original?, new))) {
             let rival = firsts.get(&original).map_or(original, |first| first.id);
@@ -178,23 +191,18 @@ impl Filer {
                 firsts.insert(original, copy);
             }
         }
-        let fresh: FxHashMap<_, _> = arrivals.iter().map(|new| (new.id, new)).collect();
         for (old, first) in firsts {
-            let counts = match fresh.get(&old) {
-                Some(new) => new.counts.clone(),
-                None => stored(old)?.counts()?,
-            };
-            let mut vocabulary = collection.vocabulary_mut();
-            vocabulary.discount(&counts, self.tree.time(old));
-            vocabulary.count(&first.counts, first.time);
-            self.reprints.remove(old);
-            self.reprints.insert(first.id, &first.fingerprint);
+            let (terms, time) = (batch.terms(old)?, self.tree.time(old));
+            self.enrol(batch, (old, time), (&terms.counts()?, &terms.fingerprint), false);
+            self.enrol(batch, (first.id, first.time), (&first.counts, &first.fingerprint), true);
             self.tree.make_original(first.id);
         }
         Ok(())
     }
 }
 
-fn instant(seconds: i64) -> Time {
-    Time { seconds, offset: 0 }
+/// Records whether a document's text is boilerplate, and returns whether that is news.
+fn mark(batch: &mut Batch, id: DocId, boilerplate: bool) -> bool {
+    let old = batch.doc(id).filter(|doc| doc.boilerplate != boilerplate);
+    old.inspect(|&doc| batch.put_doc(id, DocMeta { boilerplate, ..doc })).is_some()
 }

@@ -1,51 +1,56 @@
-//! Finding stored documents by their text or their key.
+//! Finding documents and tombstones by their text or their key, the batch's own included.
 
-use std::collections::BTreeSet;
+use crate::{
+    cache::loaded,
+    document::DocId,
+    store::{Batch, Identity, Link, Tombstone},
+};
 
-use crate::{document::DocId, id_map::IdMap, store::Identity};
-
-/// It includes the batch that is being gathered.
-#[derive(Default)]
-pub struct Identities {
-    by_id: IdMap<DocId, Identity>,
-    by_text: BTreeSet<(u64, DocId)>,
-    /// By key, and whether it came from a file. A key may recur.
-    by_key: BTreeSet<(u64, bool, DocId)>,
-}
-
-impl Identities {
-    pub fn of(&self, id: DocId) -> Option<Identity> {
-        self.by_id.get(id).copied()
-    }
-
-    pub fn count(&self) -> usize {
-        self.by_id.len()
+impl Batch {
+    pub fn identity(&self, id: DocId) -> Option<Identity> {
+        self.doc(id).map(|_| loaded(self.terms(id)).identity)
     }
 
     /// In order of id.
-    pub fn with_text(&self, text: u64) -> impl DoubleEndedIterator<Item = DocId> {
-        self.by_text.range((text, DocId(0))..=(text, DocId(u32::MAX))).map(|(_, id)| *id)
+    pub fn with_text(&self, text: u64) -> impl Iterator<Item = DocId> {
+        let ids = self.linked(Link::Text(text)).map(DocId);
+        ids.filter(move |id| self.identity(*id).is_some_and(|found| found.text == text))
     }
 
-    /// Among the documents of files, or else among those that a program added. In order of id.
-    pub fn with_key(&self, key: u64, has_file: bool) -> impl DoubleEndedIterator<Item = DocId> {
-        let ids = self.by_key.range((key, has_file, DocId(0))..=(key, has_file, DocId(u32::MAX)));
-        ids.map(|(.., id)| *id)
+    /// Among the documents of files, or else among those that a program added. The newest is first.
+    pub fn with_key(&self, key: u64, has_file: bool) -> impl Iterator<Item = DocId> {
+        self.linked(Link::Key(key)).map(DocId).filter(move |id| {
+            self.doc(*id).is_some_and(|doc| doc.file.is_some() == has_file)
+                && self.identity(*id).is_some_and(|found| found.key == Some(key))
+        })
     }
 
-    pub(super) fn insert(&mut self, id: DocId, identity: Identity, has_file: bool) {
-        self.remove(id);
-        self.by_id.insert(id, identity);
-        self.by_text.insert((identity.text, id));
-        self.by_key.extend(identity.key.map(|key| (key, has_file, id)));
+    /// In order of id.
+    pub fn gone_with_text(&self, text: u64) -> impl Iterator<Item = (DocId, Tombstone)> {
+        self.gone(Link::GoneText(text)).filter(move |(_, gone)| gone.identity.text == text)
     }
 
-    pub(super) fn remove(&mut self, id: DocId) {
-        let Some(identity) = self.by_id.remove(id) else { return };
-        self.by_text.remove(&(identity.text, id));
-        if let Some(key) = identity.key {
-            self.by_key.remove(&(key, false, id));
-            self.by_key.remove(&(key, true, id));
-        }
+    /// Those that had this key in this file, the newest first.
+    pub fn gone_from_record(
+        &self,
+        file: u32,
+        key: Option<u64>,
+    ) -> impl Iterator<Item = (DocId, Tombstone)> {
+        let gone = self.gone(Link::GoneRecord(file, key));
+        gone.filter(move |(_, gone)| (gone.file(), gone.identity.key) == (file, key))
+    }
+
+    /// Those that came from a file, or from below a folder.
+    pub fn gone_from_under(&self, origin: u32) -> impl Iterator<Item = DocId> {
+        let all = self.removals().map(|(_, id)| id);
+        all.filter(move |id| {
+            loaded(self.tombstone(*id)).is_some_and(|gone| gone.origin.contains(&origin))
+        })
+    }
+
+    fn gone(&self, link: Link) -> impl Iterator<Item = (DocId, Tombstone)> {
+        let ids =
+            (self.meta.counts.tombstones > 0).then(|| self.linked(link)).into_iter().flatten();
+        ids.map(DocId).filter_map(|id| Some((id, loaded(self.tombstone(id))?)))
     }
 }

@@ -31,10 +31,11 @@ pub(crate) use writer::{Target, Writer};
 
 use self::writer::WriterState;
 use crate::{
+    cache,
     cancel::Cancel,
     error::Result,
     settings::{IndexConfig, Settings, Staleness},
-    store::{Emit, Hold, Snapshot, StoreFolder},
+    store::{Emit, Snapshot, StoreFolder},
     tree,
 };
 
@@ -59,7 +60,7 @@ impl Indexer {
                 let draft = draft(&folder, settings.config(dir)?)?;
                 let (folder, activity, settings) = (&folder, &activity, &settings);
                 let cancel = Cancel::default();
-                Rewrite { folder, activity, cancel, settings, draft, counted: None, documents: 0 }
+                Rewrite { folder, activity, cancel, settings, draft, documents: 0 }
                     .run(|emit| old.dump(emit))
             })?,
         };
@@ -109,9 +110,9 @@ impl Indexer {
         }
         drop(collection);
         let mut writer = Writer::new(&self.activity, cancel, self.as_stored(), settings, state)?;
-        let result = work(&mut writer);
+        let result = cache::catch(|| work(&mut writer));
         if result.as_ref().err().is_none_or(|error| error.leaves_writer_sound()) {
-            *guard = writer.finish()?;
+            *guard = cache::catch(|| writer.finish())?;
         }
         result
     }
@@ -130,22 +131,19 @@ impl Indexer {
         &self,
         cancel: &Cancel,
         settings: &Settings,
-        dump: fn(&Snapshot, Emit) -> Result<()>,
+        dump: fn(&Arc<Snapshot>, Emit) -> Result<()>,
     ) -> Result<()> {
         let (old, config) = (self.as_stored(), settings.config(self.dir())?);
-        let (documents, staleness) = old.store.read().map(|snapshot| {
-            (snapshot.document_count() as u64, config.staleness(&snapshot.meta.built))
-        })?;
+        let snapshot = old.store.read()?;
         let rewrite = Rewrite {
             folder: &self.folder,
             activity: &self.activity,
             cancel: cancel.clone(),
             settings,
             draft: draft(&self.folder, config)?,
-            counted: (staleness == Staleness::Current).then_some(&old),
-            documents,
+            documents: snapshot.document_count() as u64,
         };
-        let new = rewrite.run(|emit| dump(&old.store.read_for(Hold::Scan)?, emit))?;
+        let new = rewrite.run(|emit| dump(&snapshot, emit))?;
         *self.collection.write() = new;
         self.healthy()
     }
@@ -165,14 +163,11 @@ fn draft(folder: &StoreFolder, config: IndexConfig) -> Result<Arc<Collection>> {
 /// Clusters everything afresh, by this release's rules and today's frequencies.
 pub(crate) fn rebuild(writer: &mut Writer) -> Result<()> {
     let _task = writer.activity.start("rebuilding", 0);
-    writer.unload();
     writer.batch.meta.built.algorithm = tree::VERSION;
-    let snapshot = writer.committed()?;
-    let reprints = snapshot.docs().filter(|(_, doc)| doc.place.duplicate_of.is_some());
-    let reprints: Vec<_> = reprints.map(|(id, _)| id).collect();
-    drop(snapshot);
-    writer.refold(&reprints, None)?;
-    let filer = writer.filer()?;
-    filer.tree.rebuild(&mut filer.scratch);
+    let reprints = writer.batch.base.docs().filter(|(_, doc)| doc.place.duplicate_of.is_some());
+    writer.refold(&Vec::from_iter(reprints.map(|(id, _)| id)), None)?;
+    let collection = writer.collection.clone();
+    let (filer, batch) = writer.parts();
+    filer.rebuild(&collection, batch);
     Ok(())
 }

@@ -158,8 +158,8 @@ pub struct Pool {
 
 impl Pool {
     pub fn offer(&mut self, writer: &mut Writer, id: DocId, offer: Offer) -> Result<()> {
-        let identity = writer.filer()?.identities.read().of(id);
-        let Some((identity, doc)) = identity.zip(writer.doc(id)?).filter(|_| !self.knows(id))
+        let identity = writer.batch.identity(id);
+        let Some((identity, doc)) = identity.zip(writer.batch.doc(id)).filter(|_| !self.knows(id))
         else {
             return Ok(());
         };
@@ -271,7 +271,7 @@ impl Pool {
         let index = match &mut self.by_wording {
             Some(index) => index,
             none => {
-                let (mut index, snapshot) = (Reprints::default(), writer.committed()?);
+                let (mut index, snapshot) = (Reprints::default(), &writer.batch);
                 let open = self.unclaimed.iter().filter(|(_, old)| old.may_be_reworded());
                 for id in BTreeSet::from_iter(open.map(|(id, _)| *id)) {
                     index.insert(id, &snapshot.terms(id)?.fingerprint);
@@ -324,7 +324,7 @@ impl Candidate {
             (self.signs.identity.text == prepared.identity.text, in_place && origin.whole);
         let resemblance = match same_text {
             true => 1.0,
-            false => writer.committed()?.terms(id)?.fingerprint.resemblance(&prepared.fingerprint),
+            false => writer.batch.terms(id)?.fingerprint.resemblance(&prepared.fingerprint),
         };
         let long = self.words >= LONG_WORDS && !prepared.is_short();
         if long && resemblance < FAINT_RESEMBLANCE && !same_file {
@@ -332,7 +332,7 @@ impl Candidate {
         }
         let stays = self.stays || in_place && origin.keeps;
         let circumstances = Circumstances { stays, same_file, same_text, resemblance };
-        let old = Document { row: self.row, ..writer.text(id)?.unpack(self.signs.time)? };
+        let old = Document { row: self.row, ..writer.batch.text(id)?.unpack(self.signs.time)? };
         let new = Document { row: prepared.row, ..prepared.document()? };
         Ok(sameness::is_same(&old, &new, circumstances))
     }

@@ -2,14 +2,13 @@
 
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 
-use parking_lot::RwLock;
-
-use super::{Activity, Collection, identities::Identities};
+use super::{Activity, Collection};
 use crate::{
-    document::{Document, Time},
+    cache,
+    document::{DocId, Document, Time},
     error::{Error, Result},
     formats,
-    store::{Identity, PackedText},
+    store::{Identity, Link, PackedText},
     text::{Analysis, Fingerprint},
     vector::Counts,
 };
@@ -99,7 +98,6 @@ impl Text {
 
 pub struct Preparer<'a> {
     pub(super) collection: Arc<Collection>,
-    pub(super) identities: Arc<RwLock<Identities>>,
     pub(super) activity: &'a Activity,
 }
 
@@ -124,15 +122,15 @@ impl Preparer<'_> {
         Prepared { identity, fingerprint, time, row, text, words }
     }
 
-    /// The writer may be about to commit the twin, or to change it.
+    /// Among the committed documents. Damage is for the writer to report.
     fn twin(&self, identity: Identity) -> Option<(Fingerprint, Counts)> {
-        let identities = self.identities.read();
-        let same = |id: &_| identities.of(*id).is_some_and(|twin| twin.content == identity.content);
-        let id = identities.with_text(identity.text).take(TWINS).find(same)?;
-        drop(identities);
-        let terms = self.collection.store.read().ok()?.terms(id).ok()?;
-        let counts = terms.counts().ok().filter(|_| terms.identity.content == identity.content)?;
-        Some((terms.fingerprint, counts))
+        let snapshot = self.collection.store.read().ok()?;
+        let ids = cache::catch(|| {
+            Ok(Vec::from_iter(snapshot.linked(Link::Text(identity.text)).take(TWINS)))
+        });
+        let mut twins = ids.ok()?.into_iter().filter_map(|id| snapshot.terms(DocId(id)).ok());
+        let twin = twins.find(|twin| twin.identity.content == identity.content)?;
+        Some((twin.fingerprint.clone(), twin.counts().ok()?))
     }
 }
 

@@ -1,20 +1,23 @@
-//! Making a store afresh from a dump, beside the old one, and swapping the two. Compacting,
-//! restoring, upgrading and a change of settings all come to this.
+//! Making a store afresh from a dump, beside the old one, and swapping the two. Restoring,
+//! upgrading and a change of settings all come to this.
 
 use std::sync::Arc;
 
 use super::{
     Activity, Collection, Model, Writer,
+    filer::{Filer, WEIGHED_AT_ONCE, vectors},
     pipeline::{self, Jobs},
-    prepare::{Prepared, Text, Words},
+    prepare::Prepared,
 };
 use crate::{
+    cache,
     cancel::Cancel,
-    document::DocId,
-    error::Result,
+    document::{DocId, GranuleId},
+    error::{Error, Result},
     settings::{Settings, Staleness},
-    store::{DocMeta, DumpRecord, Emit, Folders, Identity, LogEntry, PackedText, StoreFolder},
-    vector::{Count, Vocabulary},
+    store::{DocMeta, DumpRecord, Emit, Folders, Identity, LogEntry, StoreFolder},
+    tree::{self, Granule, Place},
+    vector::{Vector, Vocabulary},
 };
 
 pub struct Rewrite<'a> {
@@ -24,8 +27,6 @@ pub struct Rewrite<'a> {
     pub settings: &'a Settings,
     /// The empty generation to fill.
     pub draft: Arc<Collection>,
-    /// The store that is dumped, where its term counts are still good, so that nothing is segmented.
-    pub counted: Option<&'a Collection>,
     /// For showing progress; 0 if unknown.
     pub documents: u64,
 }
@@ -47,7 +48,7 @@ impl Rewrite<'_> {
             }
             self.folder.publish(&self.draft.store)
         };
-        build().inspect_err(|_| self.folder.discard_drafts())?;
+        cache::catch(build).inspect_err(|_| self.folder.discard_drafts())?;
         Ok(self.draft)
     }
 
@@ -66,10 +67,9 @@ impl Rewrite<'_> {
         let (mut writer, task) = (self.writer()?, self.activity.start("copying", self.documents));
         // So that there is a commit, even of an empty store.
         writer.batch.put_folders(&Folders::default());
-        let old_words = self.counted.map(|old| old.store.read()?.vocabulary()).transpose()?;
         let (mut staleness, mut documents) = (Staleness::Current, 0);
         // What may name the words of removed documents waits until the words that remain are known.
-        let mut wordy = Vec::new();
+        let (mut granules, mut blobs, mut places) = (Vec::new(), Vec::new(), Vec::new());
         pipeline::ordered(
             self.settings.threads(),
             |submit| {
@@ -88,14 +88,15 @@ impl Rewrite<'_> {
             |job| {
                 for step in job? {
                     match step {
-                        Step::Document(id, doc, mut prepared) => {
-                            self.renumber(&mut prepared, old_words.as_ref());
-                            writer.copy(id, doc, prepared);
+                        Step::Document(id, doc, prepared) => {
+                            writer.copy(id, doc, prepared)?;
+                            places.push((id, doc.seconds(), doc.place));
                             documents += 1;
                         }
-                        Step::Other(record @ (DumpRecord::Granule(..) | DumpRecord::Blob(..))) => {
-                            wordy.push(record)
+                        Step::Other(DumpRecord::Granule(id, granule)) => {
+                            granules.push((id, granule))
                         }
+                        Step::Other(DumpRecord::Blob(name, bytes)) => blobs.push((name, bytes)),
                         Step::Other(record) => {
                             if let DumpRecord::Meta(meta) = &record {
                                 staleness = self.draft.config.staleness(&meta.built);
@@ -109,64 +110,57 @@ impl Rewrite<'_> {
                 Ok(())
             },
         )?;
-        for record in wordy {
-            writer.batch.load(without_lost_words(record, &self.draft.loaded_vocabulary()));
+        for (name, bytes) in blobs {
+            let vocabulary = &writer.filer().vocabulary;
+            let model = Model::with_words(name, &bytes, |word| vocabulary.id(word).is_some());
+            writer.batch.load(DumpRecord::Blob(name, model.map_or(bytes, Into::into)));
         }
+        self.restore_tree(&mut writer, granules, places)?;
         writer.finish().map(|_| staleness)
     }
 
     fn prepare(&self, record: DumpRecord) -> Result<Step> {
-        match record {
-            DumpRecord::Document(id, doc, text) => {
-                Ok(Step::Document(id, doc, self.prepare_text(id, text)?))
+        let DumpRecord::Document(id, doc, text) = record else { return Ok(Step::Other(record)) };
+        let document = text.clone().unpack(None)?;
+        let prepared = Prepared::analysed(&self.draft, &document, Identity::of(&document), text);
+        Ok(Step::Document(id, doc, prepared))
+    }
+
+    /// Puts every document back in its place, weighed by the frequencies of them all.
+    fn restore_tree(
+        &self,
+        writer: &mut Writer,
+        mut granules: Vec<(GranuleId, Granule)>,
+        places: Vec<(DocId, Option<i64>, Place)>,
+    ) -> Result<()> {
+        let beyond = granules.iter().find(|(id, _)| id.0 > writer.batch.meta.tree.last_id);
+        let beyond = beyond.map(|(id, _)| format!("{id} is beyond the last id that was given"));
+        if let Some(fault) = tree::check(&granules, &places).into_iter().chain(beyond).next() {
+            return Err(Error::Damaged(fault));
+        }
+        let Filer { tree, vocabulary, .. } = writer.filer();
+        for (_, granule) in &mut granules {
+            granule.retain_keywords(|word| Vocabulary::id(vocabulary, word).is_some());
+        }
+        tree.restore_outline(granules);
+        let task = self.activity.start("weighing", places.len() as u64);
+        let (reprints, originals): (Vec<_>, Vec<_>) =
+            places.into_iter().partition(|(.., place)| place.duplicate_of.is_some());
+        for (nth, some) in originals.chunks(WEIGHED_AT_ONCE).enumerate() {
+            let (ids, (filer, batch)) =
+                (Vec::from_iter(some.iter().map(|it| it.0)), writer.parts());
+            let weighed = vectors(&self.draft, &mut filer.vocabulary, batch, &ids);
+            for (&(id, time, place), (_, vector)) in some.iter().zip(weighed) {
+                filer.tree.restore(id, time, place, vector);
             }
-            other => Ok(Step::Other(other)),
+            let done = (nth * WEIGHED_AT_ONCE + some.len()) as u64;
+            task.advance(done, done);
+            writer.commit()?;
+            self.cancel.check()?;
         }
-    }
-
-    fn prepare_text(&self, id: DocId, text: PackedText) -> Result<Prepared> {
-        let Some(old) = self.counted else {
-            let document = text.clone().unpack(None)?;
-            return Ok(Prepared::analysed(&self.draft, &document, Identity::of(&document), text));
-        };
-        let terms = old.store.read()?.terms(id)?;
-        Ok(Prepared {
-            words: Words::Counted(terms.counts()?),
-            identity: terms.identity,
-            fingerprint: terms.fingerprint,
-            time: None,
-            row: None,
-            text: Text::Packed(text),
-        })
-    }
-
-    /// Gives copied counts the numbers of the draft's vocabulary, which gains only the words in use.
-    fn renumber(&self, prepared: &mut Prepared, old: Option<&Vocabulary>) {
-        if let (Words::Counted(counts), Some(old)) = (&mut prepared.words, old) {
-            let mut new = self.draft.vocabulary_mut();
-            *counts = counts
-                .all()
-                .map(|count| Count { term: new.adopt(old, count.term), ..count })
-                .collect();
+        for (id, time, place) in reprints {
+            writer.filer().tree.restore(id, time, place, Vector::default());
         }
+        Ok(())
     }
-}
-
-fn without_lost_words(mut record: DumpRecord, vocabulary: &Vocabulary) -> DumpRecord {
-    let remains = |word: &str| vocabulary.id(word).is_some();
-    match &mut record {
-        DumpRecord::Granule(_, granule) => {
-            let second = granule.second.iter_mut().map(|second| &mut second.keywords);
-            second
-                .chain([&mut granule.keywords])
-                .for_each(|words| words.retain(|word| remains(word)));
-        }
-        DumpRecord::Blob(name, bytes) => {
-            if let Some(model) = Model::with_words(*name, bytes, remains) {
-                *bytes = model.into();
-            }
-        }
-        _ => {}
-    }
-    record
 }

@@ -64,7 +64,8 @@ impl Forget {
         let matches = self.query.map(|query| matches(mirror, query)).transpose()?;
         mirror.write(|session| {
             for &id in &self.ids {
-                if session.writer.doc(id)?.is_none() && !session.writer.filer()?.tombstones.has(id)
+                if session.writer.batch.doc(id).is_none()
+                    && session.writer.batch.tombstone(id)?.is_none()
                 {
                     return Err(Error::NotFound(format!("there is no document {id}")));
                 }
@@ -103,11 +104,12 @@ fn matches(mirror: &Mirror, query: String) -> Result<Vec<DocId>> {
 
 /// Removes a document, or its tombstone. Returns whether it was in the store.
 fn erase(session: &mut Session, id: DocId) -> Result<bool> {
-    let Some(doc) = session.writer.doc(id)? else {
+    let Some(doc) = session.writer.batch.doc(id) else {
         return session.writer.drop_tombstone(id).map(|_| false);
     };
     if let Some(file) = doc.file {
-        let document = Document { row: doc.row, ..session.writer.text(id)?.unpack(doc.time)? };
+        let document =
+            Document { row: doc.row, ..session.writer.batch.text(id)?.unpack(doc.time)? };
         let origin = Vec::from_iter(origins(&session.ledger.record(file).path));
         session.ledger.erased_mut().add(&document, &origin);
     }
@@ -128,7 +130,7 @@ fn missing_files(session: &mut Session, paths: &[StoredPath]) -> Result<BTreeSet
 fn exclude(session: &mut Session, paths: &[StoredPath]) -> Result<BTreeSet<FileId>> {
     let (mut files, mut tombstones) = (BTreeSet::new(), Vec::<DocId>::new());
     for path in paths {
-        let gone = Vec::from_iter(session.writer.filer()?.tombstones.under(origin_hash(path)));
+        let gone = Vec::from_iter(session.writer.batch.gone_from_under(origin_hash(path)));
         let (ledger, found) = (&*session.ledger, session.ledger.all_under(path));
         let watched = path.exists() && ledger.roots_over(path).next().is_some();
         if found.is_empty()
@@ -174,16 +176,19 @@ fn exclusion(
     path: &Path,
     forgotten: &BTreeSet<FileId>,
 ) -> Result<Exclusion> {
-    let identities = session.writer.filer()?.identities.clone();
     // A copy of a whole named folder is a new start, and only a part of one is kept out by its bytes.
     let inside = session.ledger.roots_over(path).any(|root| root != path);
     let mut exclusion = Exclusion { bytes_ignored: !inside, ..Exclusion::default() };
     let files = session.ledger.under(path).map(|(path, id)| (path.to_owned(), id));
     for (file, id) in Vec::from_iter(files.filter(|_| inside)) {
-        let identity =
-            session.ledger.documents(id).next().and_then(|first| identities.read().of(first));
-        let twins = identity
-            .map_or(Vec::new(), |own| identities.read().with_text(own.text).take(TWINS).collect());
+        let identity = session
+            .ledger
+            .documents(id)
+            .next()
+            .and_then(|first| session.writer.batch.identity(first));
+        let twins = identity.map_or(Vec::new(), |own| {
+            session.writer.batch.with_text(own.text).take(TWINS).collect()
+        });
         let mut twinned = false;
         for twin in twins {
             let other = session.file_of(twin)?.filter(|other| !forgotten.contains(other));

@@ -62,7 +62,7 @@ pub fn ingest(
             .saturating_sub(Duration::from_nanos(started.saturating_sub(newest).max(0) as u64)),
     );
 
-    let (preparer, writer) = (session.writer.preparer()?, &*session.writer);
+    let (preparer, writer) = (session.writer.preparer(), &*session.writer);
     let options = formats::Options {
         cancel: writer.cancel.clone(),
         ..writer.settings.reading(session.mirror.extractor.clone(), writer.zone())

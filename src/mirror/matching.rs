@@ -98,20 +98,20 @@ impl Matcher {
 
     /// Offers the kept documents that have a record's text or its key.
     fn offer_kept(&mut self, session: &mut Session, record: &Record) -> Result<()> {
-        let (identity, identities) =
-            (record.prepared.identity, session.writer.filer()?.identities.read());
+        let (identity, batch) = (record.prepared.identity, &session.writer.batch);
         let mut ids = Vec::new();
-        if identities.with_text(identity.text).next().is_some() && self.pool.lacks(identity.text) {
-            ids.extend(identities.with_text(identity.text));
+        if batch.with_text(identity.text).next().is_some() && self.pool.lacks(identity.text) {
+            ids.extend(batch.with_text(identity.text));
         }
         if let Some(key) = identity.key.filter(|key| record.origin.keeps && self.pool.lacks(*key)) {
-            ids.extend(identities.with_key(key, true).rev().take(TRIES));
+            ids.extend(batch.with_key(key, true).take(TRIES));
         }
-        drop(identities);
         ids.retain(|id| !self.pool.knows(*id));
         for id in ids {
             let is_kept = |file: &FileId| session.ledger.record(*file).presence == Presence::Kept;
-            if let Some(file) = session.writer.doc(id)?.and_then(|doc| doc.file).filter(is_kept) {
+            if let Some(file) =
+                session.writer.batch.doc(id).and_then(|doc| doc.file).filter(is_kept)
+            {
                 let offer = offer(session, file, Standing::Settled);
                 self.pool.offer(session.writer, id, offer)?;
             }
@@ -128,12 +128,11 @@ impl Matcher {
             self.overlap = (file, Pool::default());
         }
         let (others, text) = (&mut self.overlap.1, record.prepared.identity.text);
-        let identities = session.writer.filer()?.identities.read();
+        let batch = &session.writer.batch;
         let mut twins = Vec::new();
-        if identities.with_text(text).next().is_some() && others.lacks(text) {
-            twins.extend(identities.with_text(text));
+        if batch.with_text(text).next().is_some() && others.lacks(text) {
+            twins.extend(batch.with_text(text));
         }
-        drop(identities);
         for id in twins {
             let other = session.file_of(id)?;
             if let Some(other) =
@@ -230,8 +229,8 @@ fn namesakes(
     record: &Record,
 ) -> Result<Vec<(DocId, Tombstone)>> {
     let file = origin_hash(&session.ledger.record(file).path);
-    let removed = session.writer.filer()?.tombstones.of_record(file, record.prepared.identity.key);
-    Ok(removed.take(TRIES).map(|(id, gone)| (id, gone.clone())).collect())
+    let removed = session.writer.batch.gone_from_record(file, record.prepared.identity.key);
+    Ok(removed.take(TRIES).collect())
 }
 
 /// The removed document that a record is. This is the rule of identity as far as a tombstone, which
@@ -243,7 +242,8 @@ fn returning(session: &mut Session, file: FileId, record: &Record) -> Result<Opt
     };
     let namesakes = if record.is_named() { namesakes(session, file, record)? } else { Vec::new() };
     let namesakes = || namesakes.iter().map(|(id, gone)| (*id, gone));
-    let twins = session.writer.filer()?.tombstones.with_text(new.identity.text).take(TRIES);
+    let twins = Vec::from_iter(session.writer.batch.gone_with_text(new.identity.text).take(TRIES));
+    let twins = twins.iter().map(|(id, gone)| (*id, gone));
     let same = twins.chain(namesakes().filter(|(_, gone)| gone.identity.text == new.identity.text));
     let same = same
         .filter(|(_, gone)| !new.is_short() || same_source(gone))

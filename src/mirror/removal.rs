@@ -83,7 +83,7 @@ pub fn remove_lost(session: &mut Session, pass: &mut Pass) -> Result<()> {
         let keeps = session.ledger.keeps(loss.file);
         let mut kept = Vec::new();
         for id in mem::take(&mut loss.documents) {
-            let once_kept = session.writer.doc(id)?.is_some_and(|doc| doc.kept);
+            let once_kept = session.writer.batch.doc(id).is_some_and(|doc| doc.kept);
             if keeps || once_kept { kept.push(id) } else { loss.documents.push(id) }
         }
         set_aside(session, loss.file, kept, Presence::Kept)?;
@@ -157,16 +157,20 @@ fn copy_of(
     lost: &FxHashSet<DocId>,
 ) -> Result<Option<(DocId, FileId)>> {
     let twins: Vec<_> = {
-        let identities = session.writer.filer()?.identities.read();
-        let Some(identity) = identities.of(id) else { return Ok(None) };
-        let later =
-            identities.with_text(identity.text).rev().take(COPIES).filter(|twin| *twin > id);
+        let batch = &session.writer.batch;
+        let Some(identity) = batch.identity(id) else { return Ok(None) };
+        let later = Vec::from_iter(batch.with_text(identity.text))
+            .into_iter()
+            .rev()
+            .take(COPIES)
+            .filter(|twin| *twin > id);
         later
-            .filter(|twin| !lost.contains(twin) && identities.of(*twin) == Some(identity))
+            .filter(|twin| !lost.contains(twin) && batch.identity(*twin) == Some(identity))
             .collect()
     };
     for twin in twins {
-        let Some((own, copy)) = session.writer.doc(id)?.zip(session.writer.doc(twin)?) else {
+        let Some((own, copy)) = session.writer.batch.doc(id).zip(session.writer.batch.doc(twin))
+        else {
             continue;
         };
         let elsewhere = |file: &FileId| {

@@ -60,7 +60,8 @@ impl Session<'_, '_> {
     }
 
     pub(super) fn remove(&mut self, id: DocId, trace: Trace) -> Result<()> {
-        let (file, time) = self.writer.doc(id)?.map_or((None, None), |doc| (doc.file, doc.time));
+        let (file, time) =
+            self.writer.batch.doc(id).map_or((None, None), |doc| (doc.file, doc.time));
         let path =
             file.filter(|_| trace == Trace::Tombstone).map(|file| &self.ledger.record(file).path);
         let origin = path.map(|path| origins(path).chain(time.map(time_hash)).collect());
@@ -71,7 +72,7 @@ impl Session<'_, '_> {
     }
 
     pub(super) fn file_of(&mut self, id: DocId) -> Result<Option<FileId>> {
-        Ok(self.writer.doc(id)?.and_then(|doc| doc.file))
+        Ok(self.writer.batch.doc(id).and_then(|doc| doc.file))
     }
 
     /// Call this only where the ledger and the batch agree: a commit is what a crash goes back to.

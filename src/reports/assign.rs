@@ -9,7 +9,6 @@ use crate::{
     document::{DocId, Document, Time},
     error::Result,
     index::{Indexer, check_fileable, handed_over},
-    store::Hold,
     tree::Scratch,
     view::Placement,
 };
@@ -51,10 +50,11 @@ impl AssignFrom {
         documents.iter().try_for_each(check_fileable)?;
         indexer.write(|writer| {
             let (collection, cancel) = (writer.collection.clone(), writer.cancel.clone());
-            let filer = &*writer.filer()?;
+            let (filer, batch) = writer.parts();
+            let (filer, batch) = (&*filer, &*batch);
             let forecast = |scratch: &mut Scratch, document: Document| {
                 cancel.check()?;
-                let found = filer.forecast(&collection, scratch, &document)?;
+                let found = filer.forecast((&collection, batch), scratch, &document)?;
                 let Document { key, row, title, time, .. } = document;
                 let (new_granule, duplicate_of) = (found.new_granule, found.duplicate_of);
                 Ok((
@@ -75,7 +75,7 @@ impl AssignFrom {
                 .with_min_len(SHARE)
                 .map_init(Scratch::default, forecast)
                 .collect::<Result<_>>()?;
-            collection.view(Hold::Scan, |view| {
+            collection.view(|view| {
                 found
                     .into_par_iter()
                     .map(|(granule, assigned)| {

@@ -14,7 +14,7 @@ use crate::{
     label,
     period::{Bound, End},
     search::Query,
-    store::{DocMeta, Hold},
+    store::DocMeta,
     view::{Headline, Summary, View},
 };
 
@@ -181,7 +181,7 @@ struct Draft {
 
 impl GetDigest {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Digest> {
-        indexer.view_for(Hold::Page, |view| {
+        indexer.view(|view| {
             let (last, zone) =
                 (view.kept::<Option<MarkRead>>(&mark_of(&self.reader))?, view.snapshot.meta.zone());
             let clock = self

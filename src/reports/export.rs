@@ -14,7 +14,7 @@ use super::{Extent, cut};
 use crate::{
     error::{AtPath, Result},
     index::Indexer,
-    store::{Hold, scratch},
+    store::scratch,
     view::Row,
 };
 
@@ -26,7 +26,7 @@ pub(crate) fn for_each_row(
     with_text: bool,
     mut visit: impl FnMut(Row) -> Result<()>,
 ) -> Result<()> {
-    indexer.view_for(Hold::Scan, |view| {
+    indexer.view(|view| {
         let (ids, holders): (Vec<_>, FxHashSet<_>) =
             of.documents(view)?.map(|(id, doc)| (id, doc.place.granule)).unzip();
         view.prepare_labels(

@@ -15,7 +15,7 @@ use crate::{
         word_clusters::{self, Features, WordCluster},
     },
     period::Bound,
-    store::{DocMeta, Hold},
+    store::DocMeta,
     vector::{TermId, Vector},
     view::View,
 };
@@ -95,7 +95,7 @@ pub struct HotTopic {
 
 impl GetHot {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Hot> {
-        indexer.view_for(if self.all { Hold::Scan } else { Hold::Page }, |view| {
+        indexer.view(|view| {
             let window = Clock::new(&view.snapshot, self.since, self.until)?;
             let of = Extent { id: self.granule, query: self.query, ..Extent::default() };
             let branch = &of.at_any_time(view)?.collect_vec();
@@ -182,12 +182,11 @@ impl Sample {
     ) -> Result<Self> {
         let mut sample = Self::default();
         for &(id, doc) in branch.iter().filter(|(_, doc)| wanted(window.age(doc))) {
-            let vector = view.vector(id)?;
             sample.ids.push(id);
             sample.topics.push(view.snapshot.topic(doc.place.granule));
             sample.ages.push(window.age(doc));
-            sample.vectors.push(vector);
         }
+        sample.vectors = view.weigh(&sample.ids)?;
         Ok(sample)
     }
 
@@ -237,16 +236,14 @@ impl Sample {
             |nth: &&usize| terms.iter().filter(|term| self.features[**nth].contains(term)).count();
         let samples = cluster.documents.iter().k_largest_by_key(SAMPLES, held);
         let samples = samples.map(|&nth| self.ids[nth]).collect_vec();
-        let vocabulary = view.collection.words(&view.snapshot)?;
         let story = topic.and_then(|topic| view.snapshot.granule(topic));
         let keywords = story.into_iter().flat_map(|story| story.keywords.iter().cloned());
         let terms = terms
             .iter()
-            .map(|&term| vocabulary.word(term).to_owned())
+            .map(|&term| view.vocabulary.word(term).to_owned())
             .chain(keywords)
             .unique()
             .collect_vec();
-        drop(vocabulary);
         Ok(view.describe(&terms, &samples)?.keywords.clone())
     }
 }

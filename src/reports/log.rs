@@ -7,7 +7,6 @@ use crate::{
     document::{DocId, GranuleId, Time},
     error::{Error, Result},
     index::Indexer,
-    store::Hold,
     store::{Change, LogEntry, Series},
     tree::Kind,
     view::View,
@@ -65,10 +64,7 @@ pub struct Logged {
 
 impl GetLog {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<Logged>> {
-        // One granule's entries can be anywhere in the log.
-        let hold =
-            if self.granule.is_some() || self.after.is_some() { Hold::Page } else { Hold::Brief };
-        indexer.view_for(hold, |view| {
+        indexer.view(|view| {
             let zone = view.snapshot.meta.zone();
             Ok(self.entries(view)?.into_iter().map(|entry| logged(view, &zone, entry)).collect())
         })

@@ -9,20 +9,20 @@ use crate::{
     error::Result,
     label,
     search::Scores,
-    vector::{TermId, Vector, Vocabulary},
+    vector::{TermId, Vector},
     view::{Summary, View},
 };
 
 /// A vector's heaviest terms, through whose postings its neighbours are found.
 const PROBES: usize = 12;
 /// The neighbours whose granules are considered as rivals, and how many rivals are measured.
-const NEIGHBOURS: usize = 2000;
+const NEIGHBOURS: usize = 200;
 const RIVALS: usize = 4;
 /// A large granule is judged by this many of its documents, evenly spread.
 const SAMPLE: usize = 48;
 const SHARED_TERMS: usize = 8;
 
-/// Why a document is where it is, by today's weights.
+/// Why a document is where it is, by the weights that it was filed with.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Why {
@@ -51,7 +51,6 @@ pub struct Fit {
 /// A document's vector, with what is needed to compare others with it.
 pub(crate) struct Neighbours<'a> {
     pub view: &'a View<'a>,
-    pub vocabulary: &'a Vocabulary,
     pub vector: Vector,
     /// The stored document, or the original of the reprint, that the vector is of.
     pub own: Option<DocId>,
@@ -62,15 +61,8 @@ type Share = (f32, TermId, DocId);
 
 impl View<'_> {
     pub fn why(&self, id: DocId) -> Result<Why> {
-        let (place, vocabulary) =
-            (self.doc(id)?.place, self.collection.vocabulary(&self.snapshot)?);
-        let own = Some(place.duplicate_of.unwrap_or(id));
-        let near = Neighbours {
-            view: self,
-            vocabulary: &vocabulary,
-            vector: self.collection.vector(&vocabulary, &self.snapshot, id)?,
-            own,
-        };
+        let (place, own) = (self.doc(id)?.place, Some(self.original(id)));
+        let near = Neighbours { view: self, vector: self.vector(id)?, own };
         let path = self.snapshot.path(place.granule);
         let home = path.last().map(|home| near.best_fit(&[*home])).transpose()?.flatten();
         Ok(Why {
@@ -83,19 +75,16 @@ impl View<'_> {
 }
 
 impl Neighbours<'_> {
-    pub fn vector_of(&self, id: DocId) -> Result<Vector> {
-        self.view.collection.vector(self.vocabulary, &self.view.snapshot, id)
-    }
-
     /// Originals that share the vector's heaviest terms, the most promising first.
     pub fn candidates(&self, limit: usize) -> Result<Vec<DocId>> {
         let (snapshot, mut scores) = (&self.view.snapshot, Scores::default());
         for (term, weight) in self.vector.iter().k_largest_by(PROBES, |a, b| a.1.total_cmp(&b.1)) {
             let mut terms = vec![term];
             terms.extend(
-                self.vocabulary
+                self.view
+                    .vocabulary
                     .is_mixed()
-                    .then(|| self.vocabulary.translations(term))
+                    .then(|| self.view.vocabulary.translations(term))
                     .into_iter()
                     .flatten(),
             );
@@ -103,15 +92,15 @@ impl Neighbours<'_> {
                 scores.add(id, weight * (1.0 + (frequency as f32).ln()))
             })?;
         }
-        let diluted = |(id, score): (DocId, f32)| {
+        // Only the most promising have their metadata read.
+        let best = scores.best_first().filter(|(id, _)| Some(*id) != self.own);
+        let best = best.filter_map(|(id, score)| {
             let doc = snapshot.doc(id).filter(|doc| doc.place.duplicate_of.is_none())?;
             Some((id, score / (doc.length.max(1) as f32).sqrt().sqrt()))
-        };
-        let others = scores.iter().filter(|(id, _)| Some(*id) != self.own).filter_map(diluted);
-        let limit = limit.min(snapshot.document_count());
-        let best =
-            others.k_smallest_relaxed_by(limit, |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-        Ok(best.map(|(id, _)| id).collect())
+        });
+        let best = best.take(limit.saturating_mul(2));
+        let best = best.sorted_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        Ok(best.take(limit).map(|(id, _)| id).collect())
     }
 
     /// The topics of the nearest documents, or else their themes, leaving out those on `path`.
@@ -144,7 +133,7 @@ impl Neighbours<'_> {
         for (_, term, holder) in shares.iter().take(SHARED_TERMS) {
             let written = |term, id| {
                 Ok::<_, crate::Error>(label::written_form(
-                    self.vocabulary.word(term),
+                    self.view.vocabulary.word(term),
                     &[self.view.document(id)?],
                 ))
             };
@@ -153,7 +142,7 @@ impl Neighbours<'_> {
                 .vector
                 .iter()
                 .map(|entry| entry.0)
-                .filter(|own| self.vocabulary.same_sense(*own, *term))
+                .filter(|own| self.view.vocabulary.same_sense(*own, *term))
                 .min_by_key(|own| own != term);
             let own = own
                 .filter(|own| own != term)
@@ -174,24 +163,20 @@ impl Neighbours<'_> {
 
     /// The mean similarity to a granule's documents, term by term, largest first.
     fn shares(&self, granule: GranuleId) -> Result<Vec<Share>> {
-        let originals =
-            self.view.snapshot.members(granule).filter(|(_, doc)| doc.place.duplicate_of.is_none());
-        let mut members: Vec<_> =
-            originals.map(|(id, _)| id).filter(|id| Some(*id) != self.own).collect();
+        let mut sample = self.view.snapshot.sample(granule, SAMPLE);
+        sample.retain(|id| Some(*id) != self.own);
         // In a granule of one text and its reprints, there is nothing else to be like.
-        members.extend(self.own.filter(|_| members.is_empty()));
-        let sample: Vec<_> =
-            members.iter().copied().step_by(members.len().div_ceil(SAMPLE).max(1)).collect();
+        sample.extend(self.own.filter(|_| sample.is_empty()));
         let (ours, mut shares) =
             (FxHashMap::from_iter(self.vector.iter()), FxHashMap::<TermId, Share>::default());
         for id in &sample {
-            let other = self.vector_of(*id)?;
+            let other = self.view.vector(*id)?;
             let foreign = other.chinese != self.vector.chinese;
             for (term, theirs) in other.iter() {
                 let translated = || {
                     self.vector
                         .iter()
-                        .find(|(own, _)| foreign && self.vocabulary.same_sense(*own, term))
+                        .find(|(own, _)| foreign && self.view.vocabulary.same_sense(*own, term))
                 };
                 if let Some(ours) = ours.get(&term).copied().or_else(|| Some(translated()?.1)) {
                     shares.entry(term).or_insert((0.0, term, *id)).0 +=

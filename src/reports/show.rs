@@ -92,7 +92,7 @@ pub struct DocumentView {
 
 impl Show {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Shown> {
-        indexer.view_of(self.limit, |view| match self.id {
+        indexer.view(|view| match self.id {
             Id::Document(id) => document(view, id, self.limit),
             Id::Granule(id) => match view.successors(id)? {
                 live if live == [id] => granule(view, id, self.limit),
@@ -105,7 +105,7 @@ impl Show {
 fn granule(view: &View, id: GranuleId, limit: usize) -> Result<Shown> {
     let record = view.snapshot.granule(id);
     let centre = record.and_then(|granule| granule.exemplars.first().copied());
-    let latest = view.latest(view.snapshot.members(id).rev(), limit)?;
+    let latest = view.latest(view.snapshot.members(id), limit)?;
     let mut outlets = match record.is_some_and(|granule| granule.kind != Kind::Theme) {
         true => By::Field("outlet").count(
             view,

@@ -8,8 +8,7 @@ use crate::{
     error::Result,
     index::Indexer,
     index::check_fileable,
-    store::Hold,
-    vector::{Vector, Vocabulary},
+    vector::Vector,
     view::{Headline, Summary, View},
 };
 
@@ -63,18 +62,14 @@ pub struct Neighbour {
 
 impl GetSimilar {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Similar> {
-        indexer.view_of(self.limit, |view| {
-            let (place, vocabulary) =
-                (view.doc(self.id)?.place, view.collection.vocabulary(&view.snapshot)?);
-            let (vector, own) = (
-                view.collection.vector(&vocabulary, &view.snapshot, self.id)?,
-                place.duplicate_of.unwrap_or(self.id),
-            );
+        indexer.view(|view| {
+            let (place, own) = (view.doc(self.id)?.place, view.original(self.id));
+            let vector = view.vector(self.id)?;
             Ok(Similar {
                 path: view.summaries(view.snapshot.path(place.granule))?,
                 new_granule: false,
                 duplicate_of: place.duplicate_of,
-                documents: neighbours(view, &vocabulary, &vector, Some(own), self.limit)?,
+                documents: neighbours(view, &vector, Some(own), self.limit)?,
             })
         })
     }
@@ -86,13 +81,12 @@ impl Preview {
         indexer.write(|writer| {
             let collection = writer.collection.clone();
             let found = writer.forecast(&self.document)?;
-            collection.view(Hold::Page, |view| {
-                let vocabulary = collection.vocabulary(&view.snapshot)?;
+            collection.view(|view| {
                 Ok(Similar {
                     path: view.summaries(view.snapshot.path(found.granule))?,
                     new_granule: found.new_granule,
                     duplicate_of: found.duplicate_of,
-                    documents: neighbours(view, &vocabulary, &found.vector, None, self.limit)?,
+                    documents: neighbours(view, &found.vector, None, self.limit)?,
                 })
             })
         })
@@ -101,21 +95,21 @@ impl Preview {
 
 fn neighbours(
     view: &View,
-    vocabulary: &Vocabulary,
     vector: &Vector,
     own: Option<DocId>,
     limit: usize,
 ) -> Result<Vec<Neighbour>> {
+    let vocabulary = &view.vocabulary;
     // The heaviest terms are the rarest, and one that no other document has leads nowhere.
     let shared = vector.iter().filter(|(term, _)| {
         (*term as usize) < vocabulary.len()
             && (vocabulary.df(*term) > u32::from(own.is_some())
                 || vocabulary.is_mixed() && !vocabulary.translations(*term).is_empty())
     });
-    let near = Neighbours { view, vocabulary, vector: shared.collect(), own };
+    let near = Neighbours { view, vector: shared.collect(), own };
     let mut scored = Vec::new();
     for id in near.candidates(limit.saturating_add(MEASURED))? {
-        scored.push((vocabulary.likeness(vector, &near.vector_of(id)?), id));
+        scored.push((vocabulary.likeness(vector, &view.vector(id)?), id));
     }
     scored.retain(|(similarity, _)| *similarity > 0.0);
     scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));

@@ -124,10 +124,10 @@ fn stored(View { snapshot, .. }: &View) -> Result<Status> {
     let folders = snapshot.folders()?;
     let mut status = Status {
         documents: snapshot.document_count(),
-        granules: snapshot.granule_count(|_| true),
-        themes: snapshot.granule_count(|kind| kind == Kind::Theme),
-        topics: snapshot.granule_count(Kind::is_topic),
-        events: snapshot.granule_count(Kind::is_event),
+        granules: snapshot.meta.tree.count(|_| true),
+        themes: snapshot.meta.tree.count(|kind| kind == Kind::Theme),
+        topics: snapshot.meta.tree.count(Kind::is_topic),
+        events: snapshot.meta.tree.count(Kind::is_event),
         keeping: folders
             .roots
             .iter()

@@ -10,7 +10,7 @@ use crate::{
     index::Indexer,
     search::Query,
     settings::Settings,
-    store::{ALERTS, Change, Hold, Series},
+    store::{ALERTS, Change, Series},
     view::View,
 };
 
@@ -178,7 +178,7 @@ impl GetSubjects {
 impl GetAlerts {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<Alert>> {
         let feed = indexer.write(|writer| {
-            let (old, new) = indexer.view_for(Hold::Page, |view| {
+            let (old, new) = indexer.view(|view| {
                 view.snapshot.breaks()?.check_reader(Series::Alerts, self.after)?;
                 let old: Feed = view.kept(ALERTS)?;
                 old.clone().raise(view, view.subjects(indexer)?).map(|new| (old, new))
@@ -188,7 +188,7 @@ impl GetAlerts {
             }
             Ok(new)
         })?;
-        indexer.view_for(Hold::Page, |view| {
+        indexer.view(|view| {
             let mut alerts = Vec::new();
             for (seq, subject, granule, document) in feed.raised {
                 let Some(doc) = view.snapshot.doc(document).filter(|_| seq > self.after) else {

@@ -67,7 +67,7 @@ pub struct Moment {
 
 impl GetTimeline {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Timeline> {
-        indexer.view_of(self.limit, |view| {
+        indexer.view(|view| {
             let top = view.resolve(self.of.id)?;
             let is_event = |id| {
                 id != top

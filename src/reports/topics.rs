@@ -12,7 +12,6 @@ use crate::{
     error::Result,
     index::Indexer,
     search::{By, Facet},
-    store::Hold,
     view::{Headline, View},
 };
 
@@ -86,7 +85,7 @@ type Group = (String, Vec<GranuleId>, Vec<DocId>);
 
 impl GetTopics {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<Topic>> {
-        indexer.view_for(Hold::Scan, |view| {
+        indexer.view(|view| {
             let by = self.by.as_deref().map(|by| By::new(view, by)).transpose()?;
             let rows = |(id, granules, documents): (String, Vec<GranuleId>, Vec<DocId>)| {
                 let topic = self.topic(view, id, &granules, &documents)?;

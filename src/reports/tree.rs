@@ -41,7 +41,7 @@ pub struct Node {
 
 impl GetTree {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Node> {
-        indexer.view_of(self.limit.unwrap_or(usize::MAX), |view| {
+        indexer.view(|view| {
             let top = view.resolve(self.id)?;
             node(view, top, &self.choose(view, top))
         })

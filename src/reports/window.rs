@@ -8,7 +8,7 @@ use crate::{
     document::{DAY, DocId, Time, now},
     error::Result,
     period::{Bound, Edge, End, Period},
-    store::{Catalog, DocMeta},
+    store::{DocMeta, Snapshot},
 };
 
 const LENGTH: i64 = 3 * DAY;
@@ -44,7 +44,7 @@ pub(crate) struct Clock {
 
 impl Clock {
     /// A missing end is the newest document, or now if none is that late. A missing start is three days before the end.
-    pub fn new(catalog: &Catalog, since: Option<Bound>, until: Option<Bound>) -> Result<Self> {
+    pub fn new(catalog: &Snapshot, since: Option<Bound>, until: Option<Bound>) -> Result<Self> {
         let (zone, undated) = (catalog.meta.zone(), catalog.undated());
         let by_arrival =
             Period::new(since, until)?.is_open() && 2 * undated > catalog.document_count();
@@ -85,7 +85,7 @@ impl Clock {
 }
 
 /// The latest publication time. One in the future is a mistake, and so may strays be.
-fn newest(catalog: &Catalog, pass_strays: bool) -> Option<Time> {
+fn newest(catalog: &Snapshot, pass_strays: bool) -> Option<Time> {
     let present = now() + ZONE_SLACK;
     let dates =
         catalog.docs().filter_map(|(_, doc)| doc.time).filter(|time| time.seconds <= present);

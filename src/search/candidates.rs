@@ -70,7 +70,7 @@ impl Candidates<'_> {
                 };
                 let mut terms = Vec::from_iter(self.vocabulary.id(part));
                 if open.0 || open.1 {
-                    terms.extend(self.vocabulary.containing(part).filter(fits));
+                    terms.extend(self.vocabulary.containing(part).into_iter().filter(fits));
                 }
                 here.union_with(&self.holding(terms, &reached[from])?);
             }

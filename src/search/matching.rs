@@ -281,13 +281,12 @@ impl Run<'_> {
     /// How often each document has a word, and which have it whole.
     fn postings(&self, word: &Pattern) -> Result<(Scores, FixedBitSet)> {
         let (Pattern::Chinese(text) | Pattern::Term(text) | Pattern::Phrase(text)) = word;
-        let vocabulary = self.view.collection.words(&self.view.snapshot)?;
+        let vocabulary = &self.view.vocabulary;
         let own = vocabulary.id(text);
         let mut terms = Vec::from_iter(own);
         if let Pattern::Chinese(_) = word {
             terms.extend(vocabulary.containing(text));
         }
-        drop(vocabulary);
         let (mut all, mut whole) =
             (Scores::default(), FixedBitSet::with_capacity(self.inside.len()));
         self.view.snapshot.for_each_posting_of(terms, |term, (id, count)| {
@@ -300,7 +299,7 @@ impl Run<'_> {
     fn candidates(&self, pattern: &Pattern, within: &FixedBitSet) -> Result<FixedBitSet> {
         let (view, mut found) = (self.view, FixedBitSet::with_capacity(within.len()));
         if let Pattern::Phrase(phrase) = pattern {
-            let vocabulary = &*view.collection.words(&view.snapshot)?;
+            let vocabulary = &view.vocabulary;
             return Candidates { view, vocabulary }.of(phrase, within);
         }
         found.extend(self.postings(pattern)?.0.iter().map(|(id, _)| id.index()));

@@ -22,7 +22,6 @@ use crate::{
     index::Indexer,
     label,
     period::{Bound, Period},
-    store::Hold,
     view::{Row, View},
 };
 
@@ -156,8 +155,7 @@ impl Search {
     }
 
     fn with_total(self, indexer: &Indexer) -> Result<(Vec<Hit>, Total)> {
-        self.warm_up(indexer)?;
-        indexer.view_of(self.limit, |view| {
+        indexer.view(|view| {
             let (query, matches) = self.matches(view)?;
             let copies = |id| view.snapshot.reprints(view.original(id)).chain([view.original(id)]);
             let folded =
@@ -176,34 +174,17 @@ impl Search {
         })
     }
 
-    /// The first Chinese word loads the dictionary, for which no commit should wait. The vocabulary
-    /// loads meanwhile.
-    fn warm_up(&self, indexer: &Indexer) -> Result<()> {
-        let start = &self.query[..self.query.floor_char_boundary(100)];
-        let collection = indexer.collection()?;
-        let words = || collection.words(&collection.store.read()?).map(drop);
-        std::thread::scope(|scope| {
-            scope.spawn(|| collection.config.analyzer.words(start));
-            if start.is_empty() { Ok(()) } else { words() }
-        })
-    }
-
     fn matches(&self, view: &View) -> Result<(Query, Matches)> {
         let (top, period) = (view.resolve(self.granule)?, Period::new(self.since, self.until)?);
         let named: Option<rustc_hash::FxHashSet<_>> =
             self.ids.as_ref().map(|ids| ids.iter().collect());
-        let outside = self.outside.iter().map(|id| view.snapshot.branch(*id)).collect_vec();
         let within = view.snapshot.members(top).filter(|(id, doc)| {
-            !outside.iter().any(|holds| holds(doc.place.granule))
+            !self.outside.iter().any(|top| view.snapshot.is_within(doc.place.granule, *top))
                 && period.contains(doc.time)
                 && named.as_ref().is_none_or(|named| named.contains(id))
         });
         let query = Query::new(view, &self.query, self.any)?;
-        let query = if self.meaning {
-            query.widened(&*view.collection.words(&view.snapshot)?)
-        } else {
-            query
-        };
+        let query = if self.meaning { query.widened(&view.vocabulary) } else { query };
         let matches = query.run(view, within.map(|(id, _)| id))?;
         Ok((query, matches))
     }
@@ -283,7 +264,6 @@ impl Query {
 
 impl Count {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Total> {
-        self.0.warm_up(indexer)?;
         indexer.view(|view| Ok(self.0.matches(view)?.1.total(view)))
     }
 }
@@ -296,8 +276,7 @@ impl SearchWithTotal {
 
 impl CountBy {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<Facet>> {
-        self.search.warm_up(indexer)?;
-        indexer.view_for(Hold::Page, |view| {
+        indexer.view(|view| {
             By::new(view, &self.by)?.count(
                 view,
                 self.search.matches(view)?.1.iter(),

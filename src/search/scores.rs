@@ -2,23 +2,22 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use crate::{document::DocId, id_map::IdMap};
+use rustc_hash::FxHashMap;
 
-/// An accumulator for each document. A common word is in too many for a hash map.
+use crate::document::DocId;
+
+/// An accumulator for each document.
 #[derive(Default)]
-pub(crate) struct Scores(IdMap<DocId, f32>);
+pub(crate) struct Scores(FxHashMap<DocId, f32>);
 
 impl Scores {
     /// The score is not negative.
     pub fn add(&mut self, id: DocId, score: f32) {
-        match self.0.get_mut(id) {
-            Some(sum) => *sum += score,
-            None => _ = self.0.insert(id, score),
-        }
+        *self.0.entry(id).or_default() += score;
     }
 
     pub fn of(&self, id: DocId) -> f32 {
-        self.0.get(id).copied().unwrap_or(0.0)
+        self.0.get(&id).copied().unwrap_or(0.0)
     }
 
     pub fn count(&self) -> usize {
@@ -34,6 +33,6 @@ impl Scores {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (DocId, f32)> {
-        self.0.iter().map(|(id, score)| (id, *score))
+        self.0.iter().map(|(id, score)| (*id, *score))
     }
 }

@@ -82,7 +82,7 @@ impl Breaks {
     }
 }
 
-impl Snapshot<'_> {
+impl Snapshot {
     pub fn breaks(&self) -> Result<Breaks> {
         self.blob(BREAKS)?.map_or(Ok(Breaks::default()), |bytes| Breaks::read(&bytes))
     }
@@ -108,7 +108,7 @@ impl Numbering {
         }
         let found = match record {
             DumpRecord::Meta(meta) => {
-                [meta.last_document.into(), meta.tree.last_id.into(), meta.last_entry, 0]
+                [meta.last_document.into(), meta.last_granule.into(), meta.last_entry, 0]
             }
             DumpRecord::Blob(name, bytes) if name == named(ALERTS) => {
                 [0, 0, 0, serde_json::from_slice(&bytes).map_or(0, |alerts: Alerts| alerts.last)]
@@ -132,7 +132,7 @@ impl Numbering {
             }
             let store = folder.open()?;
             let snapshot = store.read()?;
-            all.note(DumpRecord::Meta(snapshot.meta.clone()))?;
+            all.note(DumpRecord::Meta(snapshot.meta.counters()))?;
             for name in [ALERTS, BREAKS] {
                 let blob = snapshot.blob(name)?;
                 blob.map_or(Ok(()), |bytes| all.note(DumpRecord::Blob(named(name), bytes.into())))?;
@@ -169,7 +169,7 @@ impl Numbering {
         dump(&mut |record| match record {
             DumpRecord::Meta(mut meta) => {
                 meta.last_document = id(Series::Documents)?;
-                meta.tree.last_id = id(Series::Granules)?;
+                meta.last_granule = id(Series::Granules)?;
                 meta.last_entry = self.breaks.floor(Series::Log);
                 emit(DumpRecord::Meta(meta))
             }

@@ -1,199 +1,244 @@
-//! The committed shape of the store, held in memory: every granule and every document's metadata.
+//! A snapshot's documents and granules, which are loaded when first asked for. Later snapshots share
+//! those that have not changed. A load that fails [aborts](crate::cache::abort) the query.
 
-use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use itertools::{Either, Itertools};
-use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::records::{DocMeta, Meta, Page};
+use super::{
+    Snapshot,
+    keys::{DOCS, DOCS_A_PAGE, GRANULES, REPRINTS, TIMES, pair},
+    records::{DocMeta, Docs, Ids, Meta, NodeRecord},
+    runs,
+    sled::kv::damaged,
+};
 use crate::{
+    cache::{Cache, loaded},
     document::{DocId, GranuleId},
-    id_map::IdMap,
-    tree::{Granule, Kind},
+    error::Result,
+    tree::{self, Granule, Kind, Node},
 };
 
-#[derive(Default)]
-pub struct Catalog {
-    pub meta: Meta,
-    docs: IdMap<DocId, DocMeta>,
-    granules: FxHashMap<GranuleId, Granule>,
-    /// Pairs of parent and child.
-    edges: BTreeSet<(GranuleId, GranuleId)>,
-    /// Pairs of granule and a document that it holds itself.
-    held: BTreeSet<(GranuleId, DocId)>,
-    /// Pairs of original and reprint.
-    reprints: BTreeSet<(DocId, DocId)>,
-    /// How many granules there are of each kind, without the root.
-    kinds: FxHashMap<Kind, usize>,
-    words: u64,
-    undated: usize,
+/// What stays in memory between queries: about 60 MB of documents, and 30 MB of granules.
+const KEPT_PAGES: usize = 5 << 10;
+const KEPT_GRANULES: usize = 1 << 17;
+/// No tree is this deep. The bound keeps a cycle, which `check` would report, from hanging a query.
+const DEEPEST: usize = 1000;
+const HOUR: i64 = 3600;
+
+pub(super) struct Catalog {
+    pages: Cache<Arc<Docs>>,
+    nodes: Cache<Arc<Node>>,
 }
 
 impl Catalog {
-    pub(super) fn new(
-        meta: Meta,
-        docs: IdMap<DocId, DocMeta>,
-        granules: FxHashMap<GranuleId, Option<Granule>>,
-    ) -> Self {
-        let mut catalog = Self { meta, docs, ..Self::default() };
-        // Building a set at once is several times as fast as inserting.
-        catalog.held = catalog.docs().map(|(id, doc)| (doc.place.granule, id)).collect();
-        catalog.reprints =
-            catalog.docs().filter_map(|(id, doc)| Some((doc.place.duplicate_of?, id))).collect();
-        catalog.words = catalog.docs().map(|(_, doc)| u64::from(doc.length)).sum();
-        catalog.undated = catalog.docs().filter(|(_, doc)| doc.time.is_none()).count();
-        granules.into_iter().for_each(|(id, granule)| catalog.set_granule(id, granule));
-        catalog
+    pub fn new(meta: &Meta) -> Self {
+        let pages = Cache::new(meta.last_document / DOCS_A_PAGE);
+        Self { pages, nodes: Cache::new(meta.tree.last_id) }
     }
 
-    pub(super) fn apply(&mut self, page: Page) {
-        page.docs.into_iter().for_each(|(id, doc)| self.set_doc(id, doc));
-        page.granules.into_iter().for_each(|(id, granule)| self.set_granule(id, granule));
+    pub fn is_full(&self) -> bool {
+        self.pages.capacity() > KEPT_PAGES || self.nodes.capacity() > KEPT_GRANULES
     }
 
-    fn set_doc(&mut self, id: DocId, doc: Option<DocMeta>) {
-        if let Some(old) = self.docs.set(id, doc) {
-            self.held.remove(&(old.place.granule, id));
-            if let Some(original) = old.place.duplicate_of {
-                self.reprints.remove(&(original, id));
-            }
-            self.words -= u64::from(old.length);
-            self.undated -= usize::from(old.time.is_none());
+    /// That of the next commit, which changes these pages and granules, each in order.
+    pub fn after(&self, meta: &Meta, pages: &[u32], granules: &[u32]) -> Self {
+        if self.is_full() {
+            return Self::new(meta);
         }
-        if let Some(new) = doc {
-            self.held.insert((new.place.granule, id));
-            self.reprints.extend(new.place.duplicate_of.map(|original| (original, id)));
-            self.words += u64::from(new.length);
-            self.undated += usize::from(new.time.is_none());
+        let last = meta.last_document / DOCS_A_PAGE;
+        Self {
+            pages: self.pages.inherited(last, |page| pages.binary_search(&page).is_ok()),
+            nodes: self
+                .nodes
+                .inherited(meta.tree.last_id, |id| granules.binary_search(&id).is_ok()),
         }
     }
+}
 
-    fn set_granule(&mut self, id: GranuleId, granule: Option<Granule>) {
-        if let Some(old) = self.granules.remove(&id)
-            && self.edges.remove(&(old.parent, id))
-        {
-            *self.kinds.entry(old.kind).or_default() -= 1;
-        }
-        if let Some(new) = granule {
-            if id != GranuleId::ROOT {
-                self.edges.insert((new.parent, id));
-                *self.kinds.entry(new.kind).or_default() += 1;
-            }
-            self.granules.insert(id, new);
-        }
+/// A document's key in the table of times, where the newest come first and the undated last.
+pub(super) fn time_key(seconds: Option<i64>, id: DocId) -> u64 {
+    let hours = seconds.map(|seconds| seconds.div_euclid(HOUR).clamp(-1 << 30, 1 << 30));
+    pair(hours.map_or(u32::MAX - 1, |hours| ((1 << 30) - hours) as u32), !id.0)
+}
+
+impl Snapshot {
+    pub(super) fn read_page(&self, page: u32) -> Result<Option<Docs>> {
+        let docs = self.reader.get(DOCS, page)?.map(|stored| stored.docs());
+        docs.map(|docs| docs.ok_or_else(|| damaged(DOCS.name, page.into(), "is cut short")))
+            .transpose()
     }
 
+    #[inline]
+    pub(super) fn page(&self, page: u32) -> Option<&Docs> {
+        self.catalog
+            .pages
+            .get(page, || loaded(self.read_page(page)).map(Arc::new))
+            .map(|docs| &**docs)
+    }
+
+    #[inline]
     pub fn doc(&self, id: DocId) -> Option<&DocMeta> {
-        self.docs.get(id)
+        self.page(id.0 / DOCS_A_PAGE)?[(id.0 % DOCS_A_PAGE) as usize].as_ref()
     }
 
-    /// The commit that wrote a document's text; 0, which is no commit, if it has none.
-    pub(super) fn commit_of(&self, id: DocId) -> u64 {
-        self.doc(id).map_or(0, |doc| doc.commit)
+    /// Some documents with their metadata, leaving out those that have gone.
+    pub fn with_meta(
+        &self,
+        ids: impl IntoIterator<Item = DocId>,
+    ) -> impl Iterator<Item = (DocId, &DocMeta)> {
+        ids.into_iter().filter_map(|id| Some((id, self.doc(id)?)))
+    }
+
+    fn docs_of(&self, page: u32) -> impl DoubleEndedIterator<Item = (DocId, &DocMeta)> {
+        let docs = self.page(page).map_or(&[][..], Vec::as_slice).iter().enumerate();
+        docs.filter_map(move |(nth, doc)| {
+            Some((DocId(page * DOCS_A_PAGE + nth as u32), doc.as_ref()?))
+        })
     }
 
     /// Every document, in order of id.
-    pub fn docs(&self) -> impl DoubleEndedIterator<Item = (DocId, &DocMeta)> {
-        self.docs.iter()
+    pub fn docs(&self) -> impl Iterator<Item = (DocId, &DocMeta)> {
+        self.docs_from(DocId(0))
+    }
+
+    /// The same from one on.
+    pub fn docs_from(&self, first: DocId) -> impl Iterator<Item = (DocId, &DocMeta)> {
+        let next = move |from: u32| match self.page(from) {
+            Some(_) => Some(from),
+            None => loaded(self.reader.first(DOCS, from.into())).map(|(page, _)| page as u32),
+        };
+        let pages = std::iter::successors(next(first.0 / DOCS_A_PAGE), move |page| next(page + 1));
+        pages.flat_map(|page| self.docs_of(page)).skip_while(move |(id, _)| *id < first)
+    }
+
+    /// Every document, the last to arrive first.
+    pub fn docs_backwards(&self) -> impl Iterator<Item = (DocId, &DocMeta)> {
+        let at_most = move |most: u64| loaded(self.reader.last(DOCS, most)).map(|(page, _)| page);
+        let pages =
+            std::iter::successors(at_most(u64::MAX), move |page| at_most(page.checked_sub(1)?));
+        pages.flat_map(|page| self.docs_of(page as u32).rev())
+    }
+
+    /// The documents that were published at or before a time, the newest first.
+    pub fn published_until(&self, seconds: i64) -> impl Iterator<Item = (DocId, &DocMeta)> {
+        let keys = time_key(Some(seconds), DocId(u32::MAX))..=time_key(None, DocId(u32::MAX)) - 1;
+        let mut keys = loaded(self.scan(TIMES, keys)).keys().map(loaded).peekable();
+        let hours = std::iter::from_fn(move || {
+            let hour = keys.peek()? >> 32;
+            let ids =
+                keys.peeking_take_while(|key| key >> 32 == hour).map(|key| DocId(!key as u32));
+            Some(self.with_meta(ids).sorted_by_key(|(id, doc)| (doc.seconds(), *id)).rev())
+        });
+        hours.flatten().skip_while(move |(_, doc)| doc.seconds() > Some(seconds))
+    }
+
+    /// The documents with no publication time, the last to arrive first.
+    pub fn undated_docs(&self) -> impl Iterator<Item = (DocId, &DocMeta)> {
+        let keys = loaded(self.scan(TIMES, time_key(None, DocId(u32::MAX))..=u64::MAX)).keys();
+        self.with_meta(keys.map(|key| DocId(!loaded(key) as u32)))
     }
 
     pub fn document_count(&self) -> usize {
-        self.docs.len()
+        self.meta.counts.documents as usize
     }
 
     /// The number of documents with no publication time.
     pub fn undated(&self) -> usize {
-        self.undated
-    }
-
-    /// In order of id.
-    pub fn reprints(&self, original: DocId) -> impl Iterator<Item = DocId> {
-        paired(&self.reprints, original)
+        self.meta.counts.undated as usize
     }
 
     pub fn mean_length(&self) -> f32 {
-        self.words.max(1) as f32 / self.document_count().max(1) as f32
+        self.meta.counts.words.max(1) as f32 / self.document_count().max(1) as f32
     }
 
-    /// A live granule. An empty store may have no record of its root.
+    /// In order of id.
+    pub fn reprints(&self, original: DocId) -> std::vec::IntoIter<DocId> {
+        let any = self.doc(original).is_some_and(|doc| doc.reprints > 0);
+        let ids = any.then(|| loaded(self.find::<Ids>(REPRINTS, original.0))).flatten();
+        ids.map_or_else(Vec::new, |ids| ids.unpack()).into_iter()
+    }
+
+    pub(super) fn read_node(&self, id: u32) -> Option<Node> {
+        loaded(self.find::<NodeRecord>(GRANULES, id)).map(Node::from)
+    }
+
+    /// A live granule with what it holds. An empty store may have no record of its root.
+    pub fn node(&self, id: GranuleId) -> Option<&Node> {
+        self.catalog.nodes.get(id.0, || self.read_node(id.0).map(Arc::new)).map(|node| &**node)
+    }
+
+    /// One that another record says exists.
+    fn live_node(&self, id: GranuleId) -> &Node {
+        loaded(self.node(id).ok_or_else(|| damaged(GRANULES.name, id.0.into(), "is missing")))
+    }
+
     pub fn granule(&self, id: GranuleId) -> Option<&Granule> {
-        self.granules.get(&id)
+        self.node(id).map(|node| &node.record)
     }
 
-    /// The granules that a person named, in no order.
+    /// The granules that a person named, in order of id.
     pub fn named(&self) -> impl Iterator<Item = (GranuleId, &str)> {
-        self.granules.iter().filter_map(|(id, granule)| Some((*id, granule.name.as_deref()?)))
+        self.meta.tree.named.iter().filter_map(|&id| Some((id, self.granule(id)?.name.as_deref()?)))
     }
 
-    /// The number of granules of some kinds, without the root.
-    pub fn granule_count(&self, wanted: impl Fn(Kind) -> bool) -> usize {
-        self.kinds.iter().filter(|(kind, _)| wanted(**kind)).map(|(_, count)| count).sum()
-    }
-
-    /// Every granule, the root included, in order of id.
-    pub fn granule_ids(&self) -> impl Iterator<Item = GranuleId> {
-        self.granules.keys().copied().sorted_unstable()
-    }
-
-    pub fn whole_tree(&self) -> Vec<(GranuleId, Granule)> {
-        self.granule_ids().map(|id| (id, self.granules[&id].clone())).collect()
+    /// Visits every granule, the root included, in order of id, and keeps none in memory.
+    pub fn for_each_node(
+        &self,
+        mut visit: impl FnMut(GranuleId, Node) -> Result<()>,
+    ) -> Result<()> {
+        self.scan(GRANULES, 0..=u64::MAX)?.for_each(|id, bytes| {
+            visit(GranuleId(id as u32), runs::decode::<NodeRecord>(GRANULES, id, bytes)?.into())
+        })
     }
 
     pub fn children(&self, parent: GranuleId) -> impl Iterator<Item = (GranuleId, &Granule)> {
-        paired(&self.edges, parent).map(|id| (id, &self.granules[&id]))
+        let children = self.node(parent).into_iter().flat_map(|node| &node.children);
+        children.map(|&id| (id, &self.live_node(id).record))
+    }
+
+    /// A granule and those above it, without the root.
+    fn lineage(&self, id: GranuleId) -> impl Iterator<Item = GranuleId> {
+        let upwards = std::iter::successors(Some(id), |id| Some(self.granule(*id)?.parent));
+        upwards.take_while(|id| *id != GranuleId::ROOT).take(DEEPEST)
     }
 
     /// The granules from the top level down to this one; empty for the root.
     pub fn path(&self, id: GranuleId) -> Vec<GranuleId> {
-        let upwards =
-            std::iter::successors(Some(id), |id| self.granule(*id).map(|granule| granule.parent));
-        // The bound keeps a cycle, which `check` would report, from hanging a query.
-        let mut path: Vec<_> =
-            upwards.take_while(|id| *id != GranuleId::ROOT).take(self.granules.len()).collect();
+        let mut path = Vec::from_iter(self.lineage(id));
         path.reverse();
         path
     }
 
+    /// Whether a granule is `top` or below it.
+    pub fn is_within(&self, id: GranuleId, top: GranuleId) -> bool {
+        top == GranuleId::ROOT || self.lineage(id).contains(&top)
+    }
+
     /// The topic at or above a granule.
     pub fn topic(&self, id: GranuleId) -> Option<GranuleId> {
-        self.path(id)
-            .into_iter()
-            .find(|id| self.granule(*id).is_some_and(|granule| granule.kind.is_topic()))
-    }
-
-    /// A granule and all below it. The bound is that of [`Self::path`].
-    fn descent(&self, top: GranuleId) -> impl Iterator<Item = GranuleId> {
-        let mut open = vec![top];
-        let next = move || {
-            let id = open.pop()?;
-            open.extend(paired(&self.edges, id));
-            Some(id)
-        };
-        std::iter::from_fn(next).take(self.granules.len() + 1)
-    }
-
-    /// A quick test of whether a granule is `top` or below it.
-    pub fn branch(&self, top: GranuleId) -> impl Fn(GranuleId) -> bool + use<> {
-        let inside: Option<FxHashSet<_>> =
-            (top != GranuleId::ROOT).then(|| self.descent(top).collect());
-        move |id| inside.as_ref().is_none_or(|inside| inside.contains(&id))
+        self.lineage(id).take(2).find(|id| self.granule(*id).is_some_and(|it| it.kind.is_topic()))
     }
 
     /// The documents at or below a granule, in order of id.
-    pub fn members(&self, top: GranuleId) -> impl DoubleEndedIterator<Item = (DocId, &DocMeta)> {
+    pub fn members(&self, top: GranuleId) -> impl Iterator<Item = (DocId, &DocMeta)> {
         if top == GranuleId::ROOT {
             return Either::Left(self.docs());
         }
-        let ids = self.descent(top).flat_map(|id| paired(&self.held, id)).sorted_unstable();
-        Either::Right(ids.filter_map(|id| Some((id, self.doc(id)?))))
+        let (mut ids, mut open) =
+            (Vec::new(), Vec::from_iter(self.node(top).map(|node| (node, 0))));
+        while let Some((node, depth)) = open.pop() {
+            ids.extend(node.documents.iter().flat_map(|&id| self.reprints(id).chain([id])));
+            if node.record.kind == Kind::Theme && depth < DEEPEST {
+                open.extend(node.children.iter().map(|&child| (self.live_node(child), depth + 1)));
+            }
+        }
+        ids.sort_unstable();
+        Either::Right(self.with_meta(ids))
     }
-}
 
-/// The second halves of the pairs that start with an id, in order.
-fn paired<A: Ord + Copy, B: Ord + Copy + Default>(
-    pairs: &BTreeSet<(A, B)>,
-    first: A,
-) -> impl Iterator<Item = B> {
-    let from = pairs.range((first, B::default())..);
-    from.take_while(move |pair| pair.0 == first).map(|pair| pair.1)
+    /// About `count` originals from all over a live granule.
+    pub fn sample(&self, id: GranuleId, count: usize) -> Vec<DocId> {
+        tree::sample(&|id| self.live_node(id), id, count)
+    }
 }

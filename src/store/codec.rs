@@ -12,6 +12,11 @@ pub fn encode<V: Serialize>(value: &V) -> Vec<u8> {
         .expect("records use only what bincode encodes")
 }
 
+pub fn append<V: Serialize>(value: &V, bytes: &mut Vec<u8>) {
+    bincode::serde::encode_into_std_write(value, bytes, bincode::config::standard())
+        .expect("records use only what bincode encodes");
+}
+
 pub fn decode<V: DeserializeOwned>(mut bytes: &[u8]) -> Result<V, String> {
     let value = take(&mut bytes)?;
     if bytes.is_empty() { Ok(value) } else { Err("it is longer than it should be".into()) }

@@ -1,233 +1,136 @@
-//! A batch of changes, and its one durable transaction.
+//! A batch's one durable transaction.
 
-use std::{collections::BTreeMap, ops::RangeInclusive};
+use std::{mem, sync::Arc};
+
+use itertools::Itertools;
 
 use super::{
-    Store,
-    files::{FileId, FileRecord, Folders, Issues},
+    Batch, Snapshot, Store,
     head::Head,
     keys::*,
     postings,
-    records::{Caption, Change, DocMeta, LogEntry, Meta, PackedText, Page, Terms, Tombstone},
-    sled::{blocks::Edits, kv::Writes},
+    records::{DocPage, Meta, MetaRecord},
+    runs::{RunChange, Runs},
+    sled::{kv::Writes, reader::Reader},
 };
-use crate::{
-    document::{DocId, GranuleId},
-    error::Result,
-    label::Description,
-    tree::{Granule, Kind},
-    vector::{Counts, TermId, Vocabulary},
-};
+use crate::{document::DocId, error::Result, label::Description, vector::Counts};
 
 const ENTRIES_A_PAGE: usize = 128;
 
-/// Everything that one commit changes. Only the store's one writer makes these.
-#[derive(Default)]
-pub struct Batch {
-    /// The counters as they will be, with `commit` already this batch's number. Those of the index
-    /// and the journal are filled in by the commit.
-    pub meta: Meta,
-    pub(super) writes: Writes,
-    texts: Edits<PackedText>,
-    terms: Edits<Terms>,
-    tombstones: Edits<Tombstone>,
-    pub(super) retired: Edits<Vec<GranuleId>>,
-    docs: BTreeMap<DocId, Option<DocMeta>>,
-    granules: Vec<(GranuleId, Option<Granule>)>,
-    indexed: Vec<(DocId, Counts)>,
-    pub(super) log: Vec<LogEntry>,
+/// A batch as bytes. Only the index is left for the thread that commits it, since the writer never reads that.
+pub struct Sealed {
+    meta: Meta,
+    writes: Arc<Writes>,
+    runs: Vec<RunChange>,
+    /// The pages of documents and the granules that it changes, in order.
+    pages: Vec<u32>,
+    granules: Vec<u32>,
+    indexed: Vec<(DocId, Counts, bool)>,
 }
 
 impl Batch {
-    fn after(meta: &Meta) -> Self {
-        Self { meta: Meta { commit: meta.commit + 1, ..meta.clone() }, ..Self::default() }
-    }
-
-    /// Takes the batch to commit it, and leaves the next one in its place.
-    pub fn take(&mut self) -> Self {
-        std::mem::replace(self, Self::after(&self.meta))
-    }
-
-    /// The metadata as this batch leaves it, if the batch changes it.
-    pub fn doc(&self, id: DocId) -> Option<Option<DocMeta>> {
-        self.docs.get(&id).copied()
-    }
-
-    pub fn put_doc(&mut self, id: DocId, doc: DocMeta) {
-        self.docs.insert(id, Some(doc));
-    }
-
-    pub fn put_text(&mut self, id: DocId, text: &PackedText, terms: &Terms) {
-        self.texts.set(id.0, Some(text));
-        self.terms.set(id.0, Some(terms));
-    }
-
-    /// Adds a document to the inverted index. Its metadata must bear this batch's number.
-    pub fn index(&mut self, id: DocId, counts: Counts) {
-        self.indexed.push((id, counts));
-    }
-
-    pub fn delete_document(&mut self, id: DocId) {
-        self.docs.insert(id, None);
-        self.texts.set(id.0, None);
-        self.terms.set(id.0, None);
-    }
-
-    pub fn put_tombstone(&mut self, id: DocId, tombstone: Option<&Tombstone>) {
-        self.tombstones.set(id.0, tombstone);
-    }
-
-    pub fn put_granule(&mut self, id: GranuleId, granule: Granule) {
-        self.granules.push((id, Some(granule)));
-    }
-
-    pub fn retire_granule(&mut self, id: GranuleId, successors: Vec<GranuleId>) {
-        self.retired.set(id.0, Some(&successors));
-        self.granules.push((id, None));
-    }
-
-    /// Writes the vocabulary's words from this id on.
-    pub fn put_words(&mut self, vocabulary: &Vocabulary, from: TermId) {
-        let end = vocabulary.len() as TermId;
-        for page in (from / WORDS_A_PAGE..end.div_ceil(WORDS_A_PAGE)).filter(|_| from < end) {
-            self.writes.put(
-                WORDS,
-                page,
-                &vocabulary.entries(page * WORDS_A_PAGE..end.min((page + 1) * WORDS_A_PAGE)),
+    /// Takes all that it holds. [`Self::follow`] must come next.
+    pub fn seal(&mut self) -> Result<Sealed> {
+        let mut batch = mem::replace(self, Self::new(self.base.clone()));
+        let (base, writes) = (&batch.base, &mut batch.writes);
+        TEXTS.apply(&base.reader, batch.texts, writes)?;
+        TERMS.apply(&base.reader, batch.terms, writes)?;
+        VECTORS.apply(&base.reader, batch.vectors, writes)?;
+        TOMBSTONES.apply(&base.reader, batch.tombstones, writes)?;
+        RETIRED.apply(&base.reader, batch.retired, writes)?;
+        FILES.apply(&base.reader, batch.files, writes)?;
+        for page in batch.log.chunks(ENTRIES_A_PAGE) {
+            writes.put(LOG, page[page.len() - 1].seq, &page.to_vec());
+        }
+        let mut pages = Vec::new();
+        for (number, edits) in &batch.docs.into_iter().chunk_by(|(id, _)| id.0 / DOCS_A_PAGE) {
+            let mut page = base.page(number).cloned().unwrap_or_default();
+            page.resize(DOCS_A_PAGE as usize, None);
+            edits.for_each(|(id, doc)| page[(id.0 % DOCS_A_PAGE) as usize] = doc);
+            let any = page.iter().any(Option::is_some);
+            writes.set(DOCS, number, any.then(|| DocPage::new(&page)).as_ref());
+            pages.push(number);
+        }
+        let mut runs = Vec::new();
+        for ((table, mut entries), keys) in SORTED.iter().zip(batch.entries).zip(batch.keys) {
+            keys.into_iter()
+                .for_each(|(key, present)| entries.set_bytes(key, present.then_some(&[])));
+            runs.extend(
+                (!entries.is_empty()).then(|| entries.write(table, batch.meta.commit, writes)),
             );
         }
+        batch.granules.sort_unstable();
+        let Self { meta, writes, granules, indexed, .. } = batch;
+        Ok(Sealed { meta, writes: Arc::new(writes), runs, pages, granules, indexed })
     }
 
-    pub fn put_file(&mut self, id: FileId, record: Option<&FileRecord>) {
-        self.writes.set(FILES, id, record);
+    /// Starts the batch after one that is sealed. `committed` has all before that one.
+    pub fn follow(&mut self, sealed: &Sealed, committed: &Snapshot) {
+        let reader = committed.reader.with(sealed.writes.clone());
+        let mut next = committed.after(sealed, reader);
+        next.catalog =
+            Arc::new(self.base.catalog.after(&next.meta, &sealed.pages, &sealed.granules));
+        *self = Self::new(Arc::new(next));
     }
+}
 
-    pub fn put_issues(&mut self, id: FileId, issues: Option<&Issues>) {
-        self.writes.set(ISSUES, id, issues);
-    }
-
-    pub fn put_folders(&mut self, folders: &Folders) {
-        self.writes.put(FOLDERS, 0u64, folders);
-    }
-
-    /// Keeps a value, such as a trained model, under a name.
-    pub fn put_blob(&mut self, name: &str, bytes: Vec<u8>) {
-        self.writes.put(BLOBS, named(name), &bytes.into());
-    }
-
-    pub fn log(
-        &mut self,
-        time: i64,
-        change: Change,
-        (kind, caption): (Option<Kind>, Option<Caption>),
-    ) {
-        self.meta.last_entry += 1;
-        self.log.push(LogEntry { seq: self.meta.last_entry, time, change, kind, caption });
-    }
-
-    /// Roughly, its size in bytes.
-    pub fn bytes(&self) -> usize {
-        let edits = self.texts.bytes()
-            + self.terms.bytes()
-            + self.tombstones.bytes()
-            + self.retired.bytes();
-        self.writes.bytes() + edits + self.log.len() * size_of::<LogEntry>()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.writes.is_empty() && self.docs.len() + self.granules.len() + self.bytes() == 0
+impl Snapshot {
+    /// The one that a batch leads to. Its catalog is still to be brought up to date.
+    fn after(&self, sealed: &Sealed, reader: Reader) -> Self {
+        let (mut runs, mut unused_runs) = (self.runs.clone(), self.meta.unused_runs.clone());
+        sealed.runs.iter().for_each(|change| unused_runs.extend(runs.apply(change)));
+        let meta = Meta { unused_runs, ..sealed.meta.clone() };
+        Self { meta, reader, runs, catalog: self.catalog.clone() }
     }
 }
 
 impl Store {
-    pub fn begin(&self) -> Result<Batch> {
-        Ok(Batch::after(&self.read()?.meta))
-    }
-
     /// Returns once the batch is on the disk. Queries see all of it or none, from when `visible` is called.
-    pub fn commit(&self, batch: Batch, visible: impl FnOnce()) -> Result<()> {
-        let Batch {
-            meta,
-            mut writes,
-            texts,
-            terms,
-            tombstones,
-            retired,
-            docs,
-            granules,
-            mut indexed,
-            log,
-        } = batch;
-        TEXTS.apply(&self.kv, texts, &mut writes)?;
-        TERMS.apply(&self.kv, terms, &mut writes)?;
-        TOMBSTONES.apply(&self.kv, tombstones, &mut writes)?;
-        RETIRED.apply(&self.kv, retired, &mut writes)?;
-        let Meta { segments, unused_segments, last_segment, journal, .. } =
-            self.read()?.meta.clone();
-        let mut meta = Meta { segments, unused_segments, last_segment, journal, ..meta };
-        if !indexed.is_empty() {
-            indexed.sort_unstable_by_key(|(id, _)| *id);
-            meta.last_segment += 1;
-            meta.segments.push(postings::write_segment(
-                meta.last_segment,
-                meta.commit,
-                &indexed,
-                &mut writes,
-            ));
-        }
-        for page in log.chunks(ENTRIES_A_PAGE) {
-            writes.put(LOG, page[page.len() - 1].seq, &page.to_vec());
-        }
-        let page = Page { docs: docs.into_iter().collect(), granules };
-        meta.journal.append(&page, &mut writes);
-        writes.put(META, 0u64, &meta);
-
-        let head = Head::current(self.generation, meta.commit);
-        self.exclusively(&writes, |catalog| {
-            catalog.meta = meta;
-            catalog.apply(page);
-        })?;
+    pub fn commit(&self, mut sealed: Sealed, visible: impl FnOnce()) -> Result<()> {
+        let (mut writes, commit) = (Writes::clone(&sealed.writes), sealed.meta.commit);
+        let index = postings::entries(mem::take(&mut sealed.indexed));
+        sealed.runs.push(index.write(POSTINGS, commit, &mut writes));
+        let before = self.read()?;
+        let mut next = before.after(&sealed, before.reader.clone());
+        next.catalog = Arc::new(before.catalog.after(&next.meta, &sealed.pages, &sealed.granules));
+        drop((before, sealed));
+        self.publish(writes, next)?;
         visible();
-        drop((writes, indexed));
-        // A draft is synced once, when it is published.
-        if self.current.get().is_some() {
-            self.kv.database.sync()?;
-            head.advance(&self.dir)?;
+        self.sync()?;
+        match self.current.get() {
+            Some(()) => Head::current(self.generation, commit).advance(&self.dir),
+            None => Ok(()),
         }
-        Ok(())
     }
 
     /// Keeps descriptions, each under a hash of all that it was made from. A copy of the store leaves
     /// them out. Only the writer may call this, between commits.
     pub fn save_labels(&self, labels: Vec<(u64, Description)>) -> Result<()> {
-        let mut writes = Writes::default();
+        let (mut writes, snapshot) = (Writes::default(), self.read()?);
         writes.put(LABELS, 0u64, &labels);
-        self.amend(writes, |_| ())
+        self.amend(writes, snapshot.runs.clone(), snapshot.meta.unused_runs.clone())
     }
 
-    /// Keeps the index and the journal quick to read. The writer calls it after each commit.
-    pub fn tidy(&self) -> Result<()> {
-        self.merge_segments()?;
-        self.checkpoint_journal()
-    }
-
-    /// Deletes records that nothing needs any more, a step at a time and in order.
-    pub(super) fn discard<V>(&self, table: &Table<V>, numbers: RangeInclusive<u64>) -> Result<()> {
-        loop {
-            match self.kv.deletions(table, numbers.clone())? {
-                writes if writes.is_empty() => return Ok(()),
-                writes => self.amend(writes, |_| ())?,
-            }
-        }
-    }
-
-    /// Rearranges the index or the journal without changing what it says.
-    pub(super) fn amend(&self, mut writes: Writes, change: impl FnOnce(&mut Meta)) -> Result<()> {
-        let mut meta = self.read()?.meta.clone();
-        change(&mut meta);
-        writes.put(META, 0u64, &meta);
-        self.exclusively(&writes, |catalog| catalog.meta = meta)?;
+    /// Rearranges the runs without changing what they say.
+    pub(super) fn amend(&self, writes: Writes, runs: Runs, unused_runs: Vec<u64>) -> Result<()> {
+        let before = self.read()?;
+        let meta = Meta { unused_runs, ..before.meta.clone() };
+        let (reader, catalog) = (before.reader.clone(), before.catalog.clone());
+        self.publish(writes, Snapshot { meta, reader, runs, catalog })?;
         // The next write may reuse the space that this one freed, and must not reach the disk first.
+        self.sync()
+    }
+
+    /// Writes one transaction, and has queries read the snapshot that it leads to.
+    fn publish(&self, mut writes: Writes, next: Snapshot) -> Result<()> {
+        writes.put(META, 0u64, &MetaRecord::new(&next.meta, next.runs.records()));
+        self.kv.write(&writes)?;
+        *self.latest.lock() = Arc::new(Snapshot { reader: self.kv.reader(), ..next });
+        Ok(())
+    }
+
+    /// A draft is synced once, when it is published.
+    fn sync(&self) -> Result<()> {
         self.current.get().map_or(Ok(()), |()| self.kv.database.sync())
     }
 }

@@ -1,7 +1,9 @@
 //! The store as a stream of the records that cannot be worked out from others.
 //!
-//! The vocabulary, term counts and index are left out, and are made afresh from the texts. That is
+//! The vocabulary, term counts, vectors, lookups and index are left out, and are made afresh from the texts. That is
 //! why no word of a removed document is in a copy.
+
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +20,7 @@ const HISTORY_A_DOCUMENT: u64 = 4;
 
 #[derive(Serialize, Deserialize)]
 pub enum DumpRecord {
-    Meta(Meta),
+    Meta(Counters),
     Folders(Folders),
     File(FileId, FileRecord),
     Issues(FileId, Issues),
@@ -45,21 +47,30 @@ impl DumpRecord {
     }
 }
 
-impl Snapshot<'_> {
-    pub fn dump(&self, emit: Emit) -> Result<()> {
-        emit(DumpRecord::Meta(self.meta.clone()))?;
-        emit(DumpRecord::Folders(self.folders()?))?;
-        self.kv.for_each(FILES, |id, file| emit(DumpRecord::File(id as u32, file)))?;
-        self.kv.for_each(ISSUES, |id, issues| emit(DumpRecord::Issues(id as u32, issues)))?;
-        RETIRED.for_each(self.kv, |id, heirs| emit(DumpRecord::Retired(GranuleId(id), heirs)))?;
-        self.whole_tree()
-            .into_iter()
-            .try_for_each(|(id, node)| emit(DumpRecord::Granule(id, node)))?;
-        self.kv.for_each(LOG, |_, page| {
+impl Snapshot {
+    pub fn dump(self: &Arc<Self>, emit: Emit) -> Result<()> {
+        crate::cache::catch(|| self.emit_all(emit))
+    }
+
+    fn emit_all(self: &Arc<Self>, emit: Emit) -> Result<()> {
+        let (reader, vocabulary) = (&self.reader, self.vocabulary());
+        emit(DumpRecord::Meta(self.meta.counters()))?;
+        reader.for_each(FOLDERS, |_, folders| emit(DumpRecord::Folders(folders)))?;
+        FILES.for_each(reader, |id, file| emit(DumpRecord::File(id, file)))?;
+        reader.for_each(ISSUES, |id, issues| emit(DumpRecord::Issues(id as u32, issues)))?;
+        RETIRED.for_each(reader, |id, heirs| emit(DumpRecord::Retired(GranuleId(id), heirs)))?;
+        self.for_each_node(|id, mut node| {
+            // A granule may still list a word of a document that has been removed.
+            node.record.retain_keywords(|word| {
+                vocabulary.id(word).is_some_and(|term| vocabulary.df(term) > 0)
+            });
+            emit(DumpRecord::Granule(id, node.record))
+        })?;
+        reader.for_each(LOG, |_, page| {
             emit(DumpRecord::Log(page.into_iter().map(|entry| entry.redacted(self)).collect()))
         })?;
-        self.kv.for_each(BLOBS, |name, bytes| emit(DumpRecord::Blob(name, bytes)))?;
-        TOMBSTONES.for_each(self.kv, |id, gone| emit(DumpRecord::Tombstone(DocId(id), gone)))?;
+        reader.for_each(BLOBS, |name, bytes| emit(DumpRecord::Blob(name, bytes)))?;
+        TOMBSTONES.for_each(reader, |id, gone| emit(DumpRecord::Tombstone(DocId(id), gone)))?;
         self.for_each_text(|id, text| match self.doc(id) {
             Some(doc) => emit(DumpRecord::Document(id, *doc, text)),
             None => Err(Error::Damaged(format!("{id} has a text but no metadata"))),
@@ -67,7 +78,7 @@ impl Snapshot<'_> {
     }
 
     /// The same without old history. Corrections stay, as do retired ids that lead to a live story.
-    pub fn dump_recent(&self, emit: Emit) -> Result<()> {
+    pub fn dump_recent(self: &Arc<Self>, emit: Emit) -> Result<()> {
         let history = LEAST_HISTORY.max(HISTORY_A_DOCUMENT * self.document_count() as u64);
         let (Meta { log_floor, last_entry, tree, .. }, breaks) = (&self.meta, self.breaks()?);
         let log_floor = breaks.count_back(Series::Log, *last_entry, history).max(*log_floor);
@@ -93,20 +104,18 @@ impl Snapshot<'_> {
 }
 
 impl Batch {
-    /// Writes a record into a new store. A document needs analysing, and is the writer's to store.
+    /// Writes a record into a new store. Documents and granules are the writer's to store.
     pub fn load(&mut self, record: DumpRecord) {
         match record {
-            DumpRecord::Meta(meta) => {
-                self.meta = Meta { commit: self.meta.commit, fields: Default::default(), ..meta }
-            }
+            DumpRecord::Meta(counters) => self.meta.set_counters(counters),
             DumpRecord::Folders(folders) => self.put_folders(&folders),
             DumpRecord::File(id, file) => self.put_file(id, Some(&file)),
             DumpRecord::Issues(id, issues) => self.put_issues(id, Some(&issues)),
-            DumpRecord::Granule(id, granule) => self.put_granule(id, granule),
+            DumpRecord::Granule(id, _) => unreachable!("{id} is the tree's to restore"),
             DumpRecord::Retired(id, heirs) => self.retired.set(id.0, Some(&heirs)),
             DumpRecord::Log(page) => self.log.extend(page),
             DumpRecord::Blob(name, bytes) => self.writes.put(BLOBS, name, &bytes),
-            DumpRecord::Tombstone(id, gone) => self.put_tombstone(id, Some(&gone)),
+            DumpRecord::Tombstone(id, gone) => self.put_tombstone(id, &gone),
             DumpRecord::Document(id, ..) => unreachable!("{id} was not analysed"),
         }
     }

@@ -14,7 +14,8 @@ use super::{
     head::{FORMAT, HEAD_FILE, Head},
     scratch,
     sled::{
-        database::{self, DATA_FILE},
+        database,
+        log::{CONF_FILE, DATA_FILE},
         seal,
     },
 };
@@ -224,7 +225,7 @@ impl StoreFolder {
         draft.kv.database.sync()?;
         let data = self.data(draft.generation);
         // sled syncs neither its `conf` file nor its folder.
-        [&data.join("conf"), &data, &self.dir]
+        [&data.join(CONF_FILE), &data, &self.dir]
             .into_iter()
             .try_for_each(|path| sync(path))
             .map_err(Error::writing)?;
@@ -337,7 +338,7 @@ fn numbered(dir: &Path) -> impl Iterator<Item = u64> {
 /// These get deleted, so a folder of someone's that only has such a name is left out.
 fn generations(dir: &Path) -> impl Iterator<Item = u64> {
     let ours = |name: &str| {
-        [DATA_FILE, "conf", "blobs", seal::SEAL_FILE, STAGED].contains(&name)
+        [DATA_FILE, CONF_FILE, "blobs", seal::SEAL_FILE, STAGED].contains(&name)
             || name.starts_with("snap.")
     };
     numbered(dir).filter(move |number| {

@@ -14,7 +14,7 @@ use super::scratch;
 use crate::error::{AtPath, Error, Result};
 
 /// The version of everything in a store or a backup.
-pub const FORMAT: u32 = 2;
+pub const FORMAT: u32 = 3;
 pub const HEAD_FILE: &str = "HEAD";
 
 #[derive(Clone, Copy, PartialEq)]

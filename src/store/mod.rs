@@ -1,6 +1,7 @@
 //! Everything that is kept on disk. One thread commits batches; any number read snapshots.
 
 mod backup;
+mod batch;
 mod breaks;
 mod catalog;
 pub mod codec;
@@ -10,36 +11,39 @@ mod dump;
 mod files;
 mod folder;
 mod head;
-mod journal;
 mod keys;
-
+mod lexicon;
+mod links;
 mod postings;
 mod records;
 mod recover;
+mod runs;
 mod salvage;
 pub mod scratch;
 mod sled;
 mod snapshot;
 #[cfg(test)]
 mod tests;
+mod tree;
 mod upgrade;
 
 use std::{
     path::{Path, PathBuf},
-    sync::OnceLock,
+    sync::{Arc, OnceLock},
 };
 
 pub use backup::{BackupFile, SavedSettings};
+pub use batch::Batch;
 pub use breaks::{ALERTS, Numbering, Series};
-pub use catalog::Catalog;
-pub use commit::Batch;
+pub use commit::Sealed;
 
 pub use dump::{DumpRecord, Emit};
 pub use files::*;
 pub use folder::{LINK_FILE, SETTINGS_FILE, SOCKET_FILE, StoreFolder};
 pub use keys::named;
 
-use parking_lot::RwLock;
+pub use links::Link;
+use parking_lot::Mutex;
 pub use postings::frequency;
 pub use records::*;
 pub use snapshot::Snapshot;
@@ -47,78 +51,35 @@ pub use snapshot::Snapshot;
 pub use upgrade::format_1_settings_hash;
 
 pub use self::sled::database::panic_is_handled;
-use self::sled::kv::{Kv, Writes};
+use self::sled::kv::Kv;
 use crate::error::Result;
-
-/// How long a reader keeps its snapshot. A commit waits for the longest readers first, at a lock
-/// that shorter ones do not take, so a read never queues behind a longer one.
-#[derive(Clone, Copy)]
-pub enum Hold {
-    /// For as long as it takes to read the whole store: a backup, `hot --all`.
-    Scan,
-    /// Tenths of a second: a page, a digest.
-    Page,
-    /// Milliseconds: a search.
-    Brief,
-}
 
 /// One generation of a store, open.
 pub struct Store {
+    /// Held only to clone or replace it.
+    latest: Mutex<Arc<Snapshot>>,
     kv: Kv,
-    /// Held for writing during a transaction, because sled's iterators can see half of one.
-    catalog: RwLock<Catalog>,
-    /// For [`Hold::Scan`] and [`Hold::Page`].
-    gates: [RwLock<()>; 2],
     dir: PathBuf,
     generation: u64,
     /// Set once `HEAD` names this generation.
     current: OnceLock<()>,
-    verified: OnceLock<()>,
 }
 
 impl Store {
     fn open(dir: &Path, data: &Path, generation: u64) -> Result<Self> {
         let kv = Kv::open(data, head::FORMAT)?;
-        let catalog = RwLock::new(Catalog::load(&kv)?);
-        Ok(Self {
-            kv,
-            catalog,
-            gates: Default::default(),
-            dir: dir.to_owned(),
-            generation,
-            current: OnceLock::new(),
-            verified: OnceLock::new(),
-        })
+        let latest = Mutex::new(Arc::new(Snapshot::load(kv.reader())?));
+        Ok(Self { latest, kv, dir: dir.to_owned(), generation, current: OnceLock::new() })
     }
 
-    /// A snapshot for a few milliseconds' work. A thread holds one at a time.
-    pub fn read(&self) -> Result<Snapshot<'_>> {
-        self.read_for(Hold::Brief)
-    }
-
-    pub fn read_for(&self, hold: Hold) -> Result<Snapshot<'_>> {
-        let _gate = self.gates.get(hold as usize).map(RwLock::read);
-        let catalog = self.catalog.read();
+    /// The store as of its last commit.
+    pub fn read(&self) -> Result<Arc<Snapshot>> {
         self.kv.database.healthy()?;
-        Ok(Snapshot { kv: &self.kv, catalog, _gate })
-    }
-
-    /// Reads every record against its checksum, unless that has been done since it was opened. No
-    /// commit may run meanwhile.
-    pub fn verify_once(&self) -> Result<()> {
-        if self.verified.get().is_none() {
-            self.kv.verify()?;
-            let _ = self.verified.set(());
+        let mut latest = self.latest.lock();
+        if latest.catalog.is_full() {
+            *latest = Arc::new(latest.reload()?);
         }
-        Ok(())
-    }
-
-    fn exclusively(&self, writes: &Writes, update: impl FnOnce(&mut Catalog)) -> Result<()> {
-        let _gates = self.gates.each_ref().map(RwLock::write);
-        let mut catalog = self.catalog.write();
-        self.kv.write(writes)?;
-        update(&mut catalog);
-        Ok(())
+        Ok(latest.clone())
     }
 
     fn make_current(&self) {

@@ -1,14 +1,19 @@
-//! Opening a generation that does not match its seal: it was killed, or it is damaged.
+//! Opening a generation that does not match its seal: it may be damaged.
 //!
 //! sled's recovery overwrites what it cannot read. So it is given a copy, which takes the original's
 //! place only if it has the last commit and every table adds up.
 
-use std::fs;
+use std::{fs, io, path::Path};
+
+use itertools::Itertools;
 
 use super::{
     Store, StoreFolder,
     head::Head,
-    sled::{database::DATA_FILE, kv::Writes, seal},
+    sled::{
+        log::{self, CONF_FILE, DATA_FILE, Log, OLD_SEGMENT},
+        page_table, seal,
+    },
 };
 use crate::error::{Error, Result};
 
@@ -16,9 +21,7 @@ impl StoreFolder {
     pub(super) fn recover(&self, head: Head) -> Result<Store> {
         self.discard_drafts();
         let verified = |store: Store| {
-            store.verify_once()?;
-            // A log that ends at a segment's edge cannot be sealed until something follows.
-            store.kv.write(&Writes::default())?;
+            store.read()?.verify()?;
             self.publish(&store).map(|()| store)
         };
         // With as much again to spare, so that recovering never fills the disk.
@@ -28,34 +31,51 @@ impl StoreFolder {
                 outcome => return outcome,
             }
         }
+        let data = self.data(head.generation);
+        mend(&data, seal::committed(&data)).map_err(Error::writing)?;
         verified(self.open_data(head.generation, head.commit)?)
     }
 
-    /// Gives `work` the generation of a copy. sled's snapshot only saves replaying the whole log, so
-    /// a second try does without it.
+    /// Gives `work` the generation of a copy. If it finds damage, a second copy is left to end at
+    /// the first bad message, and a third does without the page table, which only saves time.
     pub(super) fn on_a_copy<T>(
         &self,
         head: Head,
         mut work: impl FnMut(u64) -> Result<T>,
     ) -> Result<T> {
         let original = self.data(head.generation);
-        let mut attempt = |snapshot: Option<&std::path::Path>| {
+        // sled writes its settings anew, unless they are needed to tell an old size of segment.
+        let conf = (log::segment_size(&original) == OLD_SEGMENT).then(|| original.join(CONF_FILE));
+        let mut attempt = |table: Option<&Path>, whole: u64| {
             let generation = self.next_generation()?;
             let copy = self.data(generation);
             let data = original.join(DATA_FILE);
-            let copied = snapshot.into_iter().chain([&*data]).try_for_each(|file| {
-                fs::copy(file, copy.join(file.file_name().unwrap_or_default())).map(drop)
-            });
-            let outcome = copied.map_err(Error::writing).and_then(|()| work(generation));
+            let copied =
+                [Some(&*data), table, conf.as_deref()].into_iter().flatten().try_for_each(|file| {
+                    fs::copy(file, copy.join(file.file_name().unwrap_or_default())).map(drop)
+                });
+            let mended = copied.and_then(|()| mend(&copy, whole));
+            let outcome = mended.map_err(Error::writing).and_then(|()| work(generation));
             if Self::revision(self.path()).is_some_and(|(current, _)| current != generation) {
                 let _ = fs::remove_dir_all(copy);
             }
             outcome
         };
-        let snapshot = seal::snapshot(&original).map(|(_, path)| path);
-        match attempt(snapshot.as_deref()) {
-            Err(damage @ Error::Damaged(_)) if snapshot.is_some() => attempt(None).or(Err(damage)),
+        let latest = page_table::latest(&original);
+        let (start, table) = latest.as_ref().map_or((0, None), |(at, path)| (*at, Some(&**path)));
+        let committed = seal::committed(&original);
+        match attempt(table, committed) {
+            Err(damage @ Error::Damaged(_)) => [(table, committed), (table, start), (None, 0)]
+                .into_iter()
+                .dedup()
+                .skip(1)
+                .find_map(|(table, whole)| attempt(table, whole).ok())
+                .ok_or(damage),
             outcome => outcome,
         }
     }
+}
+
+fn mend(dir: &Path, whole: u64) -> io::Result<()> {
+    Log::open(dir)?.mend(page_table::position(dir), whole)
 }

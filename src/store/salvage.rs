@@ -4,7 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::{DumpRecord, Emit, Store, StoreFolder, files::*, keys::*, records::*, sled::kv::Kv};
+use super::{
+    DumpRecord, Emit, Store, StoreFolder,
+    files::*,
+    keys::*,
+    records::*,
+    sled::{kv::Kv, reader::Reader},
+};
 use crate::{
     document::{DocId, GranuleId, now},
     error::{Error, Result},
@@ -17,7 +23,7 @@ const UNKNOWN_FILE: &str = "(files whose records were lost)";
 impl Store {
     /// Returns what was lost, a phrase each. The caller holds a snapshot.
     pub fn salvage(&self, emit: Emit) -> Result<Vec<String>> {
-        salvage(&self.kv, 0, emit)
+        salvage(&self.kv.reader(), 0, emit)
     }
 }
 
@@ -33,32 +39,37 @@ impl StoreFolder {
         }
         self.on_a_copy(head, |copy| {
             let (kv, mut lost) = (Kv::open(&self.data(copy), head.format)?, Vec::new());
-            write(&mut |emit| salvage(&kv, head.commit, emit).map(|found| lost = found))?;
+            write(&mut |emit| salvage(&kv.reader(), head.commit, emit).map(|found| lost = found))?;
             Ok(lost)
         })
     }
 }
 
-fn salvage(kv: &Kv, commit: u64, emit: Emit) -> Result<Vec<String>> {
+fn salvage(kv: &Reader, commit: u64, emit: Emit) -> Result<Vec<String>> {
     let mut lost = Vec::new();
     let mut note = |whole: bool, what: &str| lost.extend((!whole).then(|| what.to_owned()));
     let header = kv.get(META, 0u64).ok().flatten();
     note(header.is_some(), "the store's counters");
     note(header.as_ref().is_none_or(|meta| meta.commit >= commit), "its latest changes");
-    let mut meta = header.unwrap_or_default();
+    let mut meta = header.unwrap_or_default().counters;
 
     let (mut docs, mut granules) = (BTreeMap::new(), BTreeMap::new());
-    let catalog = kv.scavenge(JOURNAL, |_, page| {
-        docs.extend(page.docs);
-        granules.extend(page.granules);
+    let pages = kv.scavenge(DOCS, |page, stored| {
+        let ids = (page as u32 * DOCS_A_PAGE..).map(DocId);
+        docs.extend(ids.zip(stored.docs().unwrap_or_default()));
         Ok(())
     })?;
+    let nodes = crate::cache::catch(|| {
+        super::Snapshot::load(kv.clone())?
+            .for_each_node(|id, node| Ok(_ = granules.insert(id, Some(node.record))))
+    });
+    let catalog = pages && nodes.is_ok();
     note(catalog, "the places, dates and corrections of some documents");
     meta.built.algorithm *= u32::from(catalog);
     let mut docs: BTreeMap<_, _> =
         docs.into_iter().filter_map(|(id, doc)| Some((id, doc?))).collect();
     let (mut files, mut texts, mut log) = (BTreeMap::new(), BTreeSet::new(), Vec::new());
-    let whole = kv.scavenge(FILES, |id, file| {
+    let whole = FILES.scavenge(kv, |id, file| {
         files.insert(id as FileId, file);
         Ok(())
     })?;
@@ -76,7 +87,7 @@ fn salvage(kv: &Kv, commit: u64, emit: Emit) -> Result<Vec<String>> {
         meta.last_entry.max(log.iter().flatten().next_back().map_or(0, |entry| entry.seq));
     meta.last_document =
         texts.iter().chain(docs.keys()).fold(meta.last_document, |last, id| last.max(id.0));
-    meta.tree.last_id = granules.keys().fold(meta.tree.last_id, |last, id| last.max(id.0));
+    meta.last_granule = granules.keys().fold(meta.last_granule, |last, id| last.max(id.0));
 
     let gone: Vec<_> = docs.extract_if(.., |id, _| !texts.contains(id)).collect();
     // They are held as missing, so that the next `index` finds them by their text.

@@ -1,29 +1,23 @@
-//! A real store against a plain model of it, through enough commits to merge the index and shorten
-//! the journal.
+//! A real store against a plain model of it, through enough commits to merge its runs.
 
 use std::{collections::BTreeMap, path::Path};
 
 use itertools::Itertools;
 use proptest::{prelude::*, test_runner::RngSeed};
 
-use super::{keys::JOURNAL, *};
+use super::{keys::POSTINGS, *};
 use crate::{
-    document::{DocId, Document, GranuleId},
-    tree::{Granule, Kind, Place},
+    document::{DocId, Document, Time},
     vector::{Count, Counts, TermId},
 };
 
 const DOCUMENTS: u32 = 3000;
-/// Granules 1 to 3 are themes, and each of the rest is a topic in one of them.
-const GRANULES: u32 = 12;
 /// Term 0 is in every document, so its list outgrows a chunk. The others are spread wide apart.
 const TERMS: u32 = 1500;
+const FILES: u32 = 5;
 
-#[derive(Default)]
-struct Model {
-    documents: BTreeMap<DocId, (DocMeta, Counts)>,
-    parents: BTreeMap<GranuleId, GranuleId>,
-}
+#[derive(Clone, Default)]
+struct Model(BTreeMap<DocId, (DocMeta, Counts)>);
 
 fn open(dir: &Path) -> Store {
     Store::open(dir, dir, 1).unwrap()
@@ -36,78 +30,56 @@ fn counts(random: &mut fastrand::Rng) -> Counts {
 }
 
 impl Model {
-    /// Adds, edits, moves and removes documents, and moves a topic.
+    /// Adds, edits, moves and removes documents.
     fn change(&mut self, batch: &mut Batch, random: &mut fastrand::Rng) {
-        let moved = random.u32(4..GRANULES);
-        for id in (1..GRANULES).map(GranuleId) {
-            if id.0 == moved || !self.parents.contains_key(&id) {
-                let (kind, parent) = match id.0 {
-                    1..=3 => (Kind::Theme, GranuleId::ROOT),
-                    _ => (Kind::Topic, GranuleId(random.u32(1..=3))),
-                };
-                self.parents.insert(id, parent);
-                batch.put_granule(id, Granule { parent, kind, ..Granule::default() });
-            }
-        }
-        (batch.meta.last_document, batch.meta.tree.last_id) = (DOCUMENTS, GRANULES);
+        batch.meta.last_document = DOCUMENTS;
         for id in random.choose_multiple(1..=DOCUMENTS, 500).into_iter().map(DocId) {
-            let place = Place {
-                granule: GranuleId(random.u32(..GRANULES)),
-                duplicate_of: random.bool().then(|| DocId(random.u32(1..=4))),
-                ..Place::default()
-            };
-            match (self.documents.get_mut(&id), random.u8(..4)) {
+            let time = Time { seconds: random.i64(-99_999..99_999), offset: random.i32(-9..9) };
+            let (file, time) = (Some(random.u32(..FILES)), random.bool().then_some(time));
+            let doc = DocMeta { file, time, length: random.u32(..99), ..DocMeta::default() };
+            match (self.0.get_mut(&id), random.u8(..4)) {
                 (Some(_), 0) => {
-                    self.documents.remove(&id);
-                    batch.delete_document(id);
+                    self.0.remove(&id);
+                    batch.delete_document(id).unwrap();
                 }
-                (Some((doc, _)), 1 | 2) => {
-                    doc.place = place;
-                    batch.put_doc(id, *doc);
+                (Some((old, _)), 1 | 2) => {
+                    *old = doc;
+                    batch.put_doc(id, doc);
                 }
-                _ => self.write(id, place, counts(random), batch),
+                _ => self.write(id, doc, counts(random), batch),
             }
         }
     }
 
-    fn write(&mut self, id: DocId, place: Place, counts: Counts, batch: &mut Batch) {
-        let (document, commit) =
-            (Document { text: "text".into(), ..Document::default() }, batch.meta.commit);
-        let doc = DocMeta { place, length: 1, commit, ..DocMeta::default() };
-        let terms = Terms {
-            identity: Identity::of(&document),
-            fingerprint: Default::default(),
-            counts: counts.to_bytes(),
-        };
+    fn write(&mut self, id: DocId, doc: DocMeta, counts: Counts, batch: &mut Batch) {
+        let document = Document { text: counts.length().to_string(), ..Document::default() };
+        let (identity, fingerprint) = (Identity::of(&document), Default::default());
+        let terms = Terms { identity, fingerprint, counts: counts.to_bytes() };
+        batch.put_text(id, &PackedText::new(&document), &terms, counts.clone()).unwrap();
         batch.put_doc(id, doc);
-        batch.put_text(id, &PackedText::new(&document), &terms);
-        batch.index(id, counts.clone());
-        self.documents.insert(id, (doc, counts));
+        self.0.insert(id, (doc, counts));
     }
 
-    fn having(&self, wanted: impl Fn(Place) -> bool) -> Vec<DocId> {
-        let found = self.documents.iter().filter(|(_, (doc, _))| wanted(doc.place));
-        found.map(|(id, _)| *id).collect()
-    }
-
-    fn assert_catalog(&self, catalog: &Catalog) {
-        assert!(catalog.docs().eq(self.documents.iter().map(|(id, (doc, _))| (*id, doc))));
-        assert_eq!(catalog.document_count(), self.documents.len());
-        assert_eq!(catalog.granule_count(Kind::is_topic), GRANULES as usize - 4);
-        for top in (1..GRANULES).map(GranuleId) {
-            let below = |place: Place| {
-                place.granule == top || self.parents.get(&place.granule) == Some(&top)
-            };
-            assert_eq!(catalog.members(top).map(|(id, _)| id).collect_vec(), self.having(below));
+    fn assert_documents(&self, snapshot: &Snapshot) {
+        let docs = || self.0.iter().map(|(id, (doc, _))| (*id, doc));
+        assert!(snapshot.docs().eq(docs()) && snapshot.docs_backwards().eq(docs().rev()));
+        assert_eq!(snapshot.document_count(), self.0.len());
+        let (dated, undated): (Vec<_>, Vec<_>) = docs().partition(|(_, doc)| doc.time.is_some());
+        assert!(snapshot.undated_docs().eq(undated.into_iter().rev()));
+        let early = dated.into_iter().filter(|(_, doc)| doc.seconds() <= Some(5000));
+        let newest_first = early.sorted_by_key(|(id, doc)| (doc.seconds(), *id)).rev();
+        assert!(snapshot.published_until(5000).eq(newest_first));
+        for file in 0..FILES {
+            let held = docs().filter(|(_, doc)| doc.file == Some(file)).map(|(id, _)| id.0);
+            assert!(snapshot.linked(Link::Contents(file)).eq(held));
         }
-        for original in (1..=4).map(DocId) {
-            let copies = self.having(|place| place.duplicate_of == Some(original));
-            assert_eq!(catalog.reprints(original).collect_vec(), copies);
+        for (id, (_, counts)) in self.0.iter().step_by(50) {
+            assert_eq!(snapshot.text(*id).unwrap().text().unwrap(), counts.length().to_string());
         }
     }
 
     fn assert_index(&self, snapshot: &Snapshot) {
-        let postings = self.documents.iter().flat_map(|(id, (_, counts))| {
+        let postings = self.0.iter().flat_map(|(id, (_, counts))| {
             counts.iter().map(|count| (count.term, (*id, frequency(&count))))
         });
         let lists = postings.into_group_map();
@@ -115,36 +87,40 @@ impl Model {
         for term in (0..=TERMS).flat_map(|nth| [nth.pow(2), nth.pow(2) + 2]) {
             let mut found = Vec::new();
             snapshot.for_each_posting_of(vec![term], |_, posting| found.push(posting)).unwrap();
-            found.sort_unstable();
             assert_eq!(found, lists.get(&term).cloned().unwrap_or_default(), "term {term}");
         }
     }
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 3, max_shrink_iters: 0, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 2, max_shrink_iters: 0, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
-    fn housekeeping_changes_nothing_that_the_store_says(seed: u64, commits in 30..40u64) {
+    fn a_snapshot_says_the_same_through_later_commits_and_merges(seed: u64, commits in 31..40u64) {
         let (dir, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(seed));
         let (mut store, mut model) = (open(dir.path()), Model::default());
+        let mut early = None;
         for commit in 1..=commits {
-            let mut batch = store.begin().unwrap();
+            let mut batch = Batch::new(store.read().unwrap());
             model.change(&mut batch, &mut random);
-            store.commit(batch, || ()).unwrap();
+            let sealed = batch.seal().unwrap();
+            batch.follow(&sealed, &store.read().unwrap());
+            model.assert_documents(&batch.base);
+            store.commit(sealed, || ()).unwrap();
             store.tidy().unwrap();
-            model.assert_catalog(&store.read().unwrap());
-            if commit % 10 == 0 {
-                drop(store);
+            model.assert_documents(&store.read().unwrap());
+            if commit == 10 {
+                drop((batch, store));
                 store = open(dir.path());
+                early = Some((model.clone(), store.read().unwrap().reload().unwrap()));
             }
         }
-        let snapshot = store.read().unwrap();
-        snapshot.verify().unwrap();
-        model.assert_catalog(&snapshot.reload().unwrap());
-        model.assert_index(&snapshot);
-        let pages = store.kv.range(JOURNAL, 0..=u64::MAX).count();
-        prop_assert!((pages as u64) < commits - 10, "the journal has {pages} pages");
-        prop_assert!((snapshot.meta.segments.len() as u64) < commits - 10);
+        for (model, snapshot) in [(model, store.read().unwrap().reload().unwrap()), early.unwrap()] {
+            snapshot.verify().unwrap();
+            model.assert_documents(&snapshot);
+            model.assert_index(&snapshot);
+        }
+        let runs = store.read().unwrap().runs.records()[POSTINGS.nth].len();
+        prop_assert!((runs as u64) < commits - 15, "the index has {runs} runs");
     }
 }

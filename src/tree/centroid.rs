@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{
     clock::Clock,
     level::{Cohesion, Level, Makeup, Setting},
-    structure::Doc,
+    scratch::widen,
 };
 use crate::vector::{TermId, Vector};
 
@@ -34,13 +34,13 @@ impl Centroid {
     /// Becomes the mean of these documents.
     pub fn set<'a>(
         &mut self,
-        documents: impl ExactSizeIterator<Item = &'a Doc> + Clone,
+        documents: impl ExactSizeIterator<Item = &'a Vector> + Clone,
         clock: &Clock,
     ) {
         self.average(documents.clone(), clock);
-        self.chinese = documents.clone().filter(|doc| doc.vector.chinese).count();
+        self.chinese = documents.clone().filter(|doc| doc.chinese).count();
         if self.is_mixed() {
-            let (chinese, others): (Vec<_>, Vec<_>) = documents.partition(|doc| doc.vector.chinese);
+            let (chinese, others): (Vec<_>, Vec<_>) = documents.partition(|doc| doc.chinese);
             for (part, documents) in
                 self.languages.get_or_insert_default().iter_mut().zip([chinese, others])
             {
@@ -73,10 +73,10 @@ impl Centroid {
 
     fn average<'a>(
         &mut self,
-        documents: impl ExactSizeIterator<Item = &'a Doc> + Clone,
+        documents: impl ExactSizeIterator<Item = &'a Vector> + Clone,
         clock: &Clock,
     ) {
-        documents.clone().for_each(|doc| doc.vector.prefetch());
+        documents.clone().for_each(|doc| doc.prefetch());
         self.terms.drain(..).for_each(|term| self.weights[term as usize] = 0.0);
         self.settings.clear();
         self.documents = documents.len();
@@ -86,14 +86,12 @@ impl Centroid {
             if at % stride == stride / 2 {
                 self.settings.push(doc.setting(clock));
             }
-            if self.weights.len() < doc.vector.extent() {
-                self.weights.resize(doc.vector.extent(), 0.0);
-            }
+            widen(&mut self.weights, &self.terms, doc.extent());
             // Every term is written, and kept only if new: a branch here could not be predicted.
             let mut end = self.terms.len();
-            self.terms.resize(end + doc.vector.len(), 0);
+            self.terms.resize(end + doc.len(), 0);
             let (weights, terms) = (&mut self.weights[..], &mut self.terms[..]);
-            for (term, units) in doc.vector.units() {
+            for (term, units) in doc.units() {
                 let weight = &mut weights[term as usize];
                 terms[end] = term;
                 end += usize::from(weight.to_bits() == 0);

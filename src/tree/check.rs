@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Granule, Kind, Place, ROOT, granule::Times};
+use super::{Granule, Kind, Place, ROOT, Span};
 use crate::document::{DocId, GranuleId};
 
 /// The structural faults of these granules and of the documents' times and places, a sentence each.
@@ -20,7 +20,7 @@ pub fn check(
         |id| std::iter::successors(Some(id), |id| (*id != ROOT).then(|| records[id].parent));
     let places: FxHashMap<DocId, &Place> =
         documents.iter().map(|(id, _, place)| (*id, place)).collect();
-    let mut tallies: FxHashMap<GranuleId, (u32, u32, Times)> = FxHashMap::default();
+    let mut tallies: FxHashMap<GranuleId, (u32, u32, Option<Span>)> = FxHashMap::default();
     for &(id, time, Place { granule, duplicate_of, pinned, .. }) in documents {
         if !records.contains_key(&granule) {
             faults.push(format!("{id} is in {granule}, which does not exist"));
@@ -38,7 +38,7 @@ pub fn check(
             let (size, distinct, times) = tallies.entry(above).or_default();
             *size += 1;
             *distinct += u32::from(duplicate_of.is_none());
-            times.add(time);
+            *times = Span::covering(times.iter().copied().chain(time.map(Span::at)));
         }
     }
     let parents: FxHashSet<GranuleId> = records.values().map(|record| record.parent).collect();
@@ -53,7 +53,7 @@ pub fn check(
                 record.size, record.distinct
             ));
         }
-        if times.span() != record.span {
+        if times != record.span {
             faults.push(format!("the time span of {id} is not that of its documents"));
         }
         let inside = |place: &&Place| {

@@ -24,6 +24,23 @@ fn length(texts: u32) -> u64 {
 }
 
 impl Clock {
+    /// From what [`Self::counts`] gave.
+    pub fn new(counts: &[(i32, u32)]) -> Self {
+        let mut clock = Self::default();
+        for &(day, texts) in counts {
+            let at = clock.reach(i64::from(day).clamp(*DAYS.start(), *DAYS.end()));
+            clock.days[at].1 = texts;
+        }
+        clock
+    }
+
+    /// The first day, the last, and those between that have texts.
+    pub fn counts(&self) -> Vec<(i32, u32)> {
+        let days = self.days.iter().enumerate();
+        let kept = days.filter(|(at, day)| day.1 > 0 || *at == 0 || at + 1 == self.days.len());
+        kept.map(|(at, day)| (self.first as i32 + at as i32, day.1)).collect()
+    }
+
     /// Counts a text in, or with -1 out.
     pub fn shift(&mut self, time: Option<i64>, by: i32) {
         let Some(time) = time else { return };

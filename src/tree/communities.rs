@@ -7,6 +7,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{
     Kind, ROOT, Reason, Scratch, Tree,
     modularity::{COLUMNS, Graph, Unit},
+    sample::Quota,
     similarity::{SAMPLE, spread},
     structure::Group,
 };
@@ -64,20 +65,29 @@ fn draw_sample(items: &mut [Item], documents: u32) {
 }
 
 impl Tree {
-    pub(super) fn gather(
+    /// The topics and loose documents under a theme; in one of over `most` texts, the newest.
+    pub(super) fn gather(&self, theme: GranuleId, most: u32) -> Vec<Item> {
+        let (mut items, mut quota) = (Vec::new(), Quota::new(most, &self.nodes[theme]));
+        self.gather_into(theme, None, &mut quota, &mut items);
+        items
+    }
+
+    fn gather_into(
         &self,
         theme: GranuleId,
         branch: Option<GranuleId>,
+        quota: &mut Quota,
         items: &mut Vec<Item>,
     ) {
-        let node = &self.nodes[theme];
-        for &doc in node.documents.iter().filter(|&&doc| !self.docs[doc].vector.is_empty()) {
+        let (documents, children) = quota.newest(&self.nodes[theme]);
+        for &doc in documents.iter().filter(|&&doc| !self.vectors[doc].is_empty()) {
             items.push(Item::lone(doc, branch, self.docs[doc].place.is_held()));
         }
-        for &child in &node.children {
+        for child in children {
             let (node, start, branch) = (&self.nodes[child], items.len(), branch.or(Some(child)));
             if node.record.kind == Kind::Theme {
-                self.gather(child, branch, items);
+                let mut own = node.record.is_wanted().then(|| quota.renewed(node));
+                self.gather_into(child, branch, own.as_mut().unwrap_or(quota), items);
             } else if node.record.distinct > 0 {
                 let (sample, size) =
                     (spread(&node.documents, SAMPLE).collect(), node.record.distinct);
@@ -146,7 +156,7 @@ impl Tree {
 
     /// Short texts have few links each, so more of them are needed, and cost less.
     fn has_short_texts(&self, items: &[Item]) -> bool {
-        items.iter().map(|item| self.docs[item.sample[0]].vector.len()).sum::<usize>()
+        items.iter().map(|item| self.vectors[item.sample[0]].len()).sum::<usize>()
             < Vector::SHORT * items.len()
     }
 
@@ -165,14 +175,13 @@ impl Tree {
             _ => return voters.push(item.clone()),
         };
         let members = &self.nodes[topic].documents;
-        scratch.query.set(members.iter().map(|&doc| &self.docs[doc]), &self.clock);
+        scratch.query.set(members.iter().map(|&doc| &self.vectors[doc]), &self.clock);
         let others = (members.len() - 1) as f32;
-        let fit = |doc: DocId| {
-            (scratch.query.dot(&self.docs[doc].vector) * (others + 1.0) - 1.0) / others
-        };
+        let fit =
+            |doc: DocId| (scratch.query.dot(&self.vectors[doc]) * (others + 1.0) - 1.0) / others;
         // A story that is much of the collection is no accident of rare words, however short its texts.
         let large = members.len() * LARGE_SHARE > self.nodes[ROOT].record.distinct as usize;
-        let shortness = |doc: DocId| if large { 0.0 } else { self.docs[doc].vector.shortness() };
+        let shortness = |doc: DocId| if large { 0.0 } else { self.vectors[doc].shortness() };
         let is_weak = |&doc: &DocId| {
             fit(doc).max(0.0) < self.params.firm(members.len() - 1, shortness(doc))
                 && self.is_free(doc)
@@ -245,7 +254,7 @@ impl Tree {
 
     fn unit(&self, scratch: &mut Scratch, item: &Item) -> Unit {
         if let [doc] = item.sample[..] {
-            return Unit { terms: self.docs[doc].vector.iter().collect(), ..Unit::default() };
+            return Unit { terms: self.vectors[doc].iter().collect(), ..Unit::default() };
         }
         self.set_query(scratch, &item.sample);
         let size = item.weight.max(1.0);

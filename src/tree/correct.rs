@@ -56,7 +56,7 @@ impl Tree {
     }
 
     pub(super) fn set_name(&mut self, id: GranuleId, name: Option<String>) {
-        let last = self.docs.iter().next_back().map(|(id, _)| id).unwrap_or_default();
+        let last = self.state.last_document;
         let record = &mut self.nodes[id].record;
         (record.name, record.named_through) = (name, last);
     }
@@ -150,12 +150,11 @@ impl Tree {
         let place = &mut self.docs[doc].place;
         (place.pinned, place.follows) = (pinned, None);
         if pinned {
-            self.pinned_docs.insert(doc)
+            self.state.pinned.insert(doc)
         } else {
-            self.pinned_docs.remove(&doc)
+            self.state.pinned.remove(&doc)
         };
         self.shrunk.insert(place.granule);
-        self.pending.moved.push(doc);
     }
 
     /// The documents that followed one into a granule.

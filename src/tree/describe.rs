@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::{
-    Kind, ROOT, Scratch, Second, Tree,
+    Kind, Node, ROOT, Scratch, Second, Tree,
     centroid::Centroid,
+    sample::{Quota, sample},
     similarity::{heaviest, ranked, spread},
 };
 use crate::{
@@ -21,6 +22,8 @@ const SAMPLE: usize = 256;
 const FULL_VOICE: usize = 9;
 /// A theme is described in a second language that has over one in this many of its texts.
 const SECOND_LANGUAGE: usize = 10;
+/// The newest texts of a theme from which those are drawn.
+const DESCRIBED: u32 = 10_000;
 const PROFILE_TERMS: usize = 192;
 /// So few terms are found in a profile sooner than it is read through.
 const FEW_TERMS: usize = 10;
@@ -33,17 +36,17 @@ const PARENT_SHARE: f32 = 0.8;
 
 /// The heaviest terms of a granule's mean vector.
 #[derive(Clone)]
-pub(super) struct Profile {
+pub struct Profile {
     /// In order of term.
-    terms: Vec<(TermId, f32)>,
-    length: f32,
+    pub terms: Vec<(TermId, f32)>,
+    pub length: f32,
     /// The granule's distinct texts when this was made.
-    distinct: u32,
+    pub distinct: u32,
 }
 
 impl Profile {
     /// The cosine with a query, but for the query's own length.
-    pub fn cosine(&self, query: &Centroid) -> f32 {
+    pub(super) fn cosine(&self, query: &Centroid) -> f32 {
         if query.len() <= FEW_TERMS {
             return query.entries().map(|(term, weight)| weight * self.weight(term)).sum::<f32>()
                 / self.length;
@@ -66,7 +69,7 @@ impl Profile {
 impl Tree {
     /// Has the keywords and exemplars of every granule chosen again.
     pub fn describe_all(&mut self) {
-        self.nodes.ids().into_iter().for_each(|id| self.outdate(id));
+        self.all_granules().into_iter().for_each(|id| self.outdate(id));
     }
 
     pub(super) fn outdate(&mut self, id: GranuleId) {
@@ -74,74 +77,36 @@ impl Tree {
         self.touch(id);
     }
 
-    /// A removed text's words must not linger, even in a granule that it had left before.
-    pub(super) fn outdate_lost_words(&mut self, vocabulary: &Vocabulary) {
-        let lost = |word: &String| vocabulary.id(word).is_none_or(|term| vocabulary.df(term) == 0);
-        for id in self.nodes.ids() {
-            let record = &self.nodes[id].record;
-            if record
-                .keywords
-                .iter()
-                .chain(record.second.iter().flat_map(|second| &second.keywords))
-                .any(lost)
-            {
-                self.outdate(id);
-            }
-        }
-    }
-
-    /// About `count` originals from all over a branch, in proportion.
-    fn sample(&self, id: GranuleId, count: usize, into: &mut Vec<DocId>) {
-        let node = &self.nodes[id];
-        if node.record.kind != Kind::Theme {
-            return into.extend(spread(&node.documents, count));
-        }
-        let (all, mut seen) = (node.record.distinct.max(1) as usize, 0);
-        let mut quota = |size: usize| {
-            seen += size;
-            seen * count / all - (seen - size) * count / all
-        };
-        into.extend(spread(&node.documents, quota(node.documents.len())));
-        for &child in &node.children {
-            match quota(self.nodes[child].record.distinct as usize) {
-                0 => {}
-                count => self.sample(child, count, into),
-            }
-        }
-    }
-
-    /// Leaves the mean of a sample of a branch in `scratch.other`, and returns the sample.
-    fn sample_mean(&self, scratch: &mut Scratch, id: GranuleId) -> Vec<DocId> {
-        let mut sample = Vec::new();
-        self.sample(
-            id,
-            if self.kind(id) == Kind::Theme { SAMPLE } else { SAMPLE / 4 },
-            &mut sample,
-        );
-        scratch.other.set(sample.iter().map(|&doc| &self.docs[doc]), &self.clock);
+    /// Leaves the mean of a sample of a branch in `mean`, and returns the sample.
+    fn sample_mean(&self, mean: &mut Centroid, id: GranuleId) -> Vec<DocId> {
+        let count = if self.kind(id) == Kind::Theme { SAMPLE } else { SAMPLE / 4 };
+        let sample = sample(&|id| &self.nodes[id], id, count);
+        mean.set(sample.iter().map(|&doc| &self.vectors[doc]), &self.clock);
         sample
     }
 
     /// The same for a theme, in which a story counts by the root of its size: the largest is not the subject.
     fn subject_mean(&self, scratch: &mut Scratch, theme: GranuleId) -> Vec<DocId> {
         let (mut voices, mut open) = (Vec::new(), vec![theme]);
+        let mut quota = Quota::new(DESCRIBED, &self.nodes[theme]);
         while let Some(id) = open.pop() {
             let node = &self.nodes[id];
             if node.record.kind == Kind::Theme {
-                voices.extend(&node.documents);
-                open.extend(&node.children);
+                let (documents, children) = quota.newest(node);
+                voices.extend(documents);
+                open.extend(children);
             } else {
                 voices.extend(spread(&node.documents, (FULL_VOICE * node.documents.len()).isqrt()));
             }
         }
         let sample: Vec<DocId> = spread(&voices, SAMPLE).collect();
-        scratch.other.set(sample.iter().map(|&doc| &self.docs[doc]), &self.clock);
+        scratch.other.set(sample.iter().map(|&doc| &self.vectors[doc]), &self.clock);
         sample
     }
 
-    fn profile(&self, scratch: &mut Scratch, id: GranuleId) -> Profile {
-        self.sample_mean(scratch, id);
-        let mut terms = heaviest(scratch.other.entries(), PROFILE_TERMS);
+    fn profile(&self, mean: &mut Centroid, id: GranuleId) -> Profile {
+        self.sample_mean(mean, id);
+        let mut terms = heaviest(mean.entries(), PROFILE_TERMS);
         terms.sort_unstable_by_key(|entry| entry.0);
         let length = terms.iter().map(|entry| entry.1 * entry.1).sum::<f32>().sqrt();
         Profile {
@@ -151,14 +116,31 @@ impl Tree {
         }
     }
 
-    pub(super) fn ensure_profile(&self, scratch: &mut Scratch, theme: GranuleId) {
+    /// A theme's profile, which is put among those `made` if the tree's own is stale.
+    pub(super) fn fresh_profile<'a>(
+        &'a self,
+        made: &'a mut FxHashMap<GranuleId, Profile>,
+        mean: &mut Centroid,
+        theme: GranuleId,
+    ) -> &'a Profile {
         let distinct = self.nodes[theme].record.distinct;
-        let fresh = |profile: &Profile| {
+        let fresh = |profile: &&Profile| {
             profile.distinct.abs_diff(distinct) * STALE_PROFILE <= profile.distinct
         };
-        if !scratch.profiles.get(&theme).is_some_and(fresh) {
-            let profile = self.profile(scratch, theme);
-            scratch.profiles.insert(theme, profile);
+        match made.get(&theme).map(|profile| fresh(&profile)) {
+            Some(true) => {}
+            None if let Some(kept) = self.profiles.get(theme).filter(fresh) => return kept,
+            _ => _ = made.insert(theme, self.profile(mean, theme)),
+        }
+        &made[&theme]
+    }
+
+    /// Takes over the profiles that have been made, so that they are stored.
+    pub(super) fn keep_profiles(&mut self, scratch: &mut Scratch) {
+        for (theme, profile) in scratch.profiles.drain() {
+            if self.nodes.get(theme).is_some() {
+                self.profiles.insert(theme, profile);
+            }
         }
     }
 
@@ -171,31 +153,34 @@ impl Tree {
     ) {
         let mut parents: FxHashMap<GranuleId, Profile> = FxHashMap::default();
         for &id in ids {
-            let record = &self.nodes[id].record;
+            let Node { record, has_lost, .. } = &*self.nodes[id];
             let inside = |&doc: &DocId| {
-                self.docs.get(doc).is_some_and(|doc| self.is_within(doc.place.granule, id))
+                let original = self.docs.get(doc).filter(|doc| doc.place.duplicate_of.is_none());
+                original.is_some_and(|doc| self.is_within(doc.place.granule, id))
             };
             if record.undescribed.saturating_mul(STALE_DESCRIPTION) < record.distinct
                 && record
                     .exemplars
                     .iter()
                     .chain(record.second.iter().flat_map(|second| &second.exemplars))
-                    .all(inside)
+                    .all(|doc| !has_lost || inside(doc))
             {
                 continue;
             }
             let parent = record.parent;
-            if self.kind(parent) == Kind::Theme {
-                self.ensure_profile(scratch, parent);
-            } else {
-                parents.entry(parent).or_insert_with(|| self.profile(scratch, parent));
-            }
+            let above = parents.entry(parent).or_insert_with(|| match self.kind(parent) {
+                Kind::Theme => {
+                    self.fresh_profile(&mut scratch.profiles, &mut scratch.other, parent).clone()
+                }
+                _ => self.profile(&mut scratch.other, parent),
+            });
+            let above = Some(&*above).filter(|_| id != ROOT);
             let sample = match self.kind(id) {
                 Kind::Theme => self.subject_mean(scratch, id),
-                _ => self.sample_mean(scratch, id),
+                _ => self.sample_mean(&mut scratch.other, id),
             };
             let (chinese, others): (Vec<_>, Vec<_>) =
-                sample.iter().partition(|&&doc| self.docs[doc].vector.chinese);
+                sample.iter().partition(|&&doc| self.vectors[doc].chinese);
             let second_is_chinese = chinese.len() < others.len();
             let (first, second) =
                 if second_is_chinese { (others, chinese) } else { (chinese, others) };
@@ -204,10 +189,8 @@ impl Tree {
             let mixed = second.len() > least;
             let mut describe = |sample: &[DocId]| {
                 if mixed {
-                    scratch.other.set(sample.iter().map(|&doc| &self.docs[doc]), &self.clock);
+                    scratch.other.set(sample.iter().map(|&doc| &self.vectors[doc]), &self.clock);
                 }
-                let above =
-                    parents.get(&parent).or(scratch.profiles.get(&parent)).filter(|_| id != ROOT);
                 (self.keywords(scratch, above, vocabulary), self.exemplars(scratch, id, sample))
             };
             let (keywords, exemplars) = describe(if mixed { &first } else { &sample });
@@ -249,8 +232,7 @@ impl Tree {
 
     /// The most central documents; for a theme, the children take turns.
     fn exemplars(&self, scratch: &Scratch, id: GranuleId, sample: &[DocId]) -> Vec<DocId> {
-        let centrality =
-            sample.iter().map(|&doc| (doc.0, scratch.other.dot(&self.docs[doc].vector)));
+        let centrality = sample.iter().map(|&doc| (doc.0, scratch.other.dot(&self.vectors[doc])));
         let mut turns: FxHashMap<GranuleId, u32> = FxHashMap::default();
         let mut central: Vec<DocId> =
             ranked(centrality, SAMPLE / 2).into_iter().map(|(doc, _)| DocId(doc)).collect();

@@ -1,4 +1,4 @@
-//! The records of a tree, as they are stored.
+//! What a granule is, and where a document is.
 
 use serde::{Deserialize, Serialize};
 
@@ -43,35 +43,19 @@ pub struct Span {
     pub first: i64,
     /// The latest.
     pub last: i64,
-    /// Their mean.
-    pub mean: i64,
 }
 
-/// Adds up to a [`Span`].
-#[derive(Clone, Copy, Default)]
-pub(super) struct Times {
-    range: Option<(i64, i64)>,
-    sum: i128,
-    count: u32,
-}
-
-impl Times {
-    pub fn add(&mut self, time: Option<i64>) {
-        if let Some(time) = time {
-            self.merge(Self { range: Some((time, time)), sum: time.into(), count: 1 });
-        }
+impl Span {
+    /// That of one time.
+    pub fn at(time: i64) -> Self {
+        Self { first: time, last: time }
     }
 
-    pub fn merge(&mut self, other: Self) {
-        let ranges = self.range.into_iter().chain(other.range);
-        self.range = ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-        self.sum += other.sum;
-        self.count += other.count;
-    }
-
-    pub fn span(self) -> Option<Span> {
-        let (first, last) = self.range?;
-        Some(Span { first, last, mean: (self.sum / i128::from(self.count)) as i64 })
+    /// The least that covers some.
+    pub fn covering(spans: impl IntoIterator<Item = Self>) -> Option<Self> {
+        let join =
+            |a: Self, b: Self| Self { first: a.first.min(b.first), last: a.last.max(b.last) };
+        spans.into_iter().reduce(join)
     }
 }
 
@@ -120,6 +104,12 @@ pub struct Second {
 }
 
 impl Granule {
+    /// Drops keywords, in either language.
+    pub fn retain_keywords(&mut self, keep: impl Fn(&str) -> bool) {
+        let second = self.second.iter_mut().map(|second| &mut second.keywords);
+        second.chain([&mut self.keywords]).for_each(|words| words.retain(|word| keep(word)));
+    }
+
     /// Whether a person's decision keeps it, even when it is empty.
     pub fn is_wanted(&self) -> bool {
         self.pinned || self.name.is_some() || self.awaited > 0
@@ -146,15 +136,4 @@ impl Place {
     pub(super) fn is_held(self) -> bool {
         self.pinned || self.follows.is_some()
     }
-}
-
-/// The counters of a tree.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct State {
-    /// The last granule id that was given.
-    pub last_id: u32,
-    /// The number of distinct texts at the last re-weighing.
-    pub weighed_at: u32,
-    /// The insertions since the tree last settled.
-    pub arrivals: u32,
 }

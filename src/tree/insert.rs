@@ -1,9 +1,6 @@
 //! Finding the place for a document.
 
-use super::{
-    Kind, Op, ROOT, Reason, Scratch, Tree,
-    structure::{Doc, Group},
-};
+use super::{Kind, Op, ROOT, Reason, Scratch, Tree, structure::Group};
 use crate::{
     document::{DocId, GranuleId},
     vector::Vector,
@@ -29,10 +26,7 @@ impl Tree {
         if vector.is_empty() {
             return (ROOT, false);
         }
-        scratch.query.set(
-            [&Doc { vector, time, place: Default::default(), topic: ROOT }].into_iter(),
-            &self.clock,
-        );
+        scratch.query.set([&vector.at(time)].into_iter(), &self.clock);
         let near = self.neighbours(scratch, ROOT);
         let group = match self.choose(scratch, &near, None) {
             Choice::Follow(pinned) => Group::Granule(self.docs[pinned].place.granule),
@@ -69,7 +63,7 @@ impl Tree {
     /// Finds a place for a document that has none: beside one that a person placed, in a topic, or
     /// loose in a theme.
     pub(super) fn file(&mut self, scratch: &mut Scratch, doc: DocId) {
-        if self.docs[doc].vector.is_empty() {
+        if self.vectors[doc].is_empty() {
             return self.attach(doc, ROOT);
         }
         self.set_query(scratch, &[doc]);
@@ -105,13 +99,13 @@ impl Tree {
     /// The document placed by a person that the query is most like, if no other is more like it.
     /// Otherwise moving one document would draw the rest of its story after it.
     fn followed(&self, scratch: &Scratch, near: &[DocId]) -> Option<DocId> {
-        self.pinned_docs.first()?;
-        let rivals = near.iter().map(|&doc| &self.docs[doc]).filter(|doc| !doc.place.is_held());
+        self.state.pinned.first()?;
+        let rivals = near.iter().filter(|&&doc| !self.docs[doc].place.is_held());
         let least = rivals
-            .map(|doc| scratch.query.dot(&doc.vector))
+            .map(|&doc| scratch.query.dot(&self.vectors[doc]))
             .fold(self.params.events().pair, f32::max);
         let scored =
-            self.pinned_docs.iter().map(|&doc| (doc, scratch.query.dot(&self.docs[doc].vector)));
+            self.state.pinned.iter().map(|&doc| (doc, scratch.query.dot(&self.vectors[doc])));
         let passing = scored.filter(|&(_, similarity)| similarity >= least);
         passing.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(doc, _)| doc)
     }
@@ -181,7 +175,7 @@ impl Tree {
     }
 
     fn lacks_event(&self, doc: DocId) -> bool {
-        let Doc { place, vector, .. } = &self.docs[doc];
+        let (place, vector) = (self.docs[doc].place, &self.vectors[doc]);
         !self.kind(place.granule).is_event() && !place.is_held() && !vector.is_empty()
     }
 }

@@ -100,7 +100,7 @@ impl Tree {
 
     /// The vectors of some documents, with each term also weighed by its rarity among them.
     fn local_vectors(&self, scratch: &mut Scratch, documents: &[DocId]) -> Vec<Vector> {
-        let vectors = documents.iter().map(|&doc| &self.docs[doc].vector);
+        let vectors = documents.iter().map(|&doc| &self.vectors[doc]);
         scratch.slots.clear();
         vectors
             .clone()
@@ -125,7 +125,7 @@ impl Tree {
         scratch.slots.clear();
         for (i, &doc) in documents.iter().enumerate() {
             let row = &mut products[i * i.saturating_sub(1) / 2..];
-            for (term, units) in local.get(i).unwrap_or(&self.docs[doc].vector).units() {
+            for (term, units) in local.get(i).unwrap_or(&self.vectors[doc]).units() {
                 let mut at = std::mem::replace(scratch.slots.slot(term), chain.len() as u32);
                 chain.push((i as u16, units as u16, at));
                 while at != 0 {
@@ -137,7 +137,7 @@ impl Tree {
         }
         let cosine = |product: u32| product as f32 / (Vector::UNIT * Vector::UNIT) as f32;
         Pairs {
-            settings: documents.iter().map(|&doc| self.docs[doc].setting(&self.clock)).collect(),
+            settings: documents.iter().map(|&doc| self.vectors[doc].setting(&self.clock)).collect(),
             cosines: products.into_iter().map(cosine).collect(),
         }
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, Place, ROOT, Scratch, Tree, precedence, structure::Doc};
+use super::{Doc, Kind, Place, ROOT, Scratch, Span, Tree, precedence};
 use crate::{
     document::{DocId, GranuleId},
     vector::Vector,
@@ -43,11 +43,12 @@ impl Tree {
         former: &Former,
     ) {
         let alike = former.vector.is_empty() || former.vector.dot(&vector) >= STILL_ALIKE;
-        self.admit(id, time, vector, Place { unfolded: former.place.unfolded, ..Place::default() });
+        self.admit(id, time, Place { unfolded: former.place.unfolded, ..Place::default() });
+        self.set_vector(id, vector);
         let live = |id: &GranuleId| self.nodes.get(*id).is_some();
         let home = former.path.iter().copied().find(live).unwrap_or(ROOT);
         let follows = former.place.follows.filter(|pinned| {
-            self.pinned_docs.contains(pinned) || self.vacated.contains_key(pinned)
+            self.state.pinned.contains(pinned) || self.vacated.contains_key(pinned)
         });
         if former.place.pinned {
             self.attach(id, home);
@@ -60,20 +61,20 @@ impl Tree {
         } else {
             self.file(scratch, id);
         }
-        self.postings.add(id, &self.docs[id].vector);
+        self.post(id);
     }
 
     /// Gives an original a new vector, and files it afresh if it is free to move.
     pub fn revise(&mut self, scratch: &mut Scratch, id: DocId, vector: Vector) {
         let free = self.is_free(id);
-        self.docs[id].vector = vector;
+        self.set_vector(id, vector);
         if free {
             self.move_document(id, ROOT);
             self.detach(id);
             self.file(scratch, id);
             self.group_reprints(id);
         }
-        self.postings.add(id, &self.docs[id].vector);
+        self.post(id);
     }
 
     /// Files a near-copy of a document that is in the tree. It goes wherever that goes, and counts
@@ -87,8 +88,8 @@ impl Tree {
     ) {
         let original = self.docs[original].place.duplicate_of.unwrap_or(original);
         let place = Place { duplicate_of: Some(original), ..Place::default() };
-        self.admit(id, time, Vector::default(), place);
-        self.reprints.entry(original).or_default().insert(id);
+        self.admit(id, time, place);
+        self.list_reprint(id, original);
         self.transfer(None, Some(self.docs[original].place.granule), 1, 0);
         if former.place.pinned && former.place.duplicate_of.is_none() {
             self.set_pinned(original, true);
@@ -96,22 +97,33 @@ impl Tree {
         self.group_reprints(original);
     }
 
-    fn admit(&mut self, id: DocId, time: Option<i64>, vector: Vector, place: Place) {
+    fn admit(&mut self, id: DocId, time: Option<i64>, place: Place) {
         self.remove(id);
-        self.clock.shift(time, 1);
-        self.docs.insert(id, Doc { vector, time, place, topic: ROOT });
-        self.pending.moved.push(id);
+        self.enter(id, time, place);
     }
 
-    /// The documents that are no reprints, in order of id.
-    pub fn originals(&self) -> impl Iterator<Item = DocId> {
-        self.docs.iter().filter(|(_, doc)| doc.place.duplicate_of.is_none()).map(|(id, _)| id)
+    pub(super) fn enter(&mut self, id: DocId, time: Option<i64>, place: Place) {
+        self.clock.shift(time, 1);
+        self.state.last_document = self.state.last_document.max(id);
+        self.docs.insert(id, Doc { time, place, ..Doc::default() });
+    }
+
+    pub(super) fn set_vector(&mut self, id: DocId, vector: Vector) {
+        self.vectors.insert(id, vector.at(self.docs[id].time));
+    }
+
+    pub(super) fn list_reprint(&mut self, id: DocId, original: DocId) {
+        let (time, granule) = (self.docs[id].time, self.docs[original].place.granule);
+        self.reprints.entry(original).get_or_insert_default().insert(id);
+        self.docs[original].reprints += 1;
+        self.nodes[granule].hold(time.map(Span::at));
     }
 
     /// A document's place now, to bring it back to.
     pub fn former(&self, id: DocId) -> Option<Former> {
         let own = self.docs.get(id)?.place;
-        let Doc { place, vector, .. } = &self.docs[own.duplicate_of.unwrap_or(id)];
+        let original = own.duplicate_of.unwrap_or(id);
+        let (place, vector) = (&self.docs[original].place, &self.vectors[original]);
         Some(Former {
             place: Place { duplicate_of: own.duplicate_of, unfolded: own.unfolded, ..*place },
             path: self.lineage(place.granule).filter(|id| *id != ROOT).collect(),
@@ -133,7 +145,6 @@ impl Tree {
 
     /// Removes a document. If it had reprints, returns the one that takes over its vector and place.
     pub fn remove(&mut self, id: DocId) -> Option<DocId> {
-        self.pending.removed |= self.docs.get(id)?.place.duplicate_of.is_none();
         self.hand_down(id, None)
     }
 
@@ -142,43 +153,48 @@ impl Tree {
         let Doc { place, time, .. } = *self.docs.get(id)?;
         self.clock.shift(time, -1);
         if let Some(original) = place.duplicate_of {
-            self.take_reprint(original, id);
+            self.take_reprint(original, id, time);
             self.docs.remove(id);
             self.transfer(Some(self.docs[original].place.granule), None, 1, 0);
             return None;
         }
         self.detach(id);
-        for above in self.lineage(place.granule).collect::<Vec<_>>() {
-            self.outdate(above);
+        for holder in [place.granule, self.docs[id].topic] {
+            // A theme is described again only if this was among its typical documents.
+            if self.kind(holder) != Kind::Theme {
+                self.outdate(holder);
+            }
         }
-        let removed = self.docs.remove(id)?;
-        if self.pinned_docs.remove(&id) {
+        let (removed, vector) = (self.docs.remove(id)?, self.vectors.remove(id)?);
+        if self.state.pinned.remove(&id) {
             self.vacated.insert(id, place.granule);
         }
-        let mut rest = self.reprints.remove(&id)?;
+        let mut rest = (removed.reprints > 0).then(|| self.reprints.remove(id))??;
         let first = || rest.iter().copied().min_by_key(|&copy| precedence(copy, self.time(copy)));
         let heir = heir.or_else(first)?;
         rest.remove(&heir);
         rest.iter().for_each(|&reprint| self.docs[reprint].place.duplicate_of = Some(heir));
+        self.docs[heir] = Doc { time: self.time(heir), reprints: rest.len() as u32, ..removed };
+        self.docs[heir].place.unfolded = false;
         if !rest.is_empty() {
             self.reprints.insert(heir, rest);
         }
-        self.postings.add(heir, &removed.vector);
-        self.docs[heir] = Doc { time: self.docs[heir].time, ..removed };
-        self.docs[heir].place.unfolded = false;
+        self.set_vector(heir, vector);
+        self.post(heir);
         self.attach(heir, place.granule);
-        self.pending.moved.push(heir);
         if place.pinned {
-            self.pinned_docs.insert(heir);
+            self.state.pinned.insert(heir);
         }
         Some(heir)
     }
 
-    fn take_reprint(&mut self, original: DocId, reprint: DocId) {
-        let rest = self.reprints.entry(original).or_default();
+    fn take_reprint(&mut self, original: DocId, reprint: DocId, time: Option<i64>) {
+        let (rest, granule) = (&mut self.reprints[original], self.docs[original].place.granule);
         rest.remove(&reprint);
+        self.docs[original].reprints = rest.len() as u32;
         if rest.is_empty() {
-            self.reprints.remove(&original);
+            self.reprints.remove(original);
         }
+        self.nodes[granule].release(time.map(Span::at));
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Granule, Kind, Place, ROOT, granule::Times};
+use super::{Granule, Kind, Place, ROOT, Span};
 use crate::document::{DocId, GranuleId};
 
 /// Whatever has lost what was above it goes to the root, and the counts are made again. The result
@@ -35,7 +35,7 @@ pub fn mend(
     }
     let originals = documents.iter().filter(|(.., place)| place.duplicate_of.is_none());
     let originals: FxHashMap<_, _> = originals.map(|(id, _, place)| (*id, place.granule)).collect();
-    let mut tallies = FxHashMap::<GranuleId, (Vec<DocId>, u32, Times)>::default();
+    let mut tallies = FxHashMap::<GranuleId, (Vec<DocId>, u32, Option<Span>)>::default();
     for (id, time, place) in documents {
         match place.duplicate_of.and_then(|original| originals.get(&original)) {
             Some(granule) => place.granule = *granule,
@@ -45,7 +45,7 @@ pub fn mend(
             let (distinct, size, times) = tallies.entry(above).or_default();
             distinct.extend(place.duplicate_of.is_none().then_some(id));
             *size += 1;
-            times.add(time);
+            *times = Span::covering(times.iter().copied().chain(time.map(Span::at)));
         }
     }
     let wanted =
@@ -55,8 +55,7 @@ pub fn mend(
     granules.retain(|id, _| kept.contains(id));
     for (id, granule) in granules {
         let (distinct, size, times) = tallies.remove(id).unwrap_or_default();
-        (granule.size, granule.distinct, granule.span) =
-            (size, distinct.len() as u32, times.span());
+        (granule.size, granule.distinct, granule.span) = (size, distinct.len() as u32, times);
         granule.second = None;
         granule.exemplars.retain(|doc| distinct.binary_search(doc).is_ok());
         if granule.exemplars.is_empty() {

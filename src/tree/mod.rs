@@ -1,6 +1,7 @@
 //! The tree of themes, topics and events, and the operations that keep it in shape.
 //!
-//! It is pure and deterministic: it takes vectors and returns its changes for the caller to store.
+//! It is deterministic, and knows nothing of the store: it loads what it touches from a [`Source`],
+//! and hands its changes to a [`Sink`].
 //! `docs/algorithm.md` explains the rules.
 
 mod centroid;
@@ -21,6 +22,7 @@ mod membership;
 mod mend;
 mod modularity;
 mod neighbours;
+mod node;
 mod operation;
 mod originals;
 mod params;
@@ -29,9 +31,11 @@ mod prune;
 mod rebuild;
 mod regroup;
 mod restore;
+mod sample;
 mod scratch;
 mod settle;
 mod similarity;
+mod storage;
 mod structure;
 mod subjects;
 mod themes;
@@ -43,25 +47,28 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashMap;
-
+pub use changes::Changes;
 pub use check::check;
 pub use correct::Correction;
-pub use granule::{Granule, Kind, Place, Second, Span, State};
+pub use describe::Profile;
+pub use granule::{Granule, Kind, Place, Second, Span};
 pub use membership::Former;
 pub use mend::mend;
+pub use neighbours::Posted;
+pub use node::{Doc, Node};
 pub use operation::{Op, Operation, Reason};
 pub use originals::precedence;
 pub use params::Params;
-pub use restore::Member;
+pub use sample::sample;
 pub use scratch::Scratch;
+pub use storage::{Sinks, Sources, State};
 pub use undo::Since;
 
 use crate::{
+    cache::Table,
     document::{DocId, GranuleId},
-    id_map::IdMap,
+    vector::{TermId, Vector},
 };
-use structure::{Doc, Node};
 
 /// Raise this when the same documents are clustered differently. `status` then suggests `rebuild`.
 pub const VERSION: u32 = 2;
@@ -72,45 +79,21 @@ const ROOT: GranuleId = GranuleId::ROOT;
 pub struct Tree {
     params: Params,
     state: State,
-    nodes: IdMap<GranuleId, Box<Node>>,
-    docs: IdMap<DocId, Doc>,
+    nodes: Table<GranuleId, Box<Node>>,
+    docs: Table<DocId, Doc>,
+    /// Of the originals.
+    vectors: Table<DocId, Vector>,
     /// The reprints of each original that has any.
-    reprints: FxHashMap<DocId, BTreeSet<DocId>>,
-    /// The documents that a person placed.
-    pinned_docs: BTreeSet<DocId>,
+    reprints: Table<DocId, BTreeSet<DocId>>,
+    /// The mean vectors of themes, made on demand.
+    profiles: Table<GranuleId, Profile>,
+    /// Each term's latest documents. Entries may be stale: they are only hints.
+    postings: Table<TermId, Posted>,
     /// Pinned documents that have just been removed, with their granules. Their followers are
     /// released unless they are back by the next commit.
     vacated: BTreeMap<DocId, GranuleId>,
-    /// Granules that have changed since they were examined.
-    unsettled: BTreeSet<GranuleId>,
     /// Granules that have lost something, and may no longer be worth keeping.
     shrunk: BTreeSet<GranuleId>,
-    postings: neighbours::Postings,
     clock: clock::Clock,
-
     pending: changes::Pending,
-}
-
-impl Tree {
-    /// A tree of only the root.
-    pub fn new(params: Params) -> Self {
-        let mut tree = Self {
-            params,
-            state: State::default(),
-            nodes: IdMap::default(),
-            docs: IdMap::default(),
-            reprints: FxHashMap::default(),
-            pinned_docs: BTreeSet::new(),
-            vacated: BTreeMap::new(),
-            unsettled: BTreeSet::new(),
-            shrunk: BTreeSet::new(),
-            postings: Default::default(),
-            clock: Default::default(),
-
-            pending: Default::default(),
-        };
-        tree.nodes.insert(ROOT, Node::new(Granule::default()));
-        tree.touch(ROOT);
-        tree
-    }
 }

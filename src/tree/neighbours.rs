@@ -9,8 +9,9 @@ use super::{
     structure::Group,
 };
 use crate::{
+    cache::Table,
     document::{DocId, GranuleId},
-    vector::{TermId, Vector},
+    vector::TermId,
 };
 
 /// The heaviest terms of a document under which it is posted, and of a query by which it searches.
@@ -21,100 +22,88 @@ const NEIGHBOURS: usize = 24;
 /// The groups that are compared exactly.
 const CANDIDATES: usize = 6;
 
+/// A collection of up to this many texts is posted afresh once most of its postings are stale.
+const REPOSTED: u32 = 10_000;
 /// Below this many documents, a document's heaviest terms are often its own alone, so all are used.
-const SMALL: usize = 500;
+const SMALL: u32 = 500;
 /// Votes are whole numbers: a squared weight in millionths.
 const VOTE_SCALE: f32 = 1e6;
 
-/// An inverted index of each term's latest documents. Entries may be stale: they are only hints.
-#[derive(Default)]
-pub(super) struct Postings {
-    /// By term, positions in `posted`. Unlike ids, those stay dense however many documents come and go.
-    lists: Vec<SmallVec<[u32; 4]>>,
-    posted: Vec<DocId>,
-}
+/// A term's latest documents.
+pub type Posted = SmallVec<[DocId; 4]>;
 
-impl Postings {
-    pub fn add(&mut self, doc: DocId, vector: &Vector) {
-        let position = self.posted.len() as u32;
-        self.posted.push(doc);
-        for (term, _) in heaviest(vector.iter(), self.breadth()) {
-            if self.lists.len() <= term as usize {
-                self.lists.resize(term as usize + 1, SmallVec::new());
-            }
-            let list = &mut self.lists[term as usize];
+impl Tree {
+    pub(super) fn post(&mut self, doc: DocId) {
+        self.state.posted += 1;
+        for (term, _) in heaviest(self.vectors[doc].iter(), self.breadth()) {
+            let list = self.postings.entry(term).get_or_insert_default();
             if list.len() == POSTINGS {
                 list.drain(..POSTINGS / 2);
             }
-            list.push(position);
+            list.push(doc);
         }
     }
 
-    /// Term-at-a-time scoring: the positions under the query's heaviest terms, each with the sum of
-    /// their votes. The loops are short and branch-free, so that their cache misses overlap.
+    fn breadth(&self) -> usize {
+        if self.state.posted < SMALL { usize::MAX } else { TERMS }
+    }
+
+    /// Posts every document afresh.
+    pub(super) fn repost(&mut self) {
+        (self.postings, self.state.posted) = (Table::default(), 0);
+        self.pending.reposted = true;
+        self.originals().into_iter().for_each(|doc| self.post(doc));
+    }
+
+    /// In a larger collection, stale postings are pushed out by newer ones.
+    pub(super) fn drop_stale_postings(&mut self) {
+        let texts = self.nodes[ROOT].record.distinct;
+        if texts <= REPOSTED && self.state.posted > 2 * texts + SMALL {
+            self.repost();
+        }
+    }
+
+    /// Term-at-a-time scoring: the documents under the query's heaviest terms, each with the sum of
+    /// their votes.
     fn vote(&self, Scratch { query, votes, .. }: &mut Scratch) -> Vec<(u32, f32)> {
         let list = |(term, weight): (TermId, f32)| {
-            Some((&self.lists.get(term as usize)?[..], 1 + (weight * weight * VOTE_SCALE) as u32))
+            Some((&self.postings.get(term)?[..], 1 + (weight * weight * VOTE_SCALE) as u32))
         };
         let lists: Vec<_> =
             heaviest(query.entries(), self.breadth()).into_iter().filter_map(list).collect();
         // A software prefetch of each list.
         let ends = lists.iter().flat_map(|(list, _)| list.first().zip(list.last()));
-        std::hint::black_box(ends.fold(0, |all, (first, last)| all | first | last));
-        let mut ballots = Vec::with_capacity(lists.iter().map(|(list, _)| list.len()).sum());
+        std::hint::black_box(ends.fold(0, |all, (first, last)| all | first.0 | last.0));
+        let ballots: usize = lists.iter().map(|(list, _)| list.len()).sum();
+        votes.resize(votes.len().max((4 * ballots).next_power_of_two()), (0, 0));
+        let (mask, mut used, mut count) = (votes.len() - 1, vec![0; ballots + 1], 0);
         for (list, vote) in lists {
-            ballots.extend(list.iter().map(|position| (*position, vote)));
+            for &DocId(doc) in list {
+                let mut at = (doc.wrapping_mul(0x9e37_79b1) >> 12) as usize & mask;
+                while votes[at].1 != 0 && votes[at].0 != doc {
+                    at = (at + 1) & mask;
+                }
+                // Written each time, and kept only if new: a branch here could not be predicted.
+                used[count] = at as u32;
+                count += usize::from(votes[at].1 == 0);
+                votes[at] = (doc, votes[at].1 + vote);
+            }
         }
-        votes.resize(self.posted.len(), 0);
-        let votes = &mut votes[..];
-        ballots.iter().for_each(|&(position, vote)| votes[position as usize] += vote);
-        for (position, vote) in &mut ballots {
-            *vote = std::mem::take(&mut votes[*position as usize]);
-        }
-        let mut kept = 0;
-        for at in 0..ballots.len() {
-            let ballot = ballots[at];
-            ballots[kept] = ballot;
-            kept += usize::from(ballot.1 > 0);
-        }
-        ballots[..kept].iter().map(|&(position, votes)| (position, votes as f32)).collect()
-    }
-
-    fn breadth(&self) -> usize {
-        if self.posted.len() < SMALL { usize::MAX } else { TERMS }
-    }
-}
-
-impl Tree {
-    /// Indexes every document afresh.
-    pub(super) fn repost(&mut self) {
-        self.postings.posted.clear();
-        self.postings.lists.iter_mut().for_each(SmallVec::clear);
-        self.docs.iter().for_each(|(id, doc)| self.postings.add(id, &doc.vector));
-    }
-
-    pub(super) fn drop_stale_postings(&mut self) {
-        if self.postings.posted.len() > 2 * self.docs.len() + SMALL {
-            self.repost();
-        }
+        let cast = used[..count].iter().map(|&at| std::mem::take(&mut votes[at as usize]));
+        cast.map(|(doc, votes)| (doc, votes as f32)).collect()
     }
 
     /// The documents that share most of the query's heaviest terms, the nearest first, from outside
     /// a topic. The root, which is no topic, leaves none out.
     pub(super) fn neighbours(&self, scratch: &mut Scratch, outside: GranuleId) -> Vec<DocId> {
-        let (mut votes, posted) = (self.postings.vote(scratch), &self.postings.posted);
-        if outside != ROOT {
-            for (position, votes) in &mut votes {
-                let eligible = self
-                    .docs
-                    .get(posted[*position as usize])
-                    .is_some_and(|doc| doc.topic != outside);
-                *votes *= f32::from(eligible);
-            }
-        }
-        let nearest = ranked(votes.into_iter(), NEIGHBOURS).into_iter().filter(|vote| vote.1 > 0.0);
-        let nearest = nearest.map(|(position, _)| posted[position as usize]);
-        nearest.filter(|&id| self.docs.get(id).is_some_and(|doc| !doc.vector.is_empty())).collect()
+        let inside = if outside == ROOT { &[][..] } else { &self.nodes[outside].documents };
+        let ranked = ranked(self.vote(scratch).into_iter(), NEIGHBOURS + inside.len());
+        let nearest = ranked.into_iter().map(|(doc, _)| DocId(doc));
+        nearest
+            .filter(|doc| inside.binary_search(doc).is_err())
+            .take(NEIGHBOURS)
+            .filter(|&doc| self.is_original(doc))
+            .collect()
     }
 
     /// The topic of a document, or the document itself if it has none and is free to join one.

@@ -14,6 +14,11 @@ impl Tree {
         self.docs.get(id)?.time
     }
 
+    /// Whether a document is in the tree, and is no reprint.
+    pub fn is_original(&self, id: DocId) -> bool {
+        self.docs.get(id).is_some_and(|doc| doc.place.duplicate_of.is_none())
+    }
+
     /// Has a reprint and its original change places. What a person decided stays with the text.
     pub fn make_original(&mut self, id: DocId) {
         let Some(old) = self.docs[id].place.duplicate_of else { return };
@@ -22,7 +27,6 @@ impl Tree {
         self.insert_reprint(old, time, id, &Default::default());
         for doc in followers {
             self.docs[doc].place.follows = Some(id);
-            self.pending.moved.push(doc);
         }
     }
 }

@@ -43,7 +43,7 @@ impl Tree {
         let node = &self.nodes[id];
         node.record.is_wanted()
             || node.children.iter().any(|&child| self.nodes[child].record.pinned)
-            || self.pinned_docs.iter().any(|&doc| self.docs[doc].place.granule == id)
+            || self.state.pinned.iter().any(|&doc| self.docs[doc].place.granule == id)
     }
 
     /// Whether it or a granule above it is pinned.
@@ -54,7 +54,7 @@ impl Tree {
     /// Whether the automatic operations may take a document out of its topic, or put it in one.
     pub(super) fn is_free(&self, doc: DocId) -> bool {
         let entry = &self.docs[doc];
-        if entry.vector.is_empty() || entry.place.is_held() {
+        if entry.place.is_held() || self.vectors.get(doc).is_none_or(|vector| vector.is_empty()) {
             return false;
         }
         let holder = &self.nodes[entry.place.granule].record;

@@ -46,7 +46,7 @@ impl Tree {
             }
         }
         self.prune();
-        for id in self.nodes.ids() {
+        for id in self.all_granules() {
             if self.nodes.get(id).is_some_and(|node| node.record.kind.is_topic()) {
                 self.refine(scratch, id);
                 self.mark_examined(id);
@@ -64,14 +64,15 @@ impl Tree {
 
     /// The topics and lone documents of a new tree of the free documents, filed in order of time.
     fn fresh_stories(&self) -> Vec<Vec<DocId>> {
-        let mut documents = self.docs.ids();
+        let mut documents = self.originals();
         documents.retain(|&doc| self.is_free(doc) && !self.is_kept_topic(self.docs[doc].topic));
         documents.sort_by_key(|&doc| self.docs[doc].time);
         let (mut fresh, scratch) = (Self::new(self.params), &mut Scratch::default());
         for &doc in &documents {
-            fresh.insert(scratch, doc, self.docs[doc].time, self.docs[doc].vector.clone());
+            fresh.insert(scratch, doc, self.docs[doc].time, self.vectors[doc].clone());
+            fresh.pending.effort = 0;
         }
-        fresh.settle(scratch);
+        while !fresh.settle(scratch) {}
         documents.sort_unstable();
         let mut stories: BTreeMap<(GranuleId, Option<DocId>), Vec<DocId>> = BTreeMap::new();
         for doc in documents {

@@ -1,79 +1,42 @@
-//! Brings a stored tree back into memory.
+//! Making a tree's tables from its granules and its documents' places alone, as a backup has them.
 
-use super::{
-    Granule, Kind, Params, Place, ROOT, State, Tree, check,
-    structure::{Doc, Node},
-};
+use super::{Granule, Kind, Node, Place, ROOT, Tree};
 use crate::{
     document::{DocId, GranuleId},
     vector::Vector,
 };
 
-/// A stored document, as the tree needs it.
-#[derive(Clone, Debug)]
-pub struct Member {
-    /// Its id.
-    pub id: DocId,
-    /// Its publication time, in seconds since the Unix epoch.
-    pub time: Option<i64>,
-    /// Its vector; empty for a reprint.
-    pub vector: Vector,
-    /// Where it is.
-    pub place: Place,
-}
-
 impl Tree {
-    /// The tree of these records, with its members in order of id. Restoring changes nothing.
-    /// The error is the first fault that [`check`](check()) finds in them.
-    pub fn restore(
-        params: Params,
-        state: State,
-        granules: Vec<(GranuleId, Granule)>,
-        members: impl Iterator<Item = Member>,
-    ) -> Result<Self, String> {
-        let members: Vec<Member> = members.collect();
-        let places: Vec<_> =
-            members.iter().map(|member| (member.id, member.time, member.place)).collect();
-        if let Some(fault) = check(&granules, &places).into_iter().next() {
-            return Err(fault);
+    /// Fills an empty tree with granules that pass [`check`](super::check()). Their documents follow.
+    pub fn restore_outline(&mut self, granules: Vec<(GranuleId, Granule)>) {
+        let outline = Vec::from_iter(granules.iter().map(|(id, it)| (*id, it.parent, it.kind)));
+        for (id, record) in granules {
+            self.state.named.extend(record.name.is_some().then_some(id));
+            self.nodes.insert(id, Box::new(Node::stored(record)));
         }
-        if let Some((id, _)) = granules.iter().find(|(id, _)| id.0 > state.last_id) {
-            return Err(format!("{id} is beyond the last id that was given"));
+        for &(id, parent, kind) in outline.iter().filter(|(id, ..)| *id != ROOT) {
+            self.adopt(parent, id, kind);
+            self.nodes[parent].examined_width += 1;
+            self.state.recount(None, Some(kind));
         }
-        let mut tree = Self { state, ..Self::new(params) };
-        if granules.is_empty() {
-            return Ok(tree);
-        }
-        granules.into_iter().for_each(|(id, record)| _ = tree.nodes.insert(id, Node::new(record)));
-        let ids = tree.nodes.ids();
-        for &id in &ids {
-            let Granule { parent, kind, unexamined, .. } = tree.nodes[id].record;
-            if id != ROOT {
-                tree.nodes[parent].children.push(id);
-            }
-            if unexamined > 0 && kind != Kind::Event {
-                tree.unsettled.insert(id);
+        for (id, _, kind) in outline {
+            if kind != Kind::Event && self.wants_examining(id, super::settle::AT_REST) {
+                self.state.unsettled.insert(id);
             }
         }
-        for Member { id, time, vector, place } in members {
-            tree.postings.add(id, &vector);
-            tree.clock.shift(time, 1);
-            tree.docs.insert(id, Doc { vector, time, place, topic: ROOT });
-            match place.duplicate_of {
-                Some(original) => _ = tree.reprints.entry(original).or_default().insert(id),
-                None => tree.list(id, place.granule),
-            }
-            if place.pinned {
-                tree.pinned_docs.insert(id);
+    }
+
+    /// Puts a document back in its place. A reprint has no vector, and comes after its original.
+    pub fn restore(&mut self, id: DocId, time: Option<i64>, place: Place, vector: Vector) {
+        self.enter(id, time, place);
+        self.state.pinned.extend(place.pinned.then_some(id));
+        match place.duplicate_of {
+            Some(original) => self.list_reprint(id, original),
+            None => {
+                self.set_vector(id, vector);
+                self.list(id, place.granule);
+                self.post(id);
             }
         }
-        tree.date(&ids);
-        for id in ids {
-            let node = &mut tree.nodes[id];
-            node.examined_width = node.children.len();
-            node.was_topic = node.record.kind.is_topic();
-        }
-        tree.pending = Default::default();
-        Ok(tree)
     }
 }

@@ -13,9 +13,9 @@ pub struct Scratch {
     /// A second centroid, for use while the query is.
     pub(super) other: Centroid,
     pub(super) slots: Slots,
-    /// By posting. All are zero between searches.
-    pub(super) votes: Vec<u32>,
-    /// The mean vectors of themes, made on demand.
+    /// A hash table of documents and their votes. It is empty between searches.
+    pub(super) votes: Vec<(u32, u32)>,
+    /// The themes' mean vectors that have been made since the tree last took them over.
     pub(super) profiles: FxHashMap<GranuleId, Profile>,
 }
 
@@ -36,13 +36,22 @@ impl Slots {
     }
 
     pub fn slot(&mut self, id: u32) -> &mut u32 {
-        if self.values.len() <= id as usize {
-            self.values.resize(id as usize + 1, 0);
-        }
+        widen(&mut self.values, &self.used, id as usize + 1);
         let value = &mut self.values[id as usize];
         if *value == 0 {
             self.used.push(id);
         }
         value
+    }
+}
+
+/// Gives a table by term a length, keeping the values that are `used`. A new one is all zero pages,
+/// which cost nothing until they are touched, however large the vocabulary is.
+#[inline]
+pub(super) fn widen<T: Copy + Default>(table: &mut Vec<T>, used: &[u32], length: usize) {
+    if table.len() < length {
+        let mut wider = vec![T::default(); length.next_power_of_two()];
+        used.iter().for_each(|&at| wider[at as usize] = table[at as usize]);
+        *table = wider;
     }
 }

@@ -1,7 +1,9 @@
 //! When granules are examined. Each waits until a fixed share of it has changed, so the work per
 //! document is constant.
 
-use super::{Kind, Op, ROOT, Reason, Scratch, Tree};
+use std::mem::take;
+
+use super::{Kind, Op, ROOT, Reason, Scratch, State, Tree};
 use crate::{
     document::{DocId, GranuleId},
     vector::Vector,
@@ -13,12 +15,16 @@ const INTERVAL: u32 = 512;
 const ROUNDS: usize = 3;
 /// A collection this small is cheap to re-weigh, and its frequencies are still changing quickly.
 const SMALL: u32 = 1000;
-/// From this size, growth changes the frequencies too little to call the filing into question.
+/// From this size, growth changes the frequencies too little to be worth weighing again.
 const LARGE: u32 = 10_000;
+/// The documents that are examined for one commit. What else is due waits for the next.
+const EFFORT: u32 = 150_000;
+/// A long run examines the topics that are waiting for its end once there are so many.
+const WAITING: usize = 8192;
 
 /// A granule is examined when one part in this many has changed.
 #[derive(Clone, Copy)]
-struct Patience {
+pub(super) struct Patience {
     topic: u32,
     theme: u32,
     /// For a theme with too many children.
@@ -26,17 +32,33 @@ struct Patience {
 }
 
 const IN_A_RUN: Patience = Patience { topic: 2, theme: 2, crowded: 8 };
-const AT_REST: Patience = Patience { topic: 8, theme: 16, crowded: u32::MAX };
+pub(super) const AT_REST: Patience = Patience { topic: 8, theme: 16, crowded: u32::MAX };
 
 impl Tree {
-    /// Repairs the granules that have changed. Call it at the end of a run or a burst.
-    pub fn settle(&mut self, scratch: &mut Scratch) {
+    /// Repairs the granules that have changed. Call it at the end of a run or a burst, with a commit
+    /// after it, until it returns true.
+    pub fn settle(&mut self, scratch: &mut Scratch) -> bool {
+        let State { unsettled, waiting_topics, waiting_themes, .. } = &mut self.state;
+        unsettled.extend(take(waiting_topics).into_iter().chain(take(waiting_themes)));
+        self.pending.effort = 0;
         self.settle_with(scratch, AT_REST);
+        self.pending.effort < EFFORT
+    }
+
+    /// The granules that are still to be examined.
+    pub fn unsettled(&self) -> usize {
+        self.state.unsettled.len()
+            + self.state.waiting_topics.len()
+            + self.state.waiting_themes.len()
     }
 
     pub(super) fn count_arrival(&mut self, scratch: &mut Scratch) {
-        self.state.arrivals += 1;
-        if self.state.arrivals >= INTERVAL {
+        let State { arrivals, unsettled, waiting_topics, .. } = &mut self.state;
+        *arrivals += 1;
+        if *arrivals >= INTERVAL && waiting_topics.len() > WAITING {
+            unsettled.append(waiting_topics);
+            self.settle_with(scratch, Patience { topic: AT_REST.topic, ..IN_A_RUN });
+        } else if *arrivals >= INTERVAL {
             self.settle_with(scratch, IN_A_RUN);
         }
     }
@@ -45,26 +67,35 @@ impl Tree {
         self.state.arrivals = 0;
         self.prune();
         self.settle_topics(scratch, patience.topic);
-        if self.is_due(ROOT, patience.theme) {
+        if self.is_due(ROOT, patience.theme) && self.pending.effort < EFFORT {
             self.examine_theme(scratch, ROOT, true);
             // The topics that it took documents from, or brought together, settle before the lower themes.
             self.prune();
             self.settle_topics(scratch, patience.topic);
         }
+        let live = self.state.unsettled.iter().filter(|&&id| self.nodes.get(id).is_some());
+        let above = Vec::from_iter(live.flat_map(|&id| self.lineage(id).skip(1)));
+        self.state.unsettled.extend(above);
         self.settle_themes(scratch, ROOT, patience);
         self.prune();
-        self.unsettled.retain(|&id| {
-            self.nodes
-                .get(id)
-                .is_some_and(|node| node.record.kind != Kind::Event && node.record.unexamined > 0)
-        });
+        for id in take(&mut self.state.unsettled) {
+            let set = match self.granule(id).map(|record| record.kind) {
+                None | Some(Kind::Event) => continue,
+                _ if self.wants_examining(id, patience) => &mut self.state.unsettled,
+                _ if !self.wants_examining(id, AT_REST) => continue,
+                Some(Kind::Theme) => &mut self.state.waiting_themes,
+                _ => &mut self.state.waiting_topics,
+            };
+            set.insert(id);
+        }
     }
 
     fn settle_topics(&mut self, scratch: &mut Scratch, patience: u32) {
         for _ in 0..ROUNDS {
-            for id in self.unsettled.clone() {
+            for id in self.state.unsettled.clone() {
                 if self.nodes.get(id).is_some_and(|node| node.record.kind.is_topic())
                     && self.is_due(id, patience)
+                    && self.pending.effort < EFFORT
                 {
                     self.examine_topic(scratch, id);
                 }
@@ -75,15 +106,21 @@ impl Tree {
 
     /// From the top down, since regrouping a theme changes those below it.
     fn settle_themes(&mut self, scratch: &mut Scratch, theme: GranuleId, patience: Patience) {
-        if self.is_due(theme, patience.theme)
-            || self.is_crowded(theme) && self.is_due(theme, patience.crowded)
-        {
+        if self.wants_examining(theme, patience) && self.pending.effort < EFFORT {
             self.examine_theme(scratch, theme, true);
         }
         for child in self.subthemes(theme) {
-            if self.unsettled.contains(&child) {
+            if self.state.unsettled.contains(&child) {
                 self.settle_themes(scratch, child, patience);
             }
+        }
+    }
+
+    pub(super) fn wants_examining(&self, id: GranuleId, patience: Patience) -> bool {
+        match self.kind(id) {
+            Kind::Theme if self.is_crowded(id) => self.is_due(id, patience.crowded),
+            Kind::Theme => self.is_due(id, patience.theme),
+            _ => self.is_due(id, patience.topic),
         }
     }
 
@@ -96,7 +133,7 @@ impl Tree {
     pub(super) fn mark_dirty(&mut self, id: GranuleId) {
         let record = &mut self.nodes[id].record;
         record.unexamined = record.unexamined.max(record.distinct);
-        self.unsettled.insert(id);
+        self.state.unsettled.insert(id);
         self.touch(id);
     }
 
@@ -107,37 +144,37 @@ impl Tree {
         self.touch(id);
     }
 
-    /// Whether the collection has changed so much in size that its vectors are out of date.
+    /// Whether a small collection has changed so much in size that its vectors are out of date.
     pub fn wants_reweighing(&self) -> bool {
         let (then, now) = (self.state.weighed_at, self.nodes[ROOT].record.distinct);
         let step = if now < SMALL { then / 8 } else { then };
-        self.params.reweigh && (now > then + step || now < then / 2)
+        self.params.reweigh && then.min(now) < LARGE && (now > then + step || now < then / 2)
     }
 
-    /// Takes new vectors for the originals. Unless a large collection has merely grown, every
-    /// granule is examined at the next settling.
+    /// Takes new vectors for the originals, and moves nothing.
+    pub fn replace_vectors(&mut self, vectors: impl Iterator<Item = (DocId, Vector)>) {
+        for (id, vector) in vectors {
+            if self.vectors.get(id).is_some() {
+                self.set_vector(id, vector);
+            }
+        }
+        self.repost();
+        self.all_granules().into_iter().for_each(|id| _ = self.profiles.remove(id));
+    }
+
+    /// The same, and has every granule examined at the next settling.
     pub fn reweigh(
         &mut self,
         scratch: &mut Scratch,
         vectors: impl Iterator<Item = (DocId, Vector)>,
     ) {
-        for (id, vector) in vectors {
-            if self.docs.get(id).is_some_and(|doc| doc.place.duplicate_of.is_none()) {
-                self.docs[id].vector = vector;
-            }
-        }
-        self.repost();
+        self.replace_vectors(vectors);
         let to = self.nodes[ROOT].record.distinct;
         let from = std::mem::replace(&mut self.state.weighed_at, to);
         self.log(Op::Reweigh, ROOT, &[], Reason::Resized { from, to });
-        if from >= LARGE && to > from {
-            return;
-        }
         scratch.profiles.clear();
-        for id in self.nodes.ids() {
-            self.mark_dirty(id);
-        }
-        for doc in self.docs.ids() {
+        self.all_granules().into_iter().for_each(|id| self.mark_dirty(id));
+        for doc in self.originals() {
             if self.params.refile && self.docs[doc].topic == ROOT && self.is_free(doc) {
                 self.refile(scratch, doc, 0.0);
             }

@@ -5,9 +5,11 @@ use super::{
     centroid::mean,
     clock::Clock,
     level::{Cohesion, Level, Makeup, Setting},
-    structure::Doc,
 };
-use crate::document::{DAY, DocId, GranuleId};
+use crate::{
+    document::{DocId, GranuleId},
+    vector::Vector,
+};
 
 /// The members that stand for a larger group when it is compared.
 pub(super) const SAMPLE: usize = 32;
@@ -15,15 +17,10 @@ pub(super) const SAMPLE: usize = 32;
 const GLANCE: usize = 6;
 const PROMISING: f32 = 0.5;
 
-impl Doc {
-    pub fn setting(&self, clock: &Clock) -> Setting {
-        let day = self.time.map_or(f32::NAN, |time| time as f32 / DAY as f32);
-        Setting {
-            day,
-            clock: clock.read(day),
-            names: self.vector.names,
-            chinese: self.vector.chinese,
-        }
+impl Vector {
+    pub(super) fn setting(&self, clock: &Clock) -> Setting {
+        let day = self.day.unwrap_or(f32::NAN);
+        Setting { day, clock: clock.read(day), names: self.names, chinese: self.chinese }
     }
 }
 
@@ -58,18 +55,18 @@ pub(super) fn ranked(entries: impl Iterator<Item = (u32, f32)>, count: usize) ->
 impl Tree {
     /// Makes the query the mean of these documents, or of a sample of them.
     pub(super) fn set_query(&self, scratch: &mut Scratch, documents: &[DocId]) {
-        scratch.query.set(spread(documents, SAMPLE).map(|doc| &self.docs[doc]), &self.clock);
+        scratch.query.set(spread(documents, SAMPLE).map(|doc| &self.vectors[doc]), &self.clock);
     }
 
     pub(super) fn set_query_to(&self, scratch: &mut Scratch, granule: GranuleId) {
         scratch.query.set(
-            spread(&self.nodes[granule].documents, SAMPLE).map(|doc| &self.docs[doc]),
+            spread(&self.nodes[granule].documents, SAMPLE).map(|doc| &self.vectors[doc]),
             &self.clock,
         );
     }
 
     pub(super) fn makeup(&self, documents: &[DocId]) -> Makeup {
-        let languages = spread(documents, SAMPLE).map(|doc| self.docs[doc].vector.chinese.into());
+        let languages = spread(documents, SAMPLE).map(|doc| self.vectors[doc].chinese.into());
         Makeup { size: documents.len(), chinese: mean(languages) }
     }
 
@@ -80,7 +77,7 @@ impl Tree {
         documents: &[DocId],
         level: Level,
     ) -> Cohesion {
-        scratch.other.set(spread(documents, SAMPLE).map(|doc| &self.docs[doc]), &self.clock);
+        scratch.other.set(spread(documents, SAMPLE).map(|doc| &self.vectors[doc]), &self.clock);
         scratch.other.cohesion_at(documents.len(), level)
     }
 
@@ -91,11 +88,9 @@ impl Tree {
         documents: impl Iterator<Item = DocId> + Clone,
         level: Level,
     ) -> f32 {
-        documents.clone().for_each(|doc| self.docs[doc].vector.prefetch());
-        let docs = documents.map(|doc| &self.docs[doc]);
-        mean(
-            docs.map(|doc| scratch.query.similarity(&doc.vector, &doc.setting(&self.clock), level)),
-        )
+        documents.clone().for_each(|doc| self.vectors[doc].prefetch());
+        let docs = documents.map(|doc| &self.vectors[doc]);
+        mean(docs.map(|doc| scratch.query.similarity(doc, &doc.setting(&self.clock), level)))
     }
 
     /// The positions of the groups whose similarity to the query passes `least`, the best first.

@@ -1,41 +1,7 @@
-//! The tree in memory, and the few moves from which every operation is made.
+//! The few moves from which every operation is made.
 
-use super::{Granule, Kind, Place, ROOT, Tree, granule::Times};
-use crate::{
-    document::{DocId, GranuleId},
-    vector::Vector,
-};
-
-pub(super) struct Doc {
-    pub vector: Vector,
-    pub time: Option<i64>,
-    /// A reprint's granule is that of its original, and is not kept up here.
-    pub place: Place,
-    /// The topic at or above its granule; the root if it lies loose in a theme.
-    pub topic: GranuleId,
-}
-
-#[derive(Default)]
-pub(super) struct Node {
-    pub record: Granule,
-    pub children: Vec<GranuleId>,
-    /// Originals, in order of id. A topic lists those of its events too; a theme only its loose ones.
-    pub documents: Vec<DocId>,
-    pub times: Times,
-
-    /// How many children it had after its last examination.
-    pub examined_width: usize,
-    /// Whether its record is among the pending changes.
-    pub touched: bool,
-    /// Whether it was a topic when the changes were last taken.
-    pub was_topic: bool,
-}
-
-impl Node {
-    pub fn new(record: Granule) -> Box<Self> {
-        Box::new(Self { record, ..Self::default() })
-    }
-}
+use super::{Doc, Granule, Kind, Node, ROOT, Span, Tree};
+use crate::document::{DocId, GranuleId};
 
 /// A granule, or a document that stands alone at the level in question.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,12 +69,59 @@ impl Tree {
 
     /// In order of id.
     pub fn reprints_of(&self, doc: DocId) -> impl Iterator<Item = DocId> {
-        self.reprints.get(&doc).into_iter().flatten().copied()
+        let any = self.docs.get(doc).filter(|doc| doc.reprints > 0);
+        any.into_iter().flat_map(move |_| &self.reprints[doc]).copied()
     }
 
     /// An original and its reprints, counted.
     pub(super) fn copies(&self, doc: DocId) -> u32 {
-        1 + self.reprints.get(&doc).map_or(0, |reprints| reprints.len() as u32)
+        1 + self.docs[doc].reprints
+    }
+
+    /// When an original and its reprints were published.
+    pub(super) fn span_of(&self, doc: DocId) -> Option<Span> {
+        let times = self.reprints_of(doc).chain([doc]).filter_map(|copy| self.docs[copy].time);
+        Span::covering(times.map(Span::at))
+    }
+
+    /// Every granule, in order of id. Only work on the whole tree asks.
+    pub(super) fn all_granules(&self) -> Vec<GranuleId> {
+        let (mut all, mut done) = (vec![ROOT], 0);
+        while let Some(&id) = all.get(done) {
+            all.extend(&self.nodes[id].children);
+            done += 1;
+        }
+        all.sort_unstable();
+        all
+    }
+
+    /// Every document that is no reprint, in order of id.
+    pub fn originals(&self) -> Vec<DocId> {
+        let holders = self.all_granules().into_iter().filter(|&id| self.kind(id) != Kind::Event);
+        let mut all = Vec::from_iter(holders.flat_map(|id| &self.nodes[id].documents).copied());
+        all.sort_unstable();
+        all
+    }
+
+    /// Where a document is.
+    pub fn place(&self, doc: DocId) -> Option<super::Place> {
+        let own = self.docs.get(doc)?.place;
+        let granule = self.docs[own.duplicate_of.unwrap_or(doc)].place.granule;
+        Some(super::Place { granule, ..own })
+    }
+
+    pub(super) fn adopt(&mut self, parent: GranuleId, child: GranuleId, kind: Kind) {
+        let node = &mut self.nodes[parent];
+        enlist(&mut node.children, child);
+        if kind == Kind::Theme {
+            enlist(&mut node.themes, child);
+        }
+    }
+
+    fn disown(&mut self, parent: GranuleId, child: GranuleId) {
+        let node = &mut self.nodes[parent];
+        delist(&mut node.children, child);
+        delist(&mut node.themes, child);
     }
 
     /// Makes an empty granule, which is pruned unless it is filled.
@@ -120,8 +133,8 @@ impl Tree {
     }
 
     pub(super) fn install(&mut self, id: GranuleId, record: Granule) {
-        enlist(&mut self.nodes[record.parent].children, id);
-        self.unsettled.insert(record.parent);
+        self.adopt(record.parent, id, record.kind);
+        self.state.unsettled.insert(record.parent);
         self.nodes.insert(id, Node::new(record));
         self.shrunk.insert(id);
         self.touch(id);
@@ -136,9 +149,12 @@ impl Tree {
             self.move_document(doc, heir);
         }
         let parent = self.parent(id);
-        delist(&mut self.nodes[parent].children, id);
+        self.disown(parent, id);
         self.pending.ended.insert(id, self.kind(id));
-        self.nodes.remove(id);
+        let counted = self.nodes.remove(id).and_then(|node| node.counted_as);
+        self.state.recount(counted, None);
+        self.state.named.remove(&id);
+        self.profiles.remove(id);
         self.shrunk.insert(parent);
         self.pending.retired.push((id, vec![heir]));
     }
@@ -181,8 +197,8 @@ impl Tree {
         }
         let documents = if kind.is_event() { self.nodes[id].documents.clone() } else { Vec::new() };
         documents.iter().for_each(|&doc| _ = self.unlist(doc));
-        delist(&mut self.nodes[from].children, id);
-        enlist(&mut self.nodes[to].children, id);
+        self.disown(from, id);
+        self.adopt(to, id, kind);
         self.nodes[id].record.parent = to;
         if kind.is_event() && self.kind(to) == Kind::Theme {
             self.nodes[id].record.kind = Kind::TopicEvent;
@@ -192,7 +208,7 @@ impl Tree {
         }
         documents.iter().for_each(|&doc| self.list(doc, id));
         self.touch(id);
-        self.unsettled.insert(to);
+        self.state.unsettled.insert(to);
         self.transfer(Some(from), Some(to), size, distinct);
     }
 
@@ -211,10 +227,9 @@ impl Tree {
     pub(super) fn list(&mut self, doc: DocId, granule: GranuleId) {
         let topic = self.topic_at(granule);
         let entry = &mut self.docs[doc];
-        if std::mem::replace(&mut entry.place.granule, granule) != granule {
-            self.pending.moved.push(doc);
-        }
-        entry.topic = topic;
+        (entry.place.granule, entry.topic) = (granule, topic);
+        let span = self.span_of(doc);
+        self.nodes[granule].hold(span);
         enlist(&mut self.nodes[granule].documents, doc);
         if topic != ROOT {
             enlist(&mut self.nodes[topic].documents, doc);
@@ -223,6 +238,8 @@ impl Tree {
 
     fn unlist(&mut self, doc: DocId) -> GranuleId {
         let Doc { place, topic, .. } = self.docs[doc];
+        let span = self.span_of(doc);
+        self.nodes[place.granule].release(span);
         delist(&mut self.nodes[place.granule].documents, doc);
         if topic != ROOT {
             delist(&mut self.nodes[topic].documents, doc);
@@ -250,9 +267,10 @@ impl Tree {
                 record.undescribed = record.undescribed.saturating_add(distinct);
                 next = (id != ROOT).then_some(record.parent);
                 self.touch(id);
-                self.unsettled.insert(id);
+                self.state.unsettled.insert(id);
                 if sign < 0 {
                     self.shrunk.insert(id);
+                    self.nodes[id].has_lost = true;
                 }
             }
         }

@@ -15,7 +15,7 @@ pub(super) struct Centres([[f32; COMPONENTS]; 2]);
 
 impl Tree {
     fn subjects<'a>(&'a self, item: &'a Item) -> impl Iterator<Item = (usize, &'a Subject)> {
-        let vectors = item.sample.iter().map(|&doc| &self.docs[doc].vector);
+        let vectors = item.sample.iter().map(|&doc| &self.vectors[doc]);
         vectors.filter_map(|vector| Some((usize::from(vector.chinese), vector.subject.as_deref()?)))
     }
 

@@ -11,11 +11,13 @@ use crate::document::GranuleId;
 const WIDE: usize = 32;
 /// With a topic and an event below, a path has at most seven granules.
 const DEEPEST: usize = 5;
+/// The newest texts that are regrouped at the top level, and in a lower theme. Older ones stay where
+/// they are, so that the work does not grow with the collection.
+const REGROUPED: [u32; 2] = [50_000, 10_000];
 
 impl Tree {
     pub(super) fn subthemes(&self, theme: GranuleId) -> Vec<GranuleId> {
-        let children = self.nodes[theme].children.iter().copied();
-        children.filter(|&child| self.kind(child) == Kind::Theme).collect()
+        self.nodes[theme].themes.clone()
     }
 
     /// Whether it has too many children to browse, and more than when that could last not be helped.
@@ -32,13 +34,12 @@ impl Tree {
     pub(super) fn route(&self, scratch: &mut Scratch, mut theme: GranuleId) -> GranuleId {
         loop {
             let mut best = (theme, 0.0);
-            for &child in &self.nodes[theme].children {
-                if self.kind(child) == Kind::Theme {
-                    self.ensure_profile(scratch, child);
-                    let cosine = scratch.profiles[&child].cosine(&scratch.query);
-                    if cosine > best.1 {
-                        best = (child, cosine);
-                    }
+            for &child in &self.nodes[theme].themes {
+                let cosine = self
+                    .fresh_profile(&mut scratch.profiles, &mut scratch.other, child)
+                    .cosine(&scratch.query);
+                if cosine > best.1 {
+                    best = (child, cosine);
                 }
             }
             if best.0 == theme {
@@ -50,15 +51,17 @@ impl Tree {
 
     /// Regroups what is under a theme, starting from its present sub-themes if `warm`.
     pub(super) fn examine_theme(&mut self, scratch: &mut Scratch, theme: GranuleId, warm: bool) {
-        let mut items = Vec::new();
-        self.gather(theme, None, &mut items);
+        let most = if warm { REGROUPED[usize::from(theme != ROOT)] } else { u32::MAX };
+        let (items, texts) = (self.gather(theme, most), self.nodes[theme].record.distinct);
+        self.pending.effort += texts.min(most);
         let topics = items.iter().filter(|item| matches!(item.group, Group::Granule(_))).count();
         let subthemes = self.subthemes(theme);
         let wide = if subthemes.is_empty() { WIDE } else { WIDE / 2 };
         let gathers = |&id: &GranuleId| self.nodes[id].record.name.is_some();
         if theme == ROOT
             || subthemes.iter().any(gathers)
-            || (topics > wide || items.len() > 4 * wide) && self.lineage(theme).count() <= DEEPEST
+            || (topics > wide || items.len() > 4 * wide || texts > most && !subthemes.is_empty())
+                && self.lineage(theme).count() <= DEEPEST
         {
             self.regroup(scratch, theme, items, warm);
         } else {
@@ -116,7 +119,7 @@ impl Tree {
             if item.branch == Some(target) {
                 continue;
             }
-            if target != theme && !self.subthemes(target).is_empty() {
+            if target != theme && !self.nodes[target].themes.is_empty() {
                 self.set_query(scratch, &item.sample);
                 target = self.route(scratch, target);
             }

@@ -16,6 +16,7 @@ const SECURE: f32 = 0.2;
 
 impl Tree {
     pub(super) fn examine_topic(&mut self, scratch: &mut Scratch, mut topic: GranuleId) {
+        self.pending.effort += self.nodes[topic].record.distinct;
         if !self.nodes[topic].record.pinned {
             if self.params.split {
                 self.split(scratch, topic);
@@ -85,7 +86,7 @@ impl Tree {
     /// Offers the worst-fitting quarter of a topic to other topics.
     fn refile_edge(&mut self, scratch: &mut Scratch, topic: GranuleId) {
         self.set_query_to(scratch, topic);
-        let fit = |doc: DocId| (scratch.query.dot(&self.docs[doc].vector), doc);
+        let fit = |doc: DocId| (scratch.query.dot(&self.vectors[doc]), doc);
         let mut edge: Vec<_> = self.free_members(topic).into_iter().map(fit).collect();
         edge.sort_by(|a, b| a.0.total_cmp(&b.0));
         edge.truncate(edge.len().div_ceil(4));
@@ -177,14 +178,14 @@ impl Tree {
                 .last()
                 .filter(|&top| self.kind(top) == Kind::Theme)
         };
-        let languages = [a, b].map(|group| self.docs[self.members(&group)[0]].vector.chinese);
+        let languages = [a, b].map(|group| self.vectors[self.members(&group)[0]].chinese);
         let apart =
             languages[0] == languages[1] && section(a).zip(section(b)).is_some_and(|(a, b)| a != b);
         !apart
             || similarity
                 >= self.params.firm(
                     self.members(&a).len() + self.members(&b).len() - 1,
-                    self.docs[self.members(&a)[0]].vector.shortness(),
+                    self.vectors[self.members(&a)[0]].shortness(),
                 )
     }
 
@@ -196,7 +197,7 @@ impl Tree {
         let pinned = |id| self.lineage(id).find(|&above| self.nodes[above].record.pinned);
         // A document that a person moved in would draw its old topic in after it.
         let bridged =
-            self.pinned_docs.iter().any(|&doc| [topic, other].contains(&self.docs[doc].topic));
+            self.state.pinned.iter().any(|&doc| [topic, other].contains(&self.docs[doc].topic));
         !bridged
             && pinned(topic) == pinned(other)
             && !(self.must_survive(topic) && self.must_survive(other))

@@ -327,7 +327,7 @@ impl Tree {
         for unit in &later {
             self.set_query(scratch, self.members(unit));
             let [kept, gone] = samples.each_ref().map(|sample| {
-                let each = sample.iter().map(|&doc| scratch.query.dot(&self.docs[doc].vector));
+                let each = sample.iter().map(|&doc| scratch.query.dot(&self.vectors[doc]));
                 each.sum::<f32>() / sample.len().max(1) as f32
             });
             if gone > kept && self.kind(halves[1]) == Kind::Theme {
@@ -350,8 +350,6 @@ impl Tree {
         if self.kind(id) != Kind::Theme {
             return self.nodes[id].documents.iter().map(|&doc| Group::Lone(doc)).collect();
         }
-        let mut items = Vec::new();
-        self.gather(id, None, &mut items);
-        items.into_iter().map(|item| item.group).collect()
+        self.gather(id, u32::MAX).into_iter().map(|item| item.group).collect()
     }
 }

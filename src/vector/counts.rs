@@ -53,7 +53,7 @@ impl Counts {
     }
 
     /// The counts in order of term.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = Count> + '_ {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Count> + Clone + '_ {
         self.counted.iter().copied()
     }
 

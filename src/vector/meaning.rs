@@ -38,15 +38,38 @@ fn key(&[a, b, c, d, ..]: &Entry) -> u32 {
     u32::from_le_bytes([a, b, c, d])
 }
 
-fn entry(term: WordHash) -> Option<&'static Entry> {
-    let hash = term.bits() as u32;
-    let [start, end] = [0, 1].map(|next| DIRECTORY[(hash >> 16) as usize + next] as usize);
-    TABLE.as_chunks().0[start..end].iter().find(|entry| key(entry) == hash)
+/// A term's entry in the table, counted from 1; 0 for none. It is stored, so a new table takes a new
+/// version of the analyzer.
+#[derive(Clone, Copy, Default)]
+pub struct Meaning(pub u32);
+
+impl Meaning {
+    pub(super) fn of(term: &str) -> Self {
+        let hash = WordHash::of(term).bits() as u32;
+        let [start, end] = [0, 1].map(|next| DIRECTORY[(hash >> 16) as usize + next]);
+        let found = (start..end).find(|&at| key(&TABLE.as_chunks().0[at as usize]) == hash);
+        Self(found.map_or(0, |at| at + 1))
+    }
+
+    fn entry(self) -> Option<&'static Entry> {
+        TABLE.as_chunks().0.get(self.0.checked_sub(1)? as usize)
+    }
+
+    /// What a term shares with its synonyms and translations; 0 for nothing.
+    pub(super) fn sense(self) -> u16 {
+        self.entry().map_or(0, |entry| u16::from_le_bytes([entry[4], entry[5]]))
+    }
 }
 
-/// What a term shares with its synonyms and translations; 0 for nothing.
-pub(super) fn sense(term: WordHash) -> u16 {
-    entry(term).map_or(0, |entry| u16::from_le_bytes([entry[4], entry[5]]))
+impl Vector {
+    /// The words of a vector for filing.
+    pub fn words(&self) -> Self {
+        let words =
+            self.iter().filter_map(|(term, weight)| Some((term.checked_sub(SENSES)?, weight)));
+        let mut words: Self = words.collect();
+        (words.names, words.chinese) = (self.names, self.chinese);
+        words
+    }
 }
 
 impl Vocabulary {
@@ -74,7 +97,7 @@ impl Vocabulary {
         }
         let (mut sum, mut known) = ([0.0f32; COMPONENTS], 0.0f32);
         for (term, weight) in words.iter() {
-            let Some(entry) = entry(WordHash::of(self.word(term))) else { continue };
+            let Some(entry) = self.usage(term).meaning.entry() else { continue };
             known += weight * weight;
             // The heaviest words are the rarest, which the table knows least well.
             let (weight, steps) =
@@ -103,7 +126,7 @@ impl Vocabulary {
     /// commonplaces would stand in for its names.
     fn senses(&self, words: &Vector) -> Vec<(TermId, f32)> {
         let all: f32 = words.iter().map(|(_, weight)| weight).sum();
-        let senses = words.iter().map(|(term, weight)| (self.usage(term).sense.into(), weight));
+        let senses = words.iter().map(|(term, weight)| (self.sense(term).into(), weight));
         senses
             .filter(|entry| entry.0 > 0)
             .sorted_by(|a, b| b.1.total_cmp(&a.1))
@@ -128,7 +151,7 @@ mod tests {
                 .all(|entry| TermId::from(u16::from_le_bytes([entry[4], entry[5]])) < SENSES)
         );
         let [chinese, english, other] =
-            ["地震", "earthquak", "足球"].map(|term| sense(WordHash::of(term)));
+            ["地震", "earthquak", "足球"].map(|term| Meaning::of(term).sense());
         assert!(chinese > 0 && chinese == english && chinese != other);
     }
 }

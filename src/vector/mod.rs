@@ -4,7 +4,7 @@ mod bursts;
 mod counts;
 mod meaning;
 mod names;
-pub use meaning::{COMPONENTS, SENSES, Subject};
+pub use meaning::{COMPONENTS, Meaning, SENSES, Subject};
 mod reprints;
 pub use names::Names;
 mod sparse;
@@ -12,10 +12,11 @@ pub(crate) mod varint;
 mod vocabulary;
 mod weigh;
 
+pub use bursts::Days;
 pub use counts::{Count, Counts};
-pub use reprints::Reprints;
+pub use reprints::{BUCKET, Reprints, closest};
 pub use sparse::Vector;
-pub use vocabulary::{Vocabulary, Word};
+pub use vocabulary::{Lexicon, LexiconSink, Spellings, Totals, Usage, Vocabulary};
 pub use weigh::Weights;
 
 /// A term's number in the [`Vocabulary`], counting from 0.

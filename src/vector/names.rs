@@ -9,7 +9,7 @@ const MAIN: usize = 2;
 
 /// A document's heaviest names of places and people, the heaviest first, as hashes. 0 is none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Names([u16; KEPT]);
+pub struct Names(pub [u16; KEPT]);
 
 impl FromIterator<TermId> for Names {
     fn from_iter<I: IntoIterator<Item = TermId>>(terms: I) -> Self {

@@ -1,17 +1,19 @@
 //! A document's weighted terms.
 
 use super::{Names, Subject, TermId};
+use crate::document::DAY;
 
 /// A sparse vector of length 1, or empty.
 ///
 /// An entry packs a term and a weight in 255ths into four bytes. Whole-number weights keep sums
 /// of vectors exact, however many are added and taken away.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Vector {
     entries: Box<[u32]>,
     /// Whom and where the document names.
     pub names: Names,
-
+    /// When it was published, in days since the Unix epoch.
+    pub day: Option<f32>,
     /// Whether it is in Chinese.
     pub chinese: bool,
     /// What it is broadly about, if its words alone would not show its theme.
@@ -43,6 +45,16 @@ impl Vector {
 
     /// A text with fewer terms than this is short.
     pub const SHORT: usize = 30;
+
+    /// From what [`Self::units`] gave.
+    pub fn from_units(units: impl Iterator<Item = (TermId, u32)>) -> Self {
+        Self { entries: units.map(|(term, units)| term << 8 | units).collect(), ..Self::default() }
+    }
+
+    /// As that of a document of this time, in seconds.
+    pub fn at(self, time: Option<i64>) -> Self {
+        Self { day: time.map(|time| time as f32 / DAY as f32), ..self }
+    }
 
     /// From 0 for a text that is not short, to 1 for an empty one.
     pub fn shortness(&self) -> f32 {

@@ -10,7 +10,7 @@ fn counted(vocabulary: &mut Vocabulary, title: Option<&str>, text: &str) -> Coun
 }
 
 #[test]
-fn a_vocabulary_survives_storage_and_counts_texts() {
+fn a_vocabulary_counts_texts() {
     let mut vocabulary = Vocabulary::default();
     counted(&mut vocabulary, None, "harbour storm storm");
     let second = counted(&mut vocabulary, None, "storm warning");
@@ -18,10 +18,7 @@ fn a_vocabulary_survives_storage_and_counts_texts() {
     assert_eq!((vocabulary.df(storm), vocabulary.document_count()), (2, 2));
     vocabulary.discount(&second, None);
     assert_eq!((vocabulary.df(storm), vocabulary.document_count()), (1, 1));
-
-    let mut copy = Vocabulary::default();
-    copy.extend(&vocabulary.entries(0..3));
-    assert_eq!((copy.id("storm"), copy.word(2), copy.id("calm")), (Some(storm), "warn", None));
+    assert_eq!((vocabulary.word(2), vocabulary.id("calm")), ("warn", None));
 }
 
 #[test]
@@ -42,7 +39,7 @@ fn titles_places_and_people_take_their_weights() {
 }
 
 #[test]
-fn a_text_under_another_byline_is_found_until_it_is_removed() {
+fn a_text_under_another_byline_is_found() {
     let print = |text: String| Analyzer::default().analyze(None, &text).fingerprint;
     let report = |byline: &str, boats: u32| {
         print(format!(
@@ -58,8 +55,6 @@ fn a_text_under_another_byline_is_found_until_it_is_removed() {
         reprints.resembling(&print("台风带来暴雨，沿海渔船回港，居民转移。".into()), 0.6),
         []
     );
-    reprints.remove(DocId(1));
-    assert_eq!(reprints.resembling(&original, 0.6), []);
 }
 
 proptest! {

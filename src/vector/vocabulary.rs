@@ -1,73 +1,137 @@
-//! The words of a collection, and how many texts hold each.
+//! The words of a collection, and how many texts hold each. A stored one is read as it is used.
 
-use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
-use super::{Count, Counts, TermId, bursts::Calendar, meaning};
-use crate::text::{Analysis, Class, WordHash, is_han};
+use super::{
+    Count, Counts, TermId,
+    bursts::{Calendar, Days},
+    meaning::Meaning,
+};
+use crate::{
+    cache::{Sink, Source, Table},
+    text::{Analysis, Class, WordHash, is_han},
+};
 
 /// Stands for a word that has no number yet.
 const NEW: TermId = TermId::MAX;
 /// A language counts from one text in this many.
 const MIXED: u32 = 50;
+const WORDS_A_PAGE: u32 = 128;
+/// The terms that stay in memory between batches. They take about 50 MB.
+const KEPT: usize = 7 << 17;
 
-/// A vocabulary entry as it is stored.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Word {
-    /// The term.
-    pub text: String,
-    /// Its kind.
-    pub class: Class,
-}
-
-/// An append-only numbering of terms, with their document frequencies. A word takes about 40 bytes.
-#[derive(Clone, Default)]
-pub struct Vocabulary {
-    spellings: Spellings,
-    ids: FxHashMap<WordHash, TermId>,
-    usages: Vec<Usage>,
+/// The counters of a vocabulary.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Totals {
+    /// The terms that have been numbered.
+    pub words: u32,
     /// The counted texts in Chinese, and in other languages.
-    documents: [u32; 2],
-    pub(super) calendar: Calendar,
-}
-
-/// All the words, end to end.
-#[derive(Clone, Default)]
-struct Spellings {
-    text: String,
-    ends: Vec<u32>,
-}
-
-impl Spellings {
-    fn range(&self, term: TermId) -> Option<Range<usize>> {
-        let end = *self.ends.get(term as usize)?;
-        let start = term.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
-        Some(start as usize..end as usize)
-    }
+    pub documents: [u32; 2],
 }
 
 /// All that weighing asks of a term, together so that it is one load from memory.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Usage {
+pub struct Usage {
     pub frequency: u32,
     /// The texts that have it in the title or the lead.
     pub prominent: u32,
     pub class: Class,
     /// 1 for Chinese, -1 for another script, and 0 for a figure.
-    script: i8,
-    /// What it shares with its synonyms and translations; 0 for nothing.
-    pub sense: u16,
+    pub script: i8,
+    pub meaning: Meaning,
+}
+
+/// The terms of neighbouring numbers, each followed by a NUL.
+#[derive(Clone, Default)]
+pub struct Spellings {
+    text: String,
+    ends: Vec<u32>,
+}
+
+impl Spellings {
+    pub fn new(text: String) -> Self {
+        Self { ends: memchr::memchr_iter(0, text.as_bytes()).map(|at| at as u32).collect(), text }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The words of a page, with their numbers.
+    pub fn words(&self, page: u32) -> impl Iterator<Item = (TermId, &str)> {
+        (page * WORDS_A_PAGE..).zip(self.text.split_terminator('\0'))
+    }
+
+    fn get(&self, nth: usize) -> Option<&str> {
+        let end = *self.ends.get(nth)?;
+        let start = nth.checked_sub(1).map_or(0, |before| self.ends[before] + 1);
+        Some(&self.text[start as usize..end as usize])
+    }
+}
+
+/// Where a vocabulary is read from.
+pub trait Lexicon: Source<Usage> + Source<Spellings> {
+    fn term(&self, word: WordHash) -> Option<TermId>;
+    fn days(&self, block: i64, term: TermId) -> Option<Days>;
+    /// Terms among which are all those that contain a part, and whether each of them does.
+    fn containing(&self, part: &str) -> (Vec<TermId>, bool);
+    fn with_sense(&self, sense: u16) -> Vec<TermId>;
+}
+
+/// Where its changes go.
+pub trait LexiconSink: Sink<Usage> + Sink<Spellings> {
+    fn add_term(&mut self, term: TermId, word: &str, sense: u16);
+    fn set_days(&mut self, block: i64, term: TermId, days: &Days);
+}
+
+/// An append-only numbering of terms, with their document frequencies. The default is held in memory.
+#[derive(Default)]
+pub struct Vocabulary {
+    totals: Totals,
+    /// How many of its words the lexicon has.
+    saved: TermId,
+    pub(super) lexicon: Option<Arc<dyn Lexicon>>,
+    ids: FxHashMap<WordHash, TermId>,
+    usages: Table<TermId, Usage>,
+    pages: Table<u32, Spellings>,
+    pub(super) calendar: Calendar,
 }
 
 impl Vocabulary {
-    /// An empty one, with room for so many words.
-    pub fn with_capacity(words: usize) -> Self {
-        let mut vocabulary = Self::default();
-        vocabulary.ids.reserve(words);
-        vocabulary.usages.reserve(words);
+    pub(crate) fn open(totals: Totals, lexicon: Arc<impl Lexicon + 'static>) -> Self {
+        let mut vocabulary = Self {
+            totals,
+            saved: totals.words,
+            usages: Table::new(totals.words),
+            pages: Table::new(totals.words.div_ceil(WORDS_A_PAGE)),
+            ..Self::default()
+        };
+        vocabulary.attach_to(lexicon);
         vocabulary
+    }
+
+    /// Takes a lexicon that has all that was saved, and lets go of what has not been used lately.
+    pub(crate) fn attach_to(&mut self, lexicon: Arc<impl Lexicon + 'static>) {
+        self.usages.attach(lexicon.clone(), KEPT);
+        self.pages.attach(lexicon.clone(), KEPT / WORDS_A_PAGE as usize);
+        if self.ids.len() > KEPT - (KEPT >> 3) && self.saved == self.totals.words {
+            self.ids.clear();
+        }
+        self.calendar.trim();
+        self.lexicon = Some(lexicon);
+    }
+
+    /// Hands over what has changed, and returns the counters to store.
+    pub(crate) fn save(&mut self, sink: &mut impl LexiconSink) -> Totals {
+        for term in std::mem::replace(&mut self.saved, self.totals.words)..self.totals.words {
+            sink.add_term(term, self.word(term), self.sense(term));
+        }
+        self.usages.save(sink);
+        self.pages.save(sink);
+        self.calendar.save(sink);
+        self.totals
     }
 
     /// A document's counts, numbering the words that are new. Frequencies do not change.
@@ -75,23 +139,21 @@ impl Vocabulary {
         let mut counts = self.numbered(analysis);
         for (nth, count) in counts.iter_mut().enumerate().filter(|(_, count)| count.term == NEW) {
             let found = analysis.term(nth);
-            count.term = self.append(found.word, found.class());
+            let hash = WordHash::of(found.word);
+            let stored = self.lexicon.as_ref().and_then(|lexicon| lexicon.term(hash));
+            count.term = stored.unwrap_or_else(|| self.append(found.word, found.class()));
+            self.ids.insert(hash, count.term);
         }
         counts.into_iter().collect()
     }
 
     /// The counts that [`Self::intern`] would give, with the vocabulary left as it is.
     pub fn lookup(&self, analysis: &Analysis) -> Counts {
-        let mut counts = self.numbered(analysis);
-        let new = counts.iter_mut().filter(|count| count.term == NEW);
-        new.zip(self.len() as TermId..).for_each(|(count, term)| count.term = term);
+        let (mut counts, mut next) = (self.numbered(analysis), self.totals.words..);
+        for (nth, count) in counts.iter_mut().enumerate().filter(|(_, count)| count.term == NEW) {
+            count.term = self.id(analysis.term(nth).word).or_else(|| next.next()).unwrap_or(NEW);
+        }
         counts.into_iter().collect()
-    }
-
-    /// The number here of another vocabulary's term, which is added if need be.
-    pub fn adopt(&mut self, from: &Self, term: TermId) -> TermId {
-        let word = from.word(term);
-        self.id(word).unwrap_or_else(|| self.append(word, from.class(term)))
     }
 
     /// The loop does nothing but look up, so that its cache misses overlap.
@@ -107,26 +169,27 @@ impl Vocabulary {
 
     /// The number of a term.
     pub fn id(&self, word: &str) -> Option<TermId> {
-        self.ids.get(&WordHash::of(word)).copied()
+        let hash = WordHash::of(word);
+        self.ids.get(&hash).copied().or_else(|| self.lexicon.as_ref()?.term(hash))
     }
 
+    #[inline]
     pub(super) fn usage(&self, term: TermId) -> Usage {
-        self.usages.get(term as usize).copied().unwrap_or_default()
+        self.usages.get(term).copied().unwrap_or_default()
     }
 
     /// The term of a number; empty for a number that was never given.
     pub fn word(&self, term: TermId) -> &str {
-        &self.spellings.text[self.spellings.range(term).unwrap_or_default()]
+        let page = self.pages.get(term / WORDS_A_PAGE);
+        page.and_then(|page| page.get((term % WORDS_A_PAGE) as usize)).unwrap_or_default()
     }
 
-    /// The longer terms that contain `part`.
-    pub fn containing<'a>(&'a self, part: &'a str) -> impl Iterator<Item = TermId> + 'a {
-        let Spellings { text, ends } = &self.spellings;
-        memchr::memmem::find_iter(text.as_bytes(), part).filter_map(|at| {
-            let term = ends.partition_point(|&end| end as usize <= at) as TermId;
-            let word = self.spellings.range(term)?;
-            (at + part.len() <= word.end && word.len() > part.len()).then_some(term)
-        })
+    /// The longer stored terms that contain a part, which has a Chinese character, an apostrophe or a dot.
+    pub fn containing(&self, part: &str) -> Vec<TermId> {
+        let Some(lexicon) = &self.lexicon else { return Vec::new() };
+        let ((mut terms, sure), own) = (lexicon.containing(part), self.id(part));
+        terms.retain(|&term| Some(term) != own && (sure || self.word(term).contains(part)));
+        terms
     }
 
     /// A term's kind.
@@ -134,39 +197,49 @@ impl Vocabulary {
         self.usage(term).class
     }
 
+    /// What a term shares with its synonyms and translations; 0 for nothing.
+    pub(super) fn sense(&self, term: TermId) -> u16 {
+        self.usage(term).meaning.sense()
+    }
+
     /// Whether two terms are known to mean much the same.
     pub fn same_sense(&self, a: TermId, b: TermId) -> bool {
-        self.usage(a).sense > 0 && self.usage(a).sense == self.usage(b).sense
+        self.sense(a) > 0 && self.sense(a) == self.sense(b)
     }
 
     /// Those of a term's synonyms that are in the other language.
     pub fn translations(&self, term: TermId) -> Vec<TermId> {
-        let mut others = self.synonyms(self.word(term));
+        let mut others = self.with_sense(self.sense(term));
         others.retain(|&other| self.usage(other).script != self.usage(term).script);
         others
     }
 
-    /// The other terms that mean much the same as one, in either language.
+    /// The other stored terms that mean much the same as one, in either language.
     pub fn synonyms(&self, word: &str) -> Vec<TermId> {
-        let sense = meaning::sense(WordHash::of(word));
-        (0..self.len() as TermId)
-            .filter(|&term| sense > 0 && self.usage(term).sense == sense && self.word(term) != word)
-            .collect()
+        let (mut others, own) = (self.with_sense(Meaning::of(word).sense()), self.id(word));
+        others.retain(|&term| Some(term) != own);
+        others
+    }
+
+    fn with_sense(&self, sense: u16) -> Vec<TermId> {
+        let lexicon = self.lexicon.as_ref().filter(|_| sense > 0);
+        lexicon.map(|lexicon| lexicon.with_sense(sense)).unwrap_or_default()
     }
 
     /// Whether enough of the counted texts are in each language for stories to have both.
     pub fn is_mixed(&self) -> bool {
-        self.documents.iter().all(|&texts| texts > 0 && texts * MIXED >= self.document_count())
+        let enough = |&texts: &u32| texts > 0 && texts * MIXED >= self.document_count();
+        self.totals.documents.iter().all(enough)
     }
 
     /// The number of terms.
     pub fn len(&self) -> usize {
-        self.usages.len()
+        self.totals.words as usize
     }
 
     /// Whether there is no term.
     pub fn is_empty(&self) -> bool {
-        self.usages.is_empty()
+        self.totals.words == 0
     }
 
     /// The number of counted texts that hold a term.
@@ -176,13 +249,13 @@ impl Vocabulary {
 
     /// The number of counted texts.
     pub fn document_count(&self) -> u32 {
-        self.documents.iter().sum()
+        self.totals.documents.iter().sum()
     }
 
-    /// The number of counted texts in the language of this one. A word is rare or common among
+    /// The number of counted texts in one language. A word is rare or common among
     /// those: every English word is rare in a Chinese collection.
-    pub(super) fn peers(&self, counts: &Counts) -> u32 {
-        self.documents[self.language(counts)]
+    pub(super) fn peers(&self, language: usize) -> u32 {
+        self.totals.documents[language]
     }
 
     pub(super) fn language(&self, counts: &Counts) -> usize {
@@ -200,61 +273,43 @@ impl Vocabulary {
         self.shift(counts, time, -1);
     }
 
-    fn shift(&mut self, counts: &Counts, time: Option<i64>, by: i32) {
-        if let Some(time) = time {
-            self.calendar.shift(
-                counts.iter().filter(|count| count.is_prominent()).map(|count| count.term),
-                time,
-                by as i16,
-            );
-        }
+    /// Keeps in memory the bursts that weighing a text reads, as counting it does.
+    pub fn prepare(&mut self, counts: &Counts, time: Option<i64>) {
+        self.shift_days(counts, time, 0);
+    }
 
+    fn shift_days(&mut self, counts: &Counts, time: Option<i64>, by: i16) {
+        let terms = counts.iter().filter(|count| count.is_prominent()).map(|count| count.term);
+        time.inspect(|&time| self.calendar.shift(self.lexicon.as_deref(), terms, time, by));
+    }
+
+    fn shift(&mut self, counts: &Counts, time: Option<i64>, by: i32) {
+        self.shift_days(counts, time, by as i16);
         let language = self.language(counts);
-        self.documents[language] = self.documents[language].saturating_add_signed(by);
+        let texts = &mut self.totals.documents[language];
+        *texts = texts.saturating_add_signed(by);
         for count in counts.iter() {
-            if let Some(Usage { frequency, prominent, .. }) =
-                self.usages.get_mut(count.term as usize)
-            {
+            if let Some(Usage { frequency, prominent, .. }) = self.usages.entry(count.term) {
                 *frequency = frequency.saturating_add_signed(by);
                 *prominent = prominent.saturating_add_signed(by * i32::from(count.is_prominent()));
             }
         }
     }
 
-    /// The entries of these numbers, to store.
-    pub fn entries(&self, terms: Range<TermId>) -> Vec<Word> {
-        terms
-            .map(|term| Word { text: self.word(term).to_owned(), class: self.class(term) })
-            .collect()
-    }
-
-    /// Appends stored entries, which take the next numbers.
-    pub fn extend(&mut self, words: &[Word]) {
-        let first = self.len() as TermId;
-        let hashes: Vec<_> = words.iter().map(|word| WordHash::of(&word.text)).collect();
-        // A short loop for each table, so that its cache misses overlap.
-        self.ids.extend(hashes.iter().copied().zip(first..));
-        let senses: Vec<_> = hashes.into_iter().map(meaning::sense).collect();
-        words
-            .iter()
-            .zip(senses)
-            .for_each(|(word, sense)| self.describe(&word.text, word.class, sense));
-    }
-
     fn append(&mut self, word: &str, class: Class) -> TermId {
-        let (term, hash) = (self.len() as TermId, WordHash::of(word));
-        self.ids.insert(hash, term);
-        self.describe(word, class, meaning::sense(hash));
-        term
-    }
-
-    fn describe(&mut self, word: &str, class: Class, sense: u16) {
-        self.spellings.text.push_str(word);
-        self.spellings.ends.push(self.spellings.text.len() as u32);
+        let term = self.totals.words;
+        self.totals.words += 1;
+        let Spellings { text, ends } =
+            self.pages.entry(term / WORDS_A_PAGE).get_or_insert_default();
+        text.extend(word.chars().filter(|&c| c != '\0'));
+        ends.push(text.len() as u32);
+        text.push('\0');
         let script = match word.starts_with(is_han) {
             true => 1,
             false => -i8::from(word.starts_with(char::is_alphabetic)),
         };
-        self.usages.push(Usage { frequency: 0, prominent: 0, class, script, sense });
+        let meaning = Meaning::of(word);
+        self.usages.insert(term, Usage { frequency: 0, prominent: 0, class, script, meaning });
+        term
     }
 }

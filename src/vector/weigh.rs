@@ -71,12 +71,13 @@ impl Vocabulary {
         more: u32,
     ) -> Vector {
         let share = time.map(|time| {
-            let week = self.calendar.around(time);
+            let week = self.calendar.around(self.lexicon.as_deref(), time);
             (week.count(ANY) as f32 / self.document_count().max(1) as f32, week)
         });
         let (logs, emphases) = (&**LOGS, &**EMPHASES);
         let ln = |n: u32| logs.get(n as usize).copied().unwrap_or_else(|| (n as f32).ln());
-        let peers = (self.peers(counts) + more).max(1);
+        let language = self.language(counts);
+        let peers = (self.peers(language) + more).max(1);
         let all = ln(peers.saturating_add(SMOOTHING));
         // Loaded first, so that the cache misses overlap.
         let usages: Vec<_> = counts.iter().map(|count| self.usage(count.term)).collect();
@@ -117,7 +118,7 @@ impl Vocabulary {
                 && counts.of(key as TermId).is_some_and(Count::is_prominent)
         });
         ranked.sort_unstable();
-        vector.chinese = self.language(counts) == 0;
+        vector.chinese = language == 0;
         vector.names = ranked.iter().map(|&key| key as TermId).collect();
         vector
     }

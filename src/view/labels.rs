@@ -11,7 +11,7 @@ use crate::{
     error::Result,
     index::Indexer,
     label::{self, Description},
-    store::{self, Hold},
+    store,
     tree::Granule,
 };
 
@@ -35,7 +35,7 @@ impl Indexer {
     /// Stores the labels of the top of the tree, so that showing it needs no dictionary.
     pub fn save_labels(&self) -> Result<()> {
         self.write(|writer| {
-            let labels = writer.collection.view(Hold::Page, |view| {
+            let labels = writer.collection.view(|view| {
                 let with_children = |id| view.children(id).into_iter().take(ON_SCREEN).chain([id]);
                 let ids = view
                     .children(GranuleId::ROOT)

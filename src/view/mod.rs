@@ -3,7 +3,7 @@
 mod labels;
 mod row;
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, sync::Arc};
 
 use itertools::Itertools;
 use parking_lot::Mutex;
@@ -14,17 +14,17 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    cache,
     document::{DocId, Document, GranuleId, Time},
     error::{Error, Result},
     index::{Collection, Indexer},
-    store::{self, DocMeta, Hold, Snapshot},
+    store::{self, DocMeta, Snapshot},
     tree::Kind,
-    vector::Vector,
+    vector::{Vector, Vocabulary},
 };
 
-/// A query that describes up to this many granules or documents is brief, and up to this many, a page.
-const BRIEF_ITEMS: usize = 200;
-const PAGE_ITEMS: usize = 5000;
+/// The documents whose counts are read at a time.
+const WEIGHED_AT_ONCE: usize = 4096;
 
 /// A granule in a line.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -71,39 +71,24 @@ pub struct Headline {
 
 pub(crate) struct View<'a> {
     pub collection: &'a Collection,
-    pub snapshot: Snapshot<'a>,
+    pub snapshot: Arc<Snapshot>,
+    pub vocabulary: Vocabulary,
     /// Those that this query has asked for.
     labels: Mutex<FxHashMap<GranuleId, String>>,
 }
 
 impl Collection {
-    pub fn view<T>(&self, hold: Hold, query: impl FnOnce(&View) -> Result<T>) -> Result<T> {
-        query(&View {
-            collection: self,
-            snapshot: self.store.read_for(hold)?,
-            labels: Mutex::default(),
-        })
+    pub fn view<T>(&self, query: impl FnOnce(&View) -> Result<T>) -> Result<T> {
+        let snapshot = self.store.read()?;
+        let (vocabulary, labels) = (snapshot.vocabulary(), Mutex::default());
+        cache::catch(|| query(&View { collection: self, snapshot, vocabulary, labels }))
     }
 }
 
 impl Indexer {
-    /// Runs a query that takes milliseconds.
+    /// Runs a query on the store as of its last commit.
     pub fn view<T>(&self, query: impl FnOnce(&View) -> Result<T>) -> Result<T> {
-        self.view_for(Hold::Brief, query)
-    }
-
-    pub fn view_for<T>(&self, hold: Hold, query: impl FnOnce(&View) -> Result<T>) -> Result<T> {
-        self.collection()?.view(hold, query)
-    }
-
-    /// Runs a query that describes up to `items` granules or documents.
-    pub fn view_of<T>(&self, items: usize, query: impl FnOnce(&View) -> Result<T>) -> Result<T> {
-        let hold = match items {
-            ..=BRIEF_ITEMS => Hold::Brief,
-            _ if items <= PAGE_ITEMS => Hold::Page,
-            _ => Hold::Scan,
-        };
-        self.view_for(hold, query)
+        self.collection()?.view(query)
     }
 }
 
@@ -145,9 +130,24 @@ impl View<'_> {
         }
     }
 
-    /// A document's vector. The vocabulary is held only meanwhile, since the writer waits for it.
+    /// The words by which a document, or its original, was filed.
     pub fn vector(&self, id: DocId) -> Result<Vector> {
-        self.collection.vector(&*self.collection.vocabulary(&self.snapshot)?, &self.snapshot, id)
+        Ok(self.snapshot.vector(self.original(id))?.unwrap_or_default().words())
+    }
+
+    /// Documents' vectors by today's frequencies.
+    pub fn weigh(&self, ids: &[DocId]) -> Result<Vec<Vector>> {
+        let (mut vocabulary, mut vectors) = (self.snapshot.vocabulary(), Vec::new());
+        for ids in ids.chunks(WEIGHED_AT_ONCE) {
+            let read = |&id: &DocId| Ok((*self.doc(id)?, self.snapshot.terms(id)?.counts()?));
+            let documents: Vec<_> = ids.iter().map(read).collect::<Result<_>>()?;
+            vectors.extend(self.collection.weigh_stored(
+                &mut vocabulary,
+                &documents,
+                |_, words| words,
+            ));
+        }
+        Ok(vectors)
     }
 
     /// The granule that an id stands for today, so that old ids keep working in scripts.
@@ -206,7 +206,7 @@ impl View<'_> {
             outlet: packed.details.outlet.take(),
             url: packed.details.url.take(),
             headline: packed.headline()?,
-            reprints: self.snapshot.reprints(id).count(),
+            reprints: self.doc(id)?.reprints as usize,
         })
     }
 

@@ -26,10 +26,12 @@ fn cuts_and_flips_are_harmless_or_reported() {
     let (sandbox, mut random) = (store(), fastrand::Rng::with_seed(1));
     let closed = disk::files(&sandbox.db);
     let answer = sandbox.run(&["export", "--text"]);
-    let mut killed = closed.clone();
-    killed.retain(|name, _| !name.ends_with("seal"));
+    let mut unsealed = closed.clone();
+    unsealed.retain(|name, _| !name.ends_with("seal"));
+    let reopened = disk::files(&sandbox.db);
+    drop(sandbox.watch());
     let mut reported = 0;
-    for original in [closed, killed, disk::files(&sandbox.db)] {
+    for original in [closed, unsealed, reopened, disk::files(&sandbox.db)] {
         let names = original.iter().filter(|(_, bytes)| !bytes.is_empty()).map(|(name, _)| name);
         let data = names.clone().find(|name| name.ends_with("db")).unwrap();
         for name in names.chain([data; 7]) {
@@ -126,13 +128,18 @@ fn a_lost_head_or_snapshot_is_mended() {
 }
 
 #[test]
-fn a_store_that_was_closed_is_opened_where_it_lies() {
+fn a_store_that_was_closed_or_killed_is_opened_where_it_lies() {
     let sandbox = store();
     let data = disk::data_file(&sandbox.db);
     sandbox.export();
     sandbox.watch().stop(&sandbox);
-    sandbox.export();
+    let daemon = sandbox.watch();
+    sandbox.write("note.txt", news::text(1, 1, 99));
+    assert_eq!(sandbox.wait()["documents"], 32);
+    drop(daemon);
+    assert_eq!(sandbox.export().len(), 32);
     assert!(data.starts_with(sandbox.db.join("data-1")) && data.exists());
+    assert!(fs::metadata(data).unwrap().len() < 500_000, "sled's padding was left");
 }
 
 #[test]
@@ -167,22 +174,17 @@ fn a_daemon_whose_store_is_moved_away_stops_and_spares_the_next() {
 fn one_bad_page_costs_one_page_and_filing_is_refused() {
     let mut wire = news::wire(4, 5, 60);
     wire[100]["title"] = "Landmark".into();
-    // sled may put the page in the tail of its file, where damage is reported and nothing can be saved.
-    let damaged = |_| {
-        let sandbox = Sandbox::new();
-        sandbox.write_records("wire.jsonl", &wire);
-        sandbox.index();
-        sandbox.run(&["move", "d101", "g0"]);
-        sandbox.run(&["backup", "saved"]);
-        let (rows, whole) = (sandbox.export(), fs::read(sandbox.root.join("saved")).unwrap());
-        disk::flip_at(&sandbox.db, b"Landmark");
-        let export = sandbox.output(&["export"]);
-        let said = String::from_utf8(export.stderr).unwrap();
-        assert!(said.contains("damaged") && !export.status.success(), "{said}");
-        let saved = export.stdout.iter().filter(|byte| **byte == b'\n').count();
-        (saved > 0).then_some((sandbox, rows, whole, saved, said))
-    };
-    let (sandbox, rows, whole, saved, said) = (0..30).find_map(damaged).expect("nothing was saved");
+    let sandbox = Sandbox::new();
+    sandbox.write_records("wire.jsonl", &wire);
+    sandbox.index();
+    sandbox.run(&["move", "d101", "g0"]);
+    sandbox.run(&["backup", "saved"]);
+    let (rows, whole) = (sandbox.export(), fs::read(sandbox.root.join("saved")).unwrap());
+    disk::flip_at(&sandbox.db, b"Landmark");
+    let export = sandbox.output(&["export"]);
+    let said = String::from_utf8(export.stderr).unwrap();
+    assert!(said.contains("damaged") && !export.status.success(), "{said}");
+    let saved = export.stdout.iter().filter(|byte| **byte == b'\n').count();
     // A page is sixteen blocks, and these texts are short.
     assert!((wire.len() - 100..wire.len()).contains(&saved), "{saved}");
     assert!(said.contains("d101") && said.contains("wire.jsonl"), "{said}");

@@ -47,7 +47,7 @@ fn filing_stops_with_a_message_and_carries_on_when_there_is_room() {
     sandbox.write_records("wire.jsonl", &bulky());
     for nth in 0..6 {
         disk::replace(&sandbox.db, &files);
-        let bytes = nth * 300_000 + random.u64(..300_000);
+        let bytes = nth * 600_000 + random.u64(..600_000);
         assert_fails(
             &within(&sandbox, bytes, &[["index", "watch"][nth as usize % 2], "in"]),
             MESSAGE,

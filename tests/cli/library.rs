@@ -45,33 +45,23 @@ fn a_stop_leaves_an_open_archive_usable() {
 }
 
 #[test]
-fn searches_and_pages_are_answered_while_a_commit_waits_for_a_long_read() {
+fn a_long_read_holds_up_no_commit_and_sees_none() {
     let sandbox = Sandbox::new();
     let archive = &Archive::open(&sandbox.db).unwrap();
     archive.add(note("a", "otter")).unwrap();
-    let ((reading, started), (release, released)) = (mpsc::channel(), mpsc::channel::<()>());
-    thread::scope(|scope| {
-        scope.spawn(move || {
-            let visit = |_| {
-                reading.send(()).unwrap();
-                let _ = released.recv_timeout(std::time::Duration::from_secs(120));
-                Ok(())
-            };
-            archive.export(false, visit).unwrap();
-        });
-        started.recv().unwrap();
-        let writer = scope.spawn(|| archive.add(note("b", "heron")).unwrap());
-        eventually("it is segmented", || archive.ask(GetStatus::default()).unwrap().analysed == 2);
-        for _ in 0..200 {
-            assert_eq!(archive.ask(Search::new("otter")).unwrap().len(), 1);
-            archive.ask(GetHot::default()).unwrap();
-            // Had this queued behind the commit, it would see both.
-            assert_eq!(archive.ask(GetDigest::default()).unwrap().documents, 1);
-            thread::sleep(std::time::Duration::from_millis(1));
+    let second = archive.add(note("b", "stoat")).unwrap();
+    let mut seen = Vec::new();
+    let visit = |row: granule::reports::Row| {
+        if seen.is_empty() {
+            archive.add(note("c", "heron"))?;
+            archive.remove(second)?;
+            assert_eq!(archive.ask(Search::new("heron OR stoat"))?.len(), 1);
         }
-        assert!(!writer.is_finished());
-        drop(release);
-    });
+        seen.push(row.text.unwrap());
+        Ok(())
+    };
+    archive.export(true, visit).unwrap();
+    assert!(seen.len() == 2 && seen[1].contains("stoat"), "{seen:?}");
 }
 
 #[test]

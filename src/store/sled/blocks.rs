@@ -6,9 +6,11 @@
 use std::{collections::BTreeMap, marker::PhantomData};
 
 use serde::{Serialize, de::DeserializeOwned};
-use serde_bytes::ByteBuf;
 
-use super::kv::{Kv, Writes, damaged};
+use super::{
+    kv::{Writes, damaged},
+    reader::Reader,
+};
 use crate::{
     error::Result,
     store::{codec, keys::Table},
@@ -16,10 +18,10 @@ use crate::{
 };
 
 /// The bytes within which a block stays, unless it is a single record. Reading one reads a page of sixteen.
-const BLOCK: usize = 1500;
+const BLOCK: usize = 4000;
 
 pub struct Blocked<V> {
-    table: Table<ByteBuf>,
+    pub table: Table<()>,
     value: PhantomData<fn() -> V>,
 }
 
@@ -56,68 +58,79 @@ impl<V> Blocked<V> {
 }
 
 impl<V: DeserializeOwned> Blocked<V> {
-    pub fn get(&'static self, kv: &Kv, id: u32) -> Result<Option<V>> {
-        let Some((key, block)) = self.holding(kv, id)? else { return Ok(None) };
-        let found = self.records(key, &block)?.into_iter().find(|record| record.0 == id);
+    pub fn get(&'static self, kv: &Reader, id: u32) -> Result<Option<V>> {
+        let Some((key, block)) = kv.first(&self.table, id.into())? else { return Ok(None) };
+        let found =
+            self.records(key, &block).find(|record| !matches!(record, Ok((at, _)) if *at < id));
+        let found = found.transpose()?.filter(|record| record.0 == id);
         found.map(|(_, bytes)| self.decode(id, bytes)).transpose()
     }
 
-    /// A record that other records say exists.
-    pub fn need(&'static self, kv: &Kv, id: u32) -> Result<V> {
-        self.get(kv, id)?.ok_or_else(|| damaged(self.table.name, id.into(), "is missing"))
+    /// A record as some edits leave it.
+    pub fn get_after(&'static self, kv: &Reader, edits: &Edits<V>, id: u32) -> Result<Option<V>> {
+        match edits.records.get(&id) {
+            Some(bytes) => bytes.as_ref().map(|bytes| self.decode(id, bytes)).transpose(),
+            None => self.get(kv, id),
+        }
     }
 
-    /// As [`Kv::for_each`].
+    /// A record that other records say exists.
+    pub fn need(&'static self, kv: &Reader, id: u32) -> Result<V> {
+        self.need_after(kv, &Edits::default(), id)
+    }
+
+    pub fn need_after(&'static self, kv: &Reader, edits: &Edits<V>, id: u32) -> Result<V> {
+        self.get_after(kv, edits, id)?
+            .ok_or_else(|| damaged(self.table.name, id.into(), "is missing"))
+    }
+
+    /// As [`Reader::for_each`].
     pub fn for_each(
         &'static self,
-        kv: &Kv,
+        kv: &Reader,
         mut visit: impl FnMut(u32, V) -> Result<()>,
     ) -> Result<()> {
-        kv.for_each(&self.table, |key, block| self.visit(key, &block, &mut visit))
+        kv.for_each_bytes(&self.table, |key, block| self.visit(key, block, &mut visit))
     }
 
-    /// As [`Kv::scavenge`].
+    /// As [`Reader::scavenge`].
     pub fn scavenge(
         &'static self,
-        kv: &Kv,
+        kv: &Reader,
         mut visit: impl FnMut(u32, V) -> Result<()>,
     ) -> Result<bool> {
-        kv.scavenge(&self.table, |key, block| self.visit(key, &block, &mut visit))
+        kv.scavenge_bytes(&self.table, |key, block| {
+            self.visit(key, block, &mut visit).map(|()| true)
+        })
     }
 
     /// Writes afresh each block that the edits touch. No other write may come before these land.
-    pub fn apply(&'static self, kv: &Kv, edits: Edits<V>, writes: &mut Writes) -> Result<()> {
+    pub fn apply(&'static self, kv: &Reader, edits: Edits<V>, writes: &mut Writes) -> Result<()> {
         let mut edits = edits.records.into_iter().peekable();
         while let Some(&(first, _)) = edits.peek() {
             let (mut records, mut end) = (BTreeMap::new(), u64::MAX);
-            if let Some((key, block)) = self.holding(kv, first)? {
-                records.extend(
-                    self.records(key, &block)?
-                        .into_iter()
-                        .map(|(id, bytes)| (id, Some(bytes.to_vec()))),
-                );
+            if let Some((key, block)) = kv.first(&self.table, first.into())? {
+                for record in self.records(key, &block) {
+                    record.map(|(id, bytes)| records.insert(id, Some(bytes.to_vec())))?;
+                }
                 writes.delete(&self.table, key);
                 end = key;
             }
             records.extend(std::iter::from_fn(|| edits.next_if(|edit| u64::from(edit.0) <= end)));
             let mut records =
                 records.into_iter().filter_map(|(id, bytes)| Some((id, bytes?))).peekable();
-            let mut block = ByteBuf::new();
+            let mut block = Vec::new();
             while let Some((id, bytes)) = records.next() {
                 varint::write(&mut block, id, false);
                 varint::write(&mut block, bytes.len() as u32, false);
                 block.extend_from_slice(&bytes);
                 if records.peek().is_none_or(|next| block.len() + next.1.len() > BLOCK) {
-                    writes.put(&self.table, id, &block);
+                    writes.put_bytes(&self.table, id, &block);
                     block.clear();
                 }
             }
         }
         Ok(())
-    }
-
-    fn holding(&'static self, kv: &Kv, id: u32) -> Result<Option<(u64, ByteBuf)>> {
-        kv.range(&self.table, id.into()..=u64::MAX).next().transpose()
     }
 
     fn visit(
@@ -126,22 +139,25 @@ impl<V: DeserializeOwned> Blocked<V> {
         block: &[u8],
         visit: &mut impl FnMut(u32, V) -> Result<()>,
     ) -> Result<()> {
-        let mut records = self.records(key, block)?.into_iter();
-        records.try_for_each(|(id, bytes)| visit(id, self.decode(id, bytes)?))
+        self.records(key, block).try_for_each(|record| {
+            record.and_then(|(id, bytes)| visit(id, self.decode(id, bytes)?))
+        })
     }
 
     /// Each is its id and its length, as varints, and then its bytes.
-    fn records<'a>(&self, key: u64, mut block: &'a [u8]) -> Result<Vec<(u32, &'a [u8])>> {
-        let mut records = Vec::new();
-        let mut read = || {
-            while !block.is_empty() {
-                let (id, length) = (varint::read(&mut block)?.0, varint::read(&mut block)?.0);
-                records.push((id, block.split_off(..length as usize)?));
-            }
-            Some(())
+    fn records<'a>(
+        &self,
+        key: u64,
+        mut block: &'a [u8],
+    ) -> impl Iterator<Item = Result<(u32, &'a [u8])>> {
+        let read = |block: &mut &'a [u8]| {
+            let (id, length) = (varint::read(block)?.0, varint::read(block)?.0);
+            Some((id, block.split_off(..length as usize)?))
         };
-        read().ok_or_else(|| damaged(self.table.name, key, "is cut short"))?;
-        Ok(records)
+        let cut_short = move || damaged(self.table.name, key, "is cut short");
+        std::iter::from_fn(move || {
+            (!block.is_empty()).then(|| read(&mut block).ok_or_else(cut_short))
+        })
     }
 
     fn decode(&self, id: u32, bytes: &[u8]) -> Result<V> {
@@ -154,7 +170,7 @@ impl<V: DeserializeOwned> Blocked<V> {
 mod tests {
     use proptest::{collection::vec, option, prelude::*, test_runner::RngSeed};
 
-    use super::*;
+    use super::{super::kv::Kv, *};
 
     const TABLE: &Blocked<Vec<u8>> = &Blocked::new(1, "test");
 
@@ -173,14 +189,14 @@ mod tests {
                     model.remove(&id);
                     model.extend(value.map(|value| (id, value)));
                 }
-                TABLE.apply(&kv, edits, &mut writes).unwrap();
+                TABLE.apply(&kv.reader(), edits, &mut writes).unwrap();
                 kv.write(&writes).unwrap();
                 for id in 0..61 {
-                    prop_assert_eq!(TABLE.get(&kv, id).unwrap(), model.get(&id).cloned());
+                    prop_assert_eq!(TABLE.get(&kv.reader(), id).unwrap(), model.get(&id).cloned());
                 }
             }
             let mut all = Vec::new();
-            TABLE.for_each(&kv, |id, value| { all.push((id, value)); Ok(()) }).unwrap();
+            TABLE.for_each(&kv.reader(), |id, value| { all.push((id, value)); Ok(()) }).unwrap();
             prop_assert_eq!(all, Vec::from_iter(model));
         }
     }

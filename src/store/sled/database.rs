@@ -16,17 +16,22 @@ use std::{
 
 use crossbeam_channel::{Sender, bounded};
 
-use super::seal;
+use super::{
+    cache,
+    log::{self, DATA_FILE},
+    pack::pack,
+    page_table,
+    seal::{self, SEAL_FILE, Seal},
+};
 use crate::{
     error::{AtPath, Error, Result},
     platform::{self, files::is_at},
 };
 
-/// sled's data file, in a generation's folder.
-pub const DATA_FILE: &str = "db";
-/// The cache is one part in this many of the data file, within these bounds. The system caches the file too.
-const CACHE_SHARE: u64 = 4;
-const CACHE_BYTES: [u64; 2] = [8 << 20, 96 << 20];
+/// Closing tidies the files if the next open would replay or blank more segments than this.
+const UNTIDY: u64 = 2;
+/// Opening pads the last segment with zeros. A file shorter than this is cut back on closing.
+const SMALL_BYTES: u64 = 32 << 20;
 /// How soon a thread that waits for a failed write is woken.
 const WATCH_INTERVAL: Duration = Duration::from_millis(250);
 
@@ -38,7 +43,7 @@ pub struct Database {
     format: u32,
     /// The data file: sled's `flush` is not an fsync.
     file: File,
-    folder_synced: AtomicBool,
+    synced: AtomicBool,
     /// After a failed write sled shows the lost batch, so nothing more is asked of it.
     failure: OnceLock<Error>,
     trusted: AtomicBool,
@@ -49,26 +54,18 @@ impl Database {
     pub fn open(dir: &Path, format: u32) -> Result<Self> {
         // An open that was cut short leaves this, and sled would then take it for a snapshot.
         for path in files(dir).at(dir)? {
-            if path.extension().is_some_and(|suffix| suffix == "generating") {
+            if path.extension().is_some_and(|suffix| suffix == page_table::UNFINISHED) {
                 fs::remove_file(path).at(dir)?;
             }
         }
-        await_release(dir);
-        let size = fs::metadata(dir.join(DATA_FILE)).map_or(0, |file| file.len());
-        let cache = (size / CACHE_SHARE).clamp(CACHE_BYTES[0], CACHE_BYTES[1]);
-        let config = sled::Config::new().path(dir).cache_capacity(cache).flush_every_ms(None);
-        let db = guarded(|| config.open())?;
-        // sled makes its files by the umask. Not every file system has permissions.
-        for path in files(dir).at(dir)?.into_iter().chain([dir.join("blobs")]) {
-            let _ = platform::files::make_private(&path);
-        }
+        let db = start(dir)?;
         Ok(Self {
-            file: File::open(dir.join(DATA_FILE)).at(dir)?,
+            file: File::options().write(true).open(dir.join(DATA_FILE)).at(dir)?,
             watchdog: Some(watch(&db).at(dir)?),
             db: Some(db),
             dir: dir.to_owned(),
             format,
-            folder_synced: AtomicBool::new(false),
+            synced: AtomicBool::new(false),
             failure: OnceLock::new(),
             trusted: AtomicBool::new(false),
         })
@@ -79,21 +76,16 @@ impl Database {
         self.db.as_ref().expect("it is open until it is dropped")
     }
 
-    /// Says that the contents are known to be whole, so that closing may seal them.
+    /// Says that the contents are whole and durable, and seals them from now on.
     pub fn trust(&self) {
         self.trusted.store(true, Relaxed);
+        // Without a seal, the next open only takes longer.
+        let _ = self.sync_file().map(|seal| seal.write(&self.dir));
     }
 
     /// Fails once a write has failed.
     pub fn healthy(&self) -> Result<()> {
-        match self.failure.get() {
-            None => Ok(()),
-            Some(Error::Damaged(cause)) => Err(Error::Damaged(cause.clone())),
-            Some(Error::Full(cause)) => Err(Error::Full(cause.clone())),
-            Some(Error::Moved(dir)) => Err(Error::Moved(dir.clone())),
-            Some(Error::WriteFailed(cause)) => Err(Error::WriteFailed(cause.clone())),
-            Some(other) => Err(Error::WriteFailed(other.to_string())),
-        }
+        self.failure.get().map_or(Ok(()), |failure| Err(repeated(failure)))
     }
 
     /// Refuses all further use.
@@ -101,12 +93,10 @@ impl Database {
         let _ = self.failure.set(error);
     }
 
-    pub fn write(&self, change: impl FnOnce(&sled::Db) -> sled::Result<()>) -> Result<()> {
+    pub fn write<T>(&self, change: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Result<T> {
         self.healthy()?;
-        if let Err(error) = guarded(|| change(self.tree())) {
-            self.fail(error);
-        }
-        self.healthy()
+        guarded(|| change(self.tree()))
+            .map_err(|error| repeated(self.failure.get_or_init(|| error)))
     }
 
     /// Makes all writes so far durable.
@@ -115,54 +105,98 @@ impl Database {
         if !is_at(&self.file, &self.dir.join(DATA_FILE)) {
             self.fail(Error::Moved(self.dir.parent().unwrap_or(&self.dir).into()));
         }
-        self.write(|db| {
-            db.flush()?;
-            self.file.sync_all()?;
-            // sled renames its snapshot on opening, and does not sync the folder.
-            if !self.folder_synced.swap(true, Relaxed) {
+        let seal = self.sync_file()?;
+        self.write(|_| {
+            let trusted = self.trusted.load(Relaxed);
+            if trusted {
+                seal.write(&self.dir)?;
+            }
+            // sled does not sync the folder after renaming its page table. Nor may a power cut
+            // bring back a seal that says that nothing follows.
+            if trusted && !self.synced.swap(true, Relaxed) {
+                platform::files::sync(&self.dir.join(SEAL_FILE))?;
                 platform::files::sync(&self.dir)?;
             }
             Ok(())
         })
     }
 
-    /// Whether the log that the next open will replay still reads to its end. Replaying passes
-    /// over what it cannot read without a word.
-    fn log_is_whole(&self) -> bool {
-        let (log, start) = (&self.tree().context.pagecache.log, seal::replay_start(&self.dir));
-        let read = guarded(|| {
-            let mut messages = log.iter_from(start);
-            messages.by_ref().for_each(drop);
-            Ok(messages.cur_lsn)
-        });
-        read.is_ok_and(|end| end > Some(log.stable_offset()))
+    /// Returns the seal of what is now on the disk.
+    fn sync_file(&self) -> Result<Seal> {
+        self.write(|db| {
+            db.flush()?;
+            let seal = Seal::of(db, self.format)?;
+            self.file.sync_all()?;
+            Ok(seal)
+        })
+    }
+
+    /// Seals files that sled has closed, and leaves the next open little to do.
+    fn finish(&self, mut seal: Seal) -> Result<()> {
+        let (dir, segment) = (&*self.dir, log::segment_size(&self.dir));
+        let close = |seal: &mut Seal| {
+            await_release(dir);
+            seal.closed = true;
+            seal.write(dir).at(dir)
+        };
+        close(&mut seal)?;
+        let length = || self.file.metadata().map(|file| file.len()).at(dir);
+        let free = length()?.div_ceil(segment).saturating_sub(seal.used);
+        if free.max((seal.end - seal.start) / segment) > UNTIDY && seal::matches(dir, self.format) {
+            // Only opening writes the page table.
+            let db = start(dir)?;
+            seal = guarded(move || Ok(Seal::of(&db, self.format)?))?;
+            close(&mut seal)?;
+            pack(dir, &mut seal).at(dir)?;
+        }
+        if (seal.length + 1..SMALL_BYTES).contains(&length()?) {
+            self.file.set_len(seal.length).at(dir)?;
+        }
+        Ok(())
     }
 }
 
 impl Drop for Database {
     fn drop(&mut self) {
-        let flushed = self.write(|db| db.flush().map(drop)).is_ok();
         let in_use = self.trusted.load(Relaxed) && is_at(&self.file, &self.dir.join(DATA_FILE));
-        let sealable = flushed && in_use && self.log_is_whole();
+        let seal = in_use.then(|| self.sync_file());
+        // Closing flushes too, but by then nothing would wake it from a failure.
+        let _ = guarded(|| self.tree().flush());
         if let Some((alive, thread)) = self.watchdog.take() {
             drop(alive);
             let _ = thread.join();
         }
-        let Some(db) = self.db.take() else { return };
-        // Unless sled knows of the failure, closing would flush half a transaction.
-        if !flushed && db.context.global_error().is_ok() {
-            return std::mem::forget(db);
-        }
+        let db = self.db.take();
         let closed = guarded(|| {
             drop(db);
             Ok(())
         });
-        if closed.is_ok() && sealable {
-            await_release(&self.dir);
-            // Without a seal, the next open only takes longer.
-            let _ = seal::write(&self.dir, self.format);
+        if let (Ok(()), Some(Ok(seal))) = (closed, seal) {
+            // Each step leaves files that open.
+            let _ = self.finish(seal);
         }
     }
+}
+
+fn repeated(failure: &Error) -> Error {
+    match failure {
+        Error::Damaged(cause) => Error::Damaged(cause.clone()),
+        Error::Full(cause) => Error::Full(cause.clone()),
+        Error::Moved(dir) => Error::Moved(dir.clone()),
+        Error::WriteFailed(cause) => Error::WriteFailed(cause.clone()),
+        other => Error::WriteFailed(other.to_string()),
+    }
+}
+
+fn start(dir: &Path) -> Result<sled::Db> {
+    await_release(dir);
+    let config = sled::Config::new().path(dir).segment_size(log::segment_size(dir) as usize);
+    let db = guarded(|| config.cache_capacity(cache::CAPACITY).flush_every_ms(None).open())?;
+    // sled makes its files by the umask. Not every file system has permissions.
+    for path in files(dir).at(dir)?.into_iter().chain([dir.join("blobs")]) {
+        let _ = platform::files::make_private(&path);
+    }
+    Ok(db)
 }
 
 /// When the write that ends a transaction fails, sled notes the error but wakes nobody who waits

@@ -1,86 +1,142 @@
-//! The seal: a hash, left by a clean close, of all that sled will read when it next opens.
+//! The seal: how far the log went at the last commit, and which segments it then consisted of.
 //!
-//! Opening replays the log since the last snapshot, skips what it cannot read, and overwrites
-//! whatever follows a tear. So only files that match their seal are opened where they lie. The rest
-//! of the log needs no seal, since sled checks each page as it reads it.
+//! Opening replays the log since the page table was written, skips what it cannot read, and
+//! overwrites whatever follows a tear. If the log reads to the seal, that can only be what was
+//! never committed, and the files are opened where they lie. The log before the page table needs no
+//! check, since sled checks each page as it reads it.
 
 use std::{
-    fs::{self, File},
-    io::{self, Read, Seek, SeekFrom, Write},
-    path::{Path, PathBuf},
+    collections::BTreeMap,
+    fs,
+    io::{self, Write},
+    path::Path,
 };
 
-use xxhash_rust::xxh3::Xxh3;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::database::{DATA_FILE, files};
-use crate::platform::files::private_file;
+use super::{
+    log::{CONF_FILE, Log},
+    old_seal,
+    page_table::{self, PageTable},
+};
+use crate::{platform::files::private_file, store::codec};
 
 pub const SEAL_FILE: &str = "seal";
-/// sled's data file is made of segments of this size, in any order.
-const SEGMENT: u64 = 512 << 10;
 
-pub fn matches(dir: &Path, format: u32) -> bool {
-    let sealed = fs::read(dir.join(SEAL_FILE));
-    sealed.is_ok_and(|sealed| hash(dir, format).is_ok_and(|hash| hash == sealed))
+#[derive(Serialize, Deserialize)]
+pub struct Seal {
+    format: u32,
+    /// Whether sled was closed, so that nothing follows the end.
+    pub closed: bool,
+    /// The positions of the page table and of the log's end.
+    pub start: u64,
+    pub end: u64,
+    /// The data file is no shorter.
+    pub length: u64,
+    /// The offsets of the segments between those, by position. The ones left out had been freed.
+    pub segments: BTreeMap<u64, u64>,
+    /// How many segments were in use in all.
+    pub used: u64,
 }
 
-pub fn write(dir: &Path, format: u32) -> io::Result<()> {
-    let (hash, path) = (hash(dir, format)?, dir.join(SEAL_FILE));
-    if fs::read(&path).is_ok_and(|sealed| sealed == hash) {
-        return Ok(());
+impl Seal {
+    /// Of a database that has been flushed.
+    pub fn of(db: &sled::Db, format: u32) -> io::Result<Self> {
+        let (log, size) = (&db.context.pagecache.log, db.context.segment_size as u64);
+        let (start, end) = (page_table::position(&db.context.path), log.stable_offset() + 1);
+        let written = log.iter_from(0).segments.into_iter().take_while(|(at, _)| *at < end);
+        let mut segments: BTreeMap<_, _> = written.map(|(at, slot)| (at as u64, slot)).collect();
+        let (end, used) = (end as u64, segments.len() as u64);
+        let length = segments.iter().map(|(at, slot)| slot + size.min(end - at)).max();
+        Ok(Self {
+            format,
+            closed: false,
+            start,
+            end,
+            length: length.unwrap_or(0).min(db.size_on_disk().map_err(io::Error::other)?),
+            segments: segments.split_off(&(start - start % size)),
+            used,
+        })
     }
-    private_file().write(true).truncate(true).open(path)?.write_all(&hash)
-}
 
-/// sled's latest snapshot, which is named for its position in the log.
-pub fn snapshot(dir: &Path) -> Option<(i64, PathBuf)> {
-    let position = |path: &Path| {
-        i64::from_str_radix(path.file_name()?.to_str()?.strip_prefix("snap.")?, 16).ok()
-    };
-    files(dir).ok()?.into_iter().filter_map(|path| Some((position(&path)?, path))).max()
-}
-
-/// The position in the log of the first segment that opening replays.
-pub fn replay_start(dir: &Path) -> i64 {
-    snapshot(dir).map_or(0, |(position, _)| position - position % SEGMENT as i64)
-}
-
-fn hash(dir: &Path, format: u32) -> io::Result<Vec<u8>> {
-    let mut hasher = Xxh3::with_seed(format.into());
-    for path in
-        files(dir)?.iter().filter(|path| !path.ends_with(SEAL_FILE) && !path.ends_with(DATA_FILE))
-    {
-        hasher.update(path.file_name().unwrap_or_default().as_encoded_bytes());
-        hasher.update(&fs::read(path)?);
+    /// The file is a hash and a record. The hash covers sled's settings too, which sled does not check.
+    fn read(dir: &Path) -> Option<Self> {
+        let bytes = fs::read(dir.join(SEAL_FILE)).ok()?;
+        let (sum, rest) = bytes.split_first_chunk()?;
+        let (length, rest) = rest.split_first_chunk()?;
+        let record = rest.get(..u32::from_le_bytes(*length) as usize)?;
+        codec::decode((*sum == hash(dir, record).ok()?).then_some(record)?).ok()
     }
-    let (mut file, start) = (File::open(dir.join(DATA_FILE))?, replay_start(dir));
-    let (length, mut segment) = (file.metadata()?.len(), Vec::new());
-    hasher.update(&length.to_le_bytes());
-    for offset in (0..length).step_by(SEGMENT as usize) {
-        if position(&file, offset)?.is_some_and(|position| position >= start) {
-            segment.clear();
-            file.seek(SeekFrom::Start(offset))?;
-            (&file).take(SEGMENT).read_to_end(&mut segment)?;
-            hasher.update(&offset.to_le_bytes());
-            hasher.update(&segment);
+
+    /// Overwrites the last one where it lies. That needs no sync, since one that lags only checks
+    /// less, and one that is torn only costs a recovery on a copy.
+    pub fn write(&self, dir: &Path) -> io::Result<()> {
+        let record = codec::encode(self);
+        let bytes = [&hash(dir, &record)?[..], &(record.len() as u32).to_le_bytes(), &record];
+        let (mut file, bytes) =
+            (private_file().write(true).open(dir.join(SEAL_FILE))?, bytes.concat());
+        file.write_all(&bytes)?;
+        file.set_len(bytes.len() as u64)
+    }
+
+    /// Whether sled's replay would reach the last commit without skipping anything.
+    fn holds(&self, dir: &Path) -> io::Result<bool> {
+        let log = Log::open(dir)?;
+        let from = PageTable::read(dir)?.map_or(0, |table| table.position);
+        if from < self.start || log.file.metadata()?.len() < self.length {
+            return Ok(false);
         }
+        let slots: Vec<_> = match self.closed && from <= self.end {
+            true => self.segments.values().copied().collect(),
+            false => log.slots()?.collect(),
+        };
+        let (mut headers, mut end) = (BTreeMap::new(), self.end.max(from));
+        for slot in slots {
+            if let Some(header) = log.header(slot)? {
+                // Short of this, sled skips to the next segment where it should stop.
+                end = end.max(header.stable);
+                headers.insert(header.position, header);
+            }
+        }
+        for position in (log.floor(from)..end).step_by(log.segment as usize) {
+            let whole = match (headers.get(&position), self.segments.get(&position)) {
+                (_, None) if position < self.end => true,
+                (Some(header), _) => {
+                    log.reach(*header)?.position >= end.min(position + log.segment)
+                }
+                // A slot is used again only once all that it held has been written anew.
+                (None, Some(slot)) => log.header(*slot)?.is_some_and(|new| new.position > position),
+                (None, None) => false,
+            };
+            if !whole {
+                return Ok(false);
+            }
+        }
+        for header in headers.split_off(&log.floor(end)).into_values().filter(|_| !self.closed) {
+            let reach = log.reach(header)?;
+            if reach.failed {
+                log.tear(header, reach.position)?;
+            }
+        }
+        Ok(true)
     }
-    Ok(format!("{:032x}\n", hasher.digest128()).into_bytes())
 }
 
-/// A segment's position in the log, or `None` for a free one. Its header is a CRC-32, that
-/// position and one other, each inverted so that zeros are not a header.
-fn position(mut file: &File, offset: u64) -> io::Result<Option<i64>> {
-    let mut header = [0; 20];
-    file.seek(SeekFrom::Start(offset))?;
-    file.read_exact(&mut header)?;
-    let mut crc = flate2::Crc::new();
-    crc.update(&header[4..]);
-    if header[..4] == (!crc.sum()).to_le_bytes() {
-        return Ok(header[4..].first_chunk().map(|bytes| i64::from_le_bytes(*bytes) ^ i64::MAX));
+/// Whether sled may open the files where they lie. If so, a transaction that failed is cut off
+/// first. If not, they are left as they were.
+pub fn matches(dir: &Path, format: u32) -> bool {
+    match Seal::read(dir) {
+        Some(seal) => seal.format == format && seal.holds(dir).unwrap_or(false),
+        None => old_seal::matches(dir, format),
     }
-    match header == [0; 20] {
-        true => Ok(None),
-        false => Err(io::ErrorKind::InvalidData.into()),
-    }
+}
+
+/// The position up to which the log of a damaged generation is known to have been whole.
+pub fn committed(dir: &Path) -> u64 {
+    Seal::read(dir).map_or(0, |seal| seal.end).max(page_table::position(dir))
+}
+
+fn hash(dir: &Path, record: &[u8]) -> io::Result<[u8; 8]> {
+    Ok(xxh3_64_with_seed(record, xxh3_64(&fs::read(dir.join(CONF_FILE))?)).to_le_bytes())
 }

@@ -8,7 +8,7 @@ use serde_bytes::ByteBuf;
 
 use crate::{
     error::{Error, Result},
-    store::{folder::check_reached, hash_of, keys::Table, sled::kv::Kv},
+    store::{folder::check_reached, hash_of, keys::Table, sled::reader::Reader},
 };
 
 const META: &Table<Meta> = &Table::new(1, "header");
@@ -196,7 +196,7 @@ pub enum Reason {
 }
 
 /// The records that a backup of a store would hold. It must have reached `commit`.
-pub fn dump(kv: &Kv, commit: u64, emit: &mut dyn FnMut(Record) -> Result<()>) -> Result<()> {
+pub fn dump(kv: &Reader, commit: u64, emit: &mut dyn FnMut(Record) -> Result<()>) -> Result<()> {
     let meta = kv.get(META, 0u64)?.unwrap_or_default();
     check_reached(meta.commit, commit)?;
     emit(Record::Meta(meta))?;

@@ -5,7 +5,7 @@ use crate::{
     document::{DocId, GranuleId, Time},
     platform::files::{Inode, path_from_bytes},
     store::*,
-    tree::{Granule, Kind, Op, Operation, Place, Reason, Span, State},
+    tree::{Granule, Kind, Op, Operation, Place, Reason, Span},
 };
 
 /// Converts the records of one dump, in order.
@@ -71,19 +71,17 @@ fn path(old::Path::Unix(bytes): old::Path) -> StoredPath {
     (&path_from_bytes(bytes.into_vec())).into()
 }
 
-fn meta(old: old::Meta) -> Meta {
+fn meta(old: old::Meta) -> Counters {
     let settings =
         if old.settings == 0 { BuiltSettings::Unset } else { BuiltSettings::Hashed(old.settings) };
-    Meta {
+    Counters {
         last_document: old.last_document,
         last_entry: old.last_entry,
         built: BuiltWith { analyzer: 1, algorithm: 1, settings },
-        tree: State {
-            last_id: old.last_granule,
-            weighed_at: old.weighed_at,
-            arrivals: old.arrivals,
-        },
-        ..Meta::default()
+        last_granule: old.last_granule,
+        weighed_at: old.weighed_at,
+        arrivals: old.arrivals,
+        ..Counters::default()
     }
 }
 
@@ -139,7 +137,7 @@ fn granule(old: old::Granule) -> Granule {
         kind: kind(old.kind),
         size: old.size,
         distinct: old.distinct,
-        span: old.span.map(|(first, last, mean)| Span { first, last, mean }),
+        span: old.span.map(|(first, last, _)| Span { first, last }),
         keywords: old.keywords,
         exemplars: ids(old.exemplars),
         name: old.name,

@@ -24,7 +24,7 @@ pub struct OldStore {
 impl OldStore {
     pub fn dump(&self, emit: Emit) -> Result<()> {
         let mut format_1 = Format1::default();
-        format_1::dump(&self.kv, self.commit, &mut |record| emit(format_1.convert(record)))
+        format_1::dump(&self.kv.reader(), self.commit, &mut |record| emit(format_1.convert(record)))
     }
 }
 

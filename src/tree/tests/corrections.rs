@@ -80,5 +80,5 @@ fn nonsense_is_refused_with_the_reason() {
             "{reason}"
         );
     }
-    assert!(rig.tree.take_changes(&mut rig.scratch, &Vocabulary::default()).granules.is_empty());
+    assert!(rig.tree.nodes.changed().is_empty());
 }

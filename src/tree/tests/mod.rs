@@ -3,10 +3,11 @@
 mod corrections;
 mod model;
 mod operations;
+mod stored;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
-use super::{changes::Changes, *};
+use super::*;
 use crate::{
     document::DAY,
     vector::{Vector, Vocabulary},
@@ -41,6 +42,7 @@ struct Rig {
     retired: BTreeMap<GranuleId, Vec<GranuleId>>,
     log: Vec<Operation>,
     state: State,
+    stored: stored::Stored,
     last: u32,
 }
 
@@ -59,6 +61,7 @@ impl Rig {
             retired: BTreeMap::new(),
             log: Vec::new(),
             state: State::default(),
+            stored: Default::default(),
             last: 0,
         }
     }
@@ -105,7 +108,7 @@ impl Rig {
     }
 
     fn settle(&mut self) {
-        self.tree.settle(&mut self.scratch);
+        assert!(self.tree.settle(&mut self.scratch));
         self.commit();
     }
 
@@ -133,19 +136,20 @@ impl Rig {
     }
 
     fn commit(&mut self) {
-        let Changes { granules, retired, places, log, state, .. } =
+        let Changes { retired, log, .. } =
             self.tree.take_changes(&mut self.scratch, &Vocabulary::default());
-        self.granules.retain(|id, _| retired.iter().all(|(gone, _)| gone != id));
+        self.state = self.tree.save(&mut self.stored);
+        let nodes = self.stored.nodes.iter();
+        self.granules = nodes.map(|(id, node)| (GranuleId(*id), node.record.clone())).collect();
+        self.places = self.stored.docs.iter().map(|(id, doc)| (DocId(*id), doc.place)).collect();
         self.retired.extend(retired);
-        for (id, _) in &granules {
+        for id in self.granules.keys() {
             let undone = log.iter().any(|operation| operation.op == Op::Undo);
             assert!(self.retired.remove(id).is_none() || undone, "{id} was reused");
         }
-        self.granules.extend(granules);
-        self.places.extend(places);
         self.log.extend(log);
-        self.state = state;
 
+        assert_eq!(self.state.count(|_| true), self.granules.len() - 1);
         assert!(self.places.keys().eq(self.documents.keys()));
         let places: Vec<_> =
             self.places.iter().map(|(&id, &place)| (id, self.documents[&id].0, place)).collect();
@@ -159,19 +163,8 @@ impl Rig {
 
     fn restart(&mut self) {
         self.commit();
-        let members = self.places.iter().map(|(&id, &place)| {
-            let (time, vector) = self.documents[&id].clone();
-            Member {
-                id,
-                time,
-                vector: if place.duplicate_of.is_some() { Vector::default() } else { vector },
-                place,
-            }
-        });
-        let granules = self.granules.clone().into_iter().collect();
-        self.tree = Tree::restore(self.tree.params, self.state.clone(), granules, members).unwrap();
-        let changes = self.tree.take_changes(&mut self.scratch, &Vocabulary::default());
-        assert!(changes.granules.is_empty() && changes.places.is_empty() && changes.log.is_empty());
+        self.tree = Tree::open(self.tree.params, self.state.clone(), Arc::new(self.stored.clone()));
+        self.scratch = Scratch::default();
     }
 
     /// A document's granules, from the one that holds it up to the top level.

@@ -150,7 +150,7 @@ fn a_rebuild_repairs_the_filing_and_keeps_ids() {
 }
 
 #[test]
-fn check_names_faults_and_restore_refuses_them() {
+fn check_names_faults() {
     let mut rig = Rig::new();
     let story = rig.story(0, 0, 3);
     rig.settle();
@@ -168,12 +168,33 @@ fn check_names_faults_and_restore_refuses_them() {
         damage(granules.get_mut(&topic).unwrap());
         let granules = Vec::from_iter(granules);
         assert!(check(&granules, &places)[0].contains(&topic.to_string()));
-        let members = places.iter().map(|&(id, time, place)| Member {
-            id,
-            time,
-            vector: Vector::default(),
-            place,
-        });
-        assert!(Tree::restore(Params::default(), rig.state.clone(), granules, members).is_err());
     }
+}
+
+#[test]
+fn a_tree_goes_on_the_same_whether_or_not_it_is_opened_afresh() {
+    let grown = [false, true].map(|restarts| {
+        let (mut rig, mut random) = (Rig::new(), fastrand::Rng::with_seed(1));
+        for batch in 0..30 {
+            for _ in 0..random.u32(..120) {
+                let vector = report(random.u32(..8), batch + random.u32(..60), rig.last);
+                let doc = rig.add_on(Some((batch / 3).into()), vector);
+                match random.u8(..20) {
+                    0 => _ = rig.reprint(doc),
+                    1 => _ = rig.remove(DocId(random.u32(1..=rig.last))),
+                    _ => {}
+                }
+            }
+            if batch % 4 == 0 {
+                rig.commit()
+            } else {
+                rig.settle()
+            }
+            if restarts {
+                rig.restart();
+            }
+        }
+        (rig.granules, rig.places, rig.log)
+    });
+    assert!(grown[0].0.len() > 200 && grown[0] == grown[1]);
 }

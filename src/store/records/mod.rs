@@ -1,127 +1,22 @@
 //! What the store holds. A change to any of these is a change of format.
 
-use std::collections::BTreeSet;
+mod documents;
+mod meta;
+mod tree;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{Catalog, FileId, codec};
+pub use self::{documents::*, meta::*, tree::*};
+use super::{Snapshot, codec};
 use crate::{
     document::{Details, DocId, Document, GranuleId, Time},
     error::{Error, Result},
     label,
     text::Fingerprint,
-    tree::{Former, Granule, Kind, Operation, Place, State},
+    tree::{Former, Kind, Operation},
     vector::Counts,
-    zone::Zone,
 };
-
-/// The counters of the whole store.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Meta {
-    /// How many commits there have been.
-    pub commit: u64,
-    /// The highest document id given out.
-    pub last_document: u32,
-    /// The sequence number of the latest log entry.
-    pub last_entry: u64,
-    /// Of the entries up to this one, only corrections are kept.
-    pub log_floor: u64,
-    /// The most documents that it has ever held.
-    pub most_documents: u32,
-    pub built: BuiltWith,
-    /// The zone of the times that state none; empty before the first commit.
-    pub timezone: String,
-    /// The names of the other fields that documents have had, since the store was last rewritten.
-    pub fields: BTreeSet<String>,
-    pub tree: State,
-    /// The index's segments, oldest first.
-    pub segments: Vec<Segment>,
-    /// Segments that are being written or deleted, and that no query reads.
-    pub unused_segments: Vec<u32>,
-    pub last_segment: u32,
-    pub journal: Journal,
-}
-
-impl Meta {
-    /// The store's zone, or this machine's where it has none that is known here.
-    pub fn zone(&self) -> Zone {
-        Zone::try_from(self.timezone.clone()).unwrap_or_default()
-    }
-}
-
-/// What made the store's terms and tree.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct BuiltWith {
-    pub analyzer: u32,
-    /// The version that last clustered everything.
-    pub algorithm: u32,
-    pub settings: BuiltSettings,
-}
-
-/// The settings that a person chose. Defaults are left out, so that a release may change them.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub enum BuiltSettings {
-    /// The store is new.
-    #[default]
-    Unset,
-    /// A hash of the word lists, and the other settings that shape the tree, as TOML.
-    Chosen { words: u64, tuning: String },
-    /// All that format 1 recorded: see [`format_1_settings_hash`](super::format_1_settings_hash).
-    Hashed(u64),
-}
-
-/// The state of the pages that hold the catalog.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Journal {
-    pub last_page: u64,
-    /// What the pages hold, counted in documents' metadata.
-    pub weight: u64,
-}
-
-/// Changes to the catalog, in order. `None` removes.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Page {
-    pub docs: Vec<(DocId, Option<DocMeta>)>,
-    pub granules: Vec<(GranuleId, Option<Granule>)>,
-}
-
-/// An immutable part of the inverted index.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Segment {
-    pub id: u32,
-    /// It indexes the texts that were written by these commits.
-    pub commits: (u64, u64),
-    pub postings: u64,
-}
-
-/// The facts about a document that queries sort and filter by. They are all held in memory.
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct DocMeta {
-    pub place: Place,
-    /// `None` for a document that a program added.
-    pub file: Option<FileId>,
-    /// Its position among its file's records.
-    pub row: Option<u32>,
-    pub time: Option<Time>,
-    /// When it was first filed, in Unix seconds.
-    pub arrived: i64,
-    /// Its text is boilerplate that others share, so it is filed by its headline.
-    pub boilerplate: bool,
-    /// A folder once kept it, so it outlives any file that it is found in.
-    pub kept: bool,
-    /// Its number of words.
-    pub length: u32,
-    /// The commit that wrote its text. Postings from any other are stale.
-    pub commit: u64,
-}
-
-impl DocMeta {
-    /// The publication time in Unix seconds.
-    pub fn seconds(&self) -> Option<i64> {
-        self.time.map(|time| time.seconds)
-    }
-}
 
 /// Hashes by which a document is known again when its file is read again.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -163,6 +58,13 @@ pub struct Tombstone {
     /// A hash for its file, one for each folder above, and then one for its time if it had one.
     pub origin: Vec<u32>,
     pub former: Former,
+}
+
+impl Tombstone {
+    /// The hash of its file.
+    pub fn file(&self) -> u32 {
+        self.origin.first().copied().unwrap_or(0)
+    }
 }
 
 /// The outcome of analysing a document, so that it is never segmented twice.
@@ -267,8 +169,8 @@ pub struct Caption {
 
 impl LogEntry {
     /// Without the words of a document that has been removed.
-    pub fn redacted(self, catalog: &Catalog) -> Self {
-        let stands = |caption: &Caption| caption.quotes.is_none_or(|id| catalog.doc(id).is_some());
+    pub fn redacted(self, snapshot: &Snapshot) -> Self {
+        let stands = |caption: &Caption| caption.quotes.is_none_or(|id| snapshot.doc(id).is_some());
         Self { caption: self.caption.filter(stands), ..self }
     }
 }

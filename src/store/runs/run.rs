@@ -1,0 +1,247 @@
+//! One sorted run: immutable entries in chunks, a directory of the chunks, and a Bloom filter.
+//!
+//! An entry is its key, its value's length, flagged if it is a deletion, and its value. A key is the
+//! gap from the low half of the key before or, flagged, the gap from its high half and then its own
+//! low half. All numbers are varints, and each chunk starts from the key 0.
+
+use std::{ops::Range, sync::OnceLock};
+
+use super::Sorted;
+use crate::{
+    error::Result,
+    store::{
+        codec,
+        keys::{RUNS, RunPart},
+        records::RunRecord,
+        sled::{
+            kv::{Writes, damaged},
+            reader::{Bytes, Reader},
+        },
+    },
+    vector::varint,
+};
+
+/// The bytes within which a chunk stays, unless it is a single entry.
+const CHUNK: usize = 4000;
+/// The filter sets five bits of one word for each key. About one absent key in seventy passes.
+const KEYS_A_WORD: u64 = 5;
+const WORDS_A_PAGE: usize = 500;
+/// No entry has this key. A cursor stands at it when it has passed the last.
+pub const END: u64 = u64::MAX;
+
+pub struct Run {
+    pub record: RunRecord,
+    /// The last key of each chunk.
+    directory: OnceLock<Vec<u64>>,
+    filter: Box<[OnceLock<Bytes>]>,
+}
+
+/// A key's word among those of a filter, and its bits.
+fn bloom(group: u64, words: u32) -> (usize, u64) {
+    let hash = xxhash_rust::xxh3::xxh3_64(&group.to_le_bytes());
+    let bits = (0..5).fold(0, |bits, nth| bits | 1 << (hash >> (6 * nth) & 63));
+    ((((hash >> 32) * u64::from(words)) >> 32) as usize, bits)
+}
+
+impl Run {
+    pub fn new(record: RunRecord) -> Self {
+        let pages = (record.filter_words as usize).div_ceil(WORDS_A_PAGE);
+        let filter = (0..pages).map(|_| OnceLock::new()).collect();
+        Self { record, directory: OnceLock::new(), filter }
+    }
+
+    fn read(&self, reader: &Reader, part: RunPart) -> Result<Bytes> {
+        let number = part.of(self.record.id);
+        reader.bytes(RUNS, number)?.ok_or_else(|| damaged(RUNS.name, number, "is missing"))
+    }
+
+    fn garbled(&self) -> crate::Error {
+        damaged(RUNS.name, self.record.id, "is cut short")
+    }
+
+    /// Whether it may have a key of this group.
+    pub fn may_have(&self, reader: &Reader, group: u64) -> Result<bool> {
+        let (word, bits) = bloom(group, self.record.filter_words);
+        let Some(page) = self.filter.get(word / WORDS_A_PAGE) else { return Ok(true) };
+        let page = match page.get() {
+            Some(page) => page,
+            None => {
+                let read = self.read(reader, RunPart::Filter((word / WORDS_A_PAGE) as u32))?;
+                page.get_or_init(|| read)
+            }
+        };
+        let word = page.as_chunks().0.get(word % WORDS_A_PAGE).ok_or_else(|| self.garbled())?;
+        Ok(u64::from_le_bytes(*word) & bits == bits)
+    }
+
+    fn directory(&self, reader: &Reader) -> Result<&[u64]> {
+        if self.record.chunks == 1 {
+            return Ok(std::slice::from_ref(&self.record.last));
+        }
+        if let Some(known) = self.directory.get() {
+            return Ok(known);
+        }
+        let read = codec::decode(&self.read(reader, RunPart::Directory)?);
+        let read = read.map_err(|_| self.garbled())?;
+        Ok(self.directory.get_or_init(|| read))
+    }
+}
+
+/// Cuts entries, given in order of key, into a run.
+pub struct RunWriter {
+    record: RunRecord,
+    group_bits: u32,
+    chunk: Vec<u8>,
+    directory: Vec<u64>,
+    filter: Vec<u64>,
+}
+
+impl RunWriter {
+    /// The entries have at most so many `groups`.
+    pub fn new(table: &Sorted, id: u64, groups: u64) -> Self {
+        Self {
+            record: RunRecord { id, ..RunRecord::default() },
+            group_bits: table.group_bits,
+            chunk: Vec::with_capacity(CHUNK + 16),
+            directory: Vec::new(),
+            filter: vec![0; groups.div_ceil(KEYS_A_WORD).max(1) as usize],
+        }
+    }
+
+    /// `None` deletes the key from earlier runs.
+    #[inline]
+    pub fn push(&mut self, key: u64, value: Option<&[u8]>, writes: &mut Writes) {
+        let (bytes, group) = (value.unwrap_or_default(), key >> self.group_bits);
+        if self.chunk.len() + bytes.len() > CHUNK {
+            self.end_chunk(writes);
+        }
+        let record = &mut self.record;
+        if record.groups == 0 {
+            record.first = key;
+        }
+        if record.groups == 0 || group != record.last >> self.group_bits {
+            let (word, bits) = bloom(group, self.filter.len() as u32);
+            self.filter[word] |= bits;
+            record.groups += 1;
+        }
+        let before = if self.chunk.is_empty() { 0 } else { record.last };
+        match (key >> 32) - (before >> 32) {
+            0 => varint::write(&mut self.chunk, (key - before) as u32, false),
+            gap => {
+                varint::write(&mut self.chunk, gap as u32, true);
+                varint::write(&mut self.chunk, key as u32, false);
+            }
+        }
+        varint::write(&mut self.chunk, bytes.len() as u32, value.is_none());
+        self.chunk.extend_from_slice(bytes);
+        record.last = key;
+    }
+
+    fn end_chunk(&mut self, writes: &mut Writes) {
+        if !self.chunk.is_empty() {
+            let record = &mut self.record;
+            writes.put_bytes(RUNS, RunPart::Chunk(record.chunks).of(record.id), &self.chunk);
+            record.chunks += 1;
+            record.bytes += self.chunk.len() as u64;
+            self.directory.push(record.last);
+            self.chunk.clear();
+        }
+    }
+
+    /// `None` if it has no entry. A run of one chunk needs neither directory nor filter.
+    pub fn finish(mut self, writes: &mut Writes) -> Option<Run> {
+        self.end_chunk(writes);
+        let Self { mut record, directory, filter, .. } = self;
+        if record.chunks > 1 {
+            record.filter_words = filter.len() as u32;
+            writes.put_bytes(RUNS, RunPart::Directory.of(record.id), &codec::encode(&directory));
+            for (page, words) in (0..).zip(filter.chunks(WORDS_A_PAGE)) {
+                let bytes = Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
+                writes.put_bytes(RUNS, RunPart::Filter(page).of(record.id), &bytes);
+            }
+        }
+        (record.chunks > 0).then(|| Run { directory: directory.into(), ..Run::new(record) })
+    }
+}
+
+/// Stands at one of a run's entries, and moves only forwards.
+pub struct Cursor<'a> {
+    run: &'a Run,
+    reader: &'a Reader,
+    directory: &'a [u64],
+    nth: usize,
+    chunk: Bytes,
+    pub key: u64,
+    value: Range<usize>,
+    deleted: bool,
+}
+
+impl<'a> Cursor<'a> {
+    /// At the first entry with this key or a later one.
+    pub fn new(run: &'a Run, reader: &'a Reader, key: u64) -> Result<Self> {
+        let (directory, chunk) = (run.directory(reader)?, Bytes::default());
+        let mut cursor =
+            Self { run, reader, directory, nth: 0, chunk, key: 0, value: 0..0, deleted: false };
+        cursor.open(directory.partition_point(|last| *last < key))?;
+        cursor.seek(key).map(|()| cursor)
+    }
+
+    /// Goes to the first entry of a chunk.
+    fn open(&mut self, nth: usize) -> Result<()> {
+        (self.nth, self.value, self.key) = (nth, 0..0, END);
+        if nth >= self.directory.len() {
+            self.chunk = Bytes::default();
+            return Ok(());
+        }
+        (self.chunk, self.key) = (self.run.read(self.reader, RunPart::Chunk(nth as u32))?, 0);
+        self.step(0).ok_or_else(|| self.run.garbled())
+    }
+
+    /// Moves on to the first entry with this key or a later one, skipping the chunks between.
+    #[inline]
+    pub fn seek(&mut self, key: u64) -> Result<()> {
+        if self.key < key && self.directory[self.nth] < key {
+            self.open(self.directory.partition_point(|last| *last < key))?;
+        }
+        if self.key < key {
+            self.step(key).ok_or_else(|| self.run.garbled())?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn advance(&mut self) -> Result<()> {
+        match self.value.end == self.chunk.len() {
+            true => self.open(self.nth + 1),
+            false => self.step(0).ok_or_else(|| self.run.garbled()),
+        }
+    }
+
+    /// Decodes one entry, and more until it reaches a key.
+    #[inline]
+    fn step(&mut self, wanted: u64) -> Option<()> {
+        let chunk = &self.chunk[..];
+        let (mut rest, mut key) = (&chunk[self.value.end..], self.key);
+        loop {
+            key = match varint::read(&mut rest)? {
+                (gap, false) => key.wrapping_add(gap.into()),
+                (gap, true) => {
+                    ((key >> 32) + u64::from(gap)) << 32 | u64::from(varint::read(&mut rest)?.0)
+                }
+            };
+            let (length, deleted) = varint::read(&mut rest)?;
+            rest = rest.get(length as usize..)?;
+            if key >= wanted {
+                let end = chunk.len() - rest.len();
+                (self.key, self.value, self.deleted) = (key, end - length as usize..end, deleted);
+                return Some(());
+            }
+        }
+    }
+
+    /// `None` for a deletion.
+    #[inline]
+    pub fn value(&self) -> Option<&[u8]> {
+        (!self.deleted).then(|| &self.chunk[self.value.clone()])
+    }
+}

@@ -112,18 +112,20 @@ impl<V> Cache<V> {
         )
     }
 
+    /// What has been loaded.
+    pub fn entries(&self) -> impl Iterator<Item = (u32, &Option<V>)> {
+        let slots = self.all_leaves().flat_map(|(first, leaf)| leaf.slots.iter().zip(first..));
+        slots.filter_map(|(slot, id)| Some((id, slot.get()?)))
+    }
+
     /// A cache for the ids up to `last`, with the values of this one that are still good.
     pub fn inherited(&self, last: u32, stale: impl Fn(u32) -> bool) -> Self
     where
         V: Clone,
     {
         let heir = Self::new(last);
-        for (first, leaf) in self.all_leaves() {
-            for (slot, id) in leaf.slots.iter().zip(first..).filter(|(_, id)| !stale(*id)) {
-                if let Some(value) = slot.get() {
-                    heir.get(id, || value.clone());
-                }
-            }
+        for (id, value) in self.entries().filter(|(id, _)| !stale(*id)) {
+            heir.get(id, || value.clone());
         }
         heir
     }

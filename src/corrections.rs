@@ -319,9 +319,10 @@ fn check_live(view: &View, id: GranuleId) -> Result<()> {
 
 /// The latest correction that stands, or the one wanted, and what people have done since.
 fn standing(view: &View, wanted: Option<u64>) -> Result<(u64, Operation, Since)> {
-    let (mut undos, mut undone, mut found) = (0, BTreeSet::new(), None);
+    let (mut undone, mut found) = (BTreeSet::new(), None);
     let mut since = Since::default();
-    view.snapshot.log_backwards(|entry| {
+    for entry in view.snapshot.history(None)? {
+ let entry = entry?;
         match entry.change {
             Change::Tree(operation) if undone.remove(&entry.seq) => {
                 since.undone.extend(found.is_some().then_some(operation))
@@ -330,22 +331,22 @@ fn standing(view: &View, wanted: Option<u64>) -> Result<(u64, Operation, Since)>
             Change::Tree(Operation { reason: Reason::UndoneAt(_, seq), .. }) => {
                 undone.insert(seq);
             }
-            // An undo of format 1 cancels the correction before it.
-            Change::Tree(operation) if operation.op == Op::Undo => undos += 1,
-            Change::Tree(operation) if operation.op.is_correction() => match undos {
-                0 if wanted.is_none_or(|seq| seq == entry.seq) => {
-                    found = Some((entry.seq, operation))
+            Change::Tree(operation) if operation.op.is_correction() => {
+                match wanted.is_none_or(|seq| seq == entry.seq) {
+                    true => found = Some((entry.seq, operation)),
+                    false => since.standing.push(operation),
                 }
-                0 => since.standing.push(operation),
-                _ => undos -= 1,
-            },
+            }
             _ => {}
         }
-        match found {
+        let goes_on = match found {
             Some(_) => !undone.is_empty(),
             None => wanted.is_none_or(|seq| seq < entry.seq),
+        };
+        if !goes_on {
+            break;
         }
-    })?;
+    }
     let place = wanted.map(|seq| format!(" at entry {seq}")).unwrap_or_default();
     let (seq, operation) =
         found.ok_or_else(|| Error::NotFound(format!("there is no correction to undo{place}")))?;

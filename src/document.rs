@@ -60,6 +60,29 @@ pub struct Time {
     pub offset: i32,
 }
 
+/// Some publication times, in seconds since the Unix epoch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    /// The earliest.
+    pub first: i64,
+    /// The latest.
+    pub last: i64,
+}
+
+impl Span {
+    /// That of one time.
+    pub fn at(time: i64) -> Self {
+        Self { first: time, last: time }
+    }
+
+    /// The least that covers some.
+    pub fn covering(spans: impl IntoIterator<Item = Self>) -> Option<Self> {
+        let join =
+            |a: Self, b: Self| Self { first: a.first.min(b.first), last: a.last.max(b.last) };
+        spans.into_iter().reduce(join)
+    }
+}
+
 /// Seconds in a day.
 pub const DAY: i64 = 86_400;
 

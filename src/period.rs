@@ -9,9 +9,12 @@ use jiff::{
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::{
-    document::Time,
+    document::{Span, Time},
     error::{Error, Result},
 };
+
+/// No zone is further from UTC, in seconds.
+pub(crate) const WIDEST_OFFSET: i64 = 26 * 3600;
 
 /// One end of a period, which includes it. It parses from any usual spelling of a date or a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,6 +138,14 @@ impl Period {
 
     pub fn is_open(self) -> bool {
         self.since.is_none() && self.until.is_none()
+    }
+
+    /// Instants that cover it, whatever a document's zone. `None` if it has no bound.
+    pub fn span(self) -> Option<Span> {
+        let [first, last] = [(self.since, -1), (self.until, 1)].map(|(edge, sign)| {
+            edge.map_or(sign * i64::MAX, |edge| edge.seconds + sign * i64::from(edge.local) * WIDEST_OFFSET)
+        });
+        (!self.is_open()).then_some(Span { first, last })
     }
 
     /// Whether a time is before the period, in it, or after it.

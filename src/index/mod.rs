@@ -35,7 +35,7 @@ use crate::{
     cancel::Cancel,
     error::Result,
     settings::{IndexConfig, Settings, Staleness},
-    store::{Emit, Snapshot, StoreFolder},
+    store::StoreFolder,
     tree,
 };
 
@@ -106,7 +106,7 @@ impl Indexer {
             || config.staleness(&collection.config.built_now()) != Staleness::Current
         {
             state = None;
-            self.rewrite(&cancel, &settings, |snapshot, emit| snapshot.dump(emit))?;
+            self.rewrite(&cancel, &settings)?;
         }
         drop(collection);
         let mut writer = Writer::new(&self.activity, cancel, self.as_stored(), settings, state)?;
@@ -120,19 +120,31 @@ impl Indexer {
     /// Copies the store without its waste and its old history.
     pub fn compact(&self, cancel: &Cancel) -> Result<()> {
         let mut guard = self.state.lock();
+        // It knows terms that the copy will not.
         *guard = None;
-        self.rewrite(cancel, &Settings::load(self.dir())?, |snapshot, emit| {
-            snapshot.dump_recent(emit)
-        })
+        let (old, config) = (self.as_stored(), Settings::load(self.dir())?.config(self.dir())?);
+        let snapshot = old.store.read()?;
+        let task = self.activity.start("copying", snapshot.live_bytes()?);
+        let copy = || {
+            let draft = self.folder.draft()?;
+            snapshot.compact_into(&draft, Model::with_words, &|bytes| {
+                task.advance(bytes, snapshot.document_count() as u64);
+                cancel.check()
+            })?;
+            let new = Collection::new(draft, config)?;
+            self.folder.publish(&new.store).map(|()| new)
+        };
+        let new = cache::catch(copy).inspect_err(|_| self.folder.discard_drafts())?;
+        *new.labels.lock() = old.labels.lock().clone();
+        *self.collection.write() = Arc::new(new);
+        let labelled = !snapshot.labels().unwrap_or_default().is_empty();
+        drop((task, guard));
+        // The copy has no labels, since some may be in the words of removed documents.
+        if labelled { self.save_labels() } else { self.healthy() }
     }
 
     /// Queries use the old generation until the end. The caller is the writer.
-    fn rewrite(
-        &self,
-        cancel: &Cancel,
-        settings: &Settings,
-        dump: fn(&Arc<Snapshot>, Emit) -> Result<()>,
-    ) -> Result<()> {
+    fn rewrite(&self, cancel: &Cancel, settings: &Settings) -> Result<()> {
         let (old, config) = (self.as_stored(), settings.config(self.dir())?);
         let snapshot = old.store.read()?;
         let rewrite = Rewrite {
@@ -143,7 +155,7 @@ impl Indexer {
             draft: draft(&self.folder, config)?,
             documents: snapshot.document_count() as u64,
         };
-        let new = rewrite.run(|emit| dump(&snapshot, emit))?;
+        let new = rewrite.run(|emit| snapshot.dump(emit))?;
         *self.collection.write() = new;
         self.healthy()
     }

@@ -49,7 +49,7 @@ impl Model {
     pub(crate) fn with_words(
         name: u64,
         bytes: &[u8],
-        keep: impl Fn(&str) -> bool,
+        keep: &dyn Fn(&str) -> bool,
     ) -> Option<Vec<u8>> {
         let kinds = [ModelKind::Autoencoder, ModelKind::Lda2Vec];
         let kind = kinds.into_iter().find(|kind| store::named(kind.name()) == name)?;

@@ -8,7 +8,7 @@ use crate::{
     document::{DocId, Document, Time},
     error::{Error, Result},
     formats,
-    store::{Identity, Link, PackedText},
+    store::{Identity, Link, PackedText, Terms},
     text::{Analysis, Fingerprint},
     vector::Counts,
 };
@@ -34,8 +34,8 @@ pub(super) enum Text {
 
 pub(super) enum Words {
     Analysed(Analysis),
-    /// Copied from the store.
-    Counted(Counts),
+    /// Copied from the store, with the cuts.
+    Counted(Counts, Vec<u8>),
 }
 
 impl Prepared {
@@ -106,8 +106,8 @@ impl Preparer<'_> {
     pub fn prepare(&self, document: Document) -> Prepared {
         let (identity, time, row) = (Identity::of(&document), document.time, document.row);
         let (fingerprint, words, text) = match self.twin(identity) {
-            Some((fingerprint, counts)) => {
-                (fingerprint, Words::Counted(counts), Text::Plain(document))
+            Some((Terms { fingerprint, cuts, .. }, counts)) => {
+                (fingerprint, Words::Counted(counts, cuts), Text::Plain(document))
             }
             None => {
                 self.activity.analysed.fetch_add(1, Relaxed);
@@ -123,14 +123,14 @@ impl Preparer<'_> {
     }
 
     /// Among the committed documents. Damage is for the writer to report.
-    fn twin(&self, identity: Identity) -> Option<(Fingerprint, Counts)> {
+    fn twin(&self, identity: Identity) -> Option<(Terms, Counts)> {
         let snapshot = self.collection.store.read().ok()?;
         let ids = cache::catch(|| {
             Ok(Vec::from_iter(snapshot.linked(Link::Text(identity.text)).take(TWINS)))
         });
         let mut twins = ids.ok()?.into_iter().filter_map(|id| snapshot.terms(DocId(id)).ok());
         let twin = twins.find(|twin| twin.identity.content == identity.content)?;
-        Some((twin.fingerprint.clone(), twin.counts().ok()?))
+        twin.counts().ok().map(|counts| (twin, counts))
     }
 }
 

@@ -112,7 +112,7 @@ impl Rewrite<'_> {
         )?;
         for (name, bytes) in blobs {
             let vocabulary = &writer.filer().vocabulary;
-            let model = Model::with_words(name, &bytes, |word| vocabulary.id(word).is_some());
+            let model = Model::with_words(name, &bytes, &|word| vocabulary.id(word).is_some());
             writer.batch.load(DumpRecord::Blob(name, model.map_or(bytes, Into::into)));
         }
         self.restore_tree(&mut writer, granules, places)?;

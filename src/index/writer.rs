@@ -18,7 +18,7 @@ use crate::{
     settings::Settings,
     store::{Batch, BuiltWith, Change, DocMeta, FileId, PackedText, Terms},
     tree,
-    vector::Counts,
+    text::tokens::Tokens,
     zone::Zone,
 };
 
@@ -164,13 +164,7 @@ impl<'a> Writer<'a> {
                 let was = terms.identity;
                 if old.time == doc.time && was.content == identity.content {
                     if was != identity {
-                        let counts = terms.counts()?;
-                        self.put_text(
-                            id,
-                            &prepared.text.packed(),
-                            &Terms { identity, ..terms },
-                            counts,
-                        )?;
+                        self.put_text(id, prepared.text.packed(), &Terms { identity, ..terms }, None)?;
                     }
                     let edited = was.details != identity.details;
                     self.unlogged.extend(edited.then_some((id, Cause::Edited)));
@@ -200,12 +194,12 @@ impl<'a> Writer<'a> {
     fn store(&mut self, id: DocId, doc: DocMeta, prepared: Prepared) -> Result<Arrival> {
         self.bytes += prepared.bytes();
         let Prepared { identity, fingerprint, text, words, .. } = prepared;
-        let counts = match words {
-            Words::Counted(counts) => counts,
-            Words::Analysed(analysis) => self.filer().vocabulary.intern(&analysis),
+        let (counts, cuts, tokens) = match words {
+            Words::Counted(counts, cuts) => (counts, cuts, None),
+            Words::Analysed(found) => (self.filer().vocabulary.intern(&found), found.cuts, Some(found.tokens)),
         };
-        let terms = Terms { identity, fingerprint, counts: counts.to_bytes() };
-        self.put_text(id, &text.packed(), &terms, counts.clone())?;
+        let terms = Terms { identity, fingerprint, counts: counts.to_bytes(), cuts };
+        self.put_text(id, text.packed(), &terms, tokens)?;
         self.batch.put_doc(
             id,
             DocMeta { length: counts.length(), commit: self.batch.meta.commit, ..doc },
@@ -226,9 +220,7 @@ impl<'a> Writer<'a> {
     fn put_text(
         &mut self,
         id: DocId,
-        text: &PackedText,
-        terms: &Terms,
-        counts: Counts,
+        text: PackedText, terms: &Terms, tokens: Option<Tokens>,
     ) -> Result<()> {
         let known = &mut self.batch.meta.fields;
         for name in text.details.fields.keys() {
@@ -236,7 +228,7 @@ impl<'a> Writer<'a> {
                 known.insert(name.clone());
             }
         }
-        self.batch.put_text(id, text, terms, counts)
+        self.batch.put_text(id, text, terms, tokens)
     }
 
     /// Removes a document. With an `origin`, it leaves a tombstone.

@@ -10,7 +10,6 @@ pub use gist::gist;
 
 use clause::Clause;
 use phrase::Phrase;
-use serde::{Deserialize, Serialize};
 
 use crate::{
     document::Document,
@@ -24,7 +23,7 @@ const LABEL_PHRASES: usize = 3;
 const WINDOWS: [usize; 2] = [2400, 50_000];
 
 /// What to call a granule.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub struct Description {
     /// A few phrases; empty if none will do.
     pub label: String,

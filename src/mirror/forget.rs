@@ -77,7 +77,7 @@ impl Forget {
             let mut removed = 0;
             for file in files {
                 session.ledger.change(file, |record| record.complete = false);
-                for id in Vec::from_iter(session.ledger.documents(file)) {
+                for id in Vec::from_iter(session.documents(file)) {
                     session.remove(id, Trace::None)?;
                     removed += 1;
                     session.checkpoint()?;
@@ -107,7 +107,7 @@ fn erase(session: &mut Session, id: DocId) -> Result<bool> {
     let Some(doc) = session.writer.batch.doc(id) else {
         return session.writer.drop_tombstone(id).map(|_| false);
     };
-    if let Some(file) = doc.file {
+    if let Some(file) = session.file_of(id)? {
         let document =
             Document { row: doc.row, ..session.writer.batch.text(id)?.unpack(doc.time)? };
         let origin = Vec::from_iter(origins(&session.ledger.record(file).path));
@@ -131,7 +131,7 @@ fn exclude(session: &mut Session, paths: &[StoredPath]) -> Result<BTreeSet<FileI
     let (mut files, mut tombstones) = (BTreeSet::new(), Vec::<DocId>::new());
     for path in paths {
         let gone = Vec::from_iter(session.writer.batch.gone_from_under(origin_hash(path)));
-        let (ledger, found) = (&*session.ledger, session.ledger.all_under(path));
+        let (found, ledger) = (session.ledger.all_under(&session.writer.batch, path), &*session.ledger);
         let watched = path.exists() && ledger.roots_over(path).next().is_some();
         if found.is_empty()
             && gone.is_empty()
@@ -155,7 +155,7 @@ fn exclude(session: &mut Session, paths: &[StoredPath]) -> Result<BTreeSet<FileI
             .iter()
             .any(|(root, named)| named.keep && (path.starts_with(&**root) || !outside(root)))
         {
-            ledger.distrust_keeping();
+            ledger.distrust_keeping(&session.writer.batch);
         }
         session.mirror.watched.lock().retain(|root| outside(root));
         let folders = &mut ledger.folders;
@@ -182,7 +182,6 @@ fn exclusion(
     let files = session.ledger.under(path).map(|(path, id)| (path.to_owned(), id));
     for (file, id) in Vec::from_iter(files.filter(|_| inside)) {
         let identity = session
-            .ledger
             .documents(id)
             .next()
             .and_then(|first| session.writer.batch.identity(first));

@@ -228,7 +228,7 @@ impl Ingest<'_> {
         session.ledger.set_issues(file, issues);
         session.ledger.count_issues(file, &mut self.pass.tally);
         if cause.is_none() {
-            session.ledger.documents(file).for_each(|id| self.matcher.pool.claim(id));
+            session.documents(file).for_each(|id| self.matcher.pool.claim(id));
         }
         match outcome {
             // The disk or the share may do better next time.
@@ -263,6 +263,7 @@ impl Ingest<'_> {
         }
         // A feed that was held as missing has come back, and what had rolled off it is its own again.
         for held in Vec::from_iter(session.ledger.missing()) {
+            session.load(&session.ledger.record(held).path.clone());
             let ledger = &*session.ledger;
             let back = ledger.at(&ledger.record(held).path).or(heir(held));
             let is_back =

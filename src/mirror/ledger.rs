@@ -1,4 +1,5 @@
-//! The mirror's memory of the files: their records, their documents and their faults.
+//! The mirror's memory of the files: their records and their faults. It knows those that are missing,
+//! and others once they have been loaded, so that one file costs the same in a store of any size.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -13,10 +14,10 @@ use serde::de::DeserializeOwned;
 
 use super::{Tally, erased::Erased};
 use crate::{
-    document::DocId,
+    cache::loaded,
     error::{Error, Result},
     store::{
-        Batch, FileId, FileRecord, FileStat, Folders, Issues, Presence, Snapshot, StoredPath,
+        Batch, FileId, FileRecord, FileStat, Folders, Issues, Link, Presence, Snapshot, StoredPath,
         codec, hash_of,
     },
 };
@@ -32,7 +33,11 @@ pub struct Ledger {
     by_path: BTreeMap<StoredPath, FileId>,
     missing: BTreeSet<FileId>,
     kept: BTreeSet<FileId>,
-    documents: BTreeSet<(FileId, DocId)>,
+    any_kept: bool,
+    /// The paths whose present files have all been loaded.
+    loaded: BTreeSet<StoredPath>,
+    /// How many documents each has.
+    counts: FxHashMap<FileId, usize>,
     issues: FxHashMap<FileId, Issues>,
     pub folders: Folders,
     /// The files that have been read as feeds. One stays so through a download that fails.
@@ -47,18 +52,38 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn load(snapshot: &Snapshot) -> Result<Self> {
+    pub fn open(batch: &Batch) -> Result<Self> {
+        let snapshot = &batch.base;
         let mut ledger = Self {
-            documents: snapshot.docs().filter_map(|(id, doc)| Some((doc.file?, id))).collect(),
-            issues: snapshot.issues()?.into_iter().collect(),
             folders: snapshot.folders()?,
             feeds: named(snapshot, FEEDS)?,
             erased: named(snapshot, ERASED)?,
+            any_kept: batch.linked(Link::Absent(Presence::Kept)).next().is_some(),
+            last_id: snapshot.last_file()?,
             ..Self::default()
         };
         ledger.saved_folders = ledger.folders.clone();
-        snapshot.files()?.into_iter().for_each(|(id, record)| ledger.link(id, record));
+        batch.linked(Link::Absent(Presence::Missing)).for_each(|id| ledger.load(batch, id));
         Ok(ledger)
+    }
+
+    pub fn load(&mut self, batch: &Batch, id: FileId) {
+        if !self.records.contains_key(&id)
+            && !self.unsaved.contains(&id)
+            && let Some(record) = loaded(batch.file(id))
+        {
+            self.link(id, record);
+            self.counts.insert(id, batch.linked(Link::Contents(id)).count());
+            self.issues.extend(loaded(batch.base.issues_of(id)).map(|issues| (id, issues)));
+        }
+    }
+
+    /// Loads the files that are present at or below a path.
+    pub fn load_under(&mut self, batch: &Batch, path: &Path) {
+        if !path.ancestors().any(|above| self.loaded.contains(above.as_os_str())) {
+            batch.linked(Link::under(path, Presence::Present)).for_each(|id| self.load(batch, id));
+            self.loaded.insert(path.into());
+        }
     }
 
     /// Puts what has changed into the batch.
@@ -105,15 +130,18 @@ impl Ledger {
         self.missing.iter().copied()
     }
 
-    /// The records of missing and kept documents at or below a path.
-    pub fn absent_under(&self, path: &Path) -> impl Iterator<Item = FileId> {
-        let absent = self.missing.iter().chain(&self.kept).copied();
-        absent.filter(move |id| self.record(*id).path.starts_with(path))
+    /// The records of missing documents at or below a path.
+    pub fn missing_under(&self, path: &Path) -> impl Iterator<Item = FileId> {
+        self.missing().filter(move |id| self.record(*id).path.starts_with(path))
     }
 
     /// Every record at or below a path.
-    pub fn all_under(&self, path: &Path) -> Vec<FileId> {
-        self.under(path).map(|(_, id)| id).chain(self.absent_under(path)).collect()
+    pub fn all_under(&mut self, batch: &Batch, path: &Path) -> Vec<FileId> {
+        self.load_under(batch, path);
+        batch.linked(Link::under(path, Presence::Kept)).for_each(|id| self.load(batch, id));
+        let absent = self.missing.iter().chain(&self.kept).copied();
+        let absent = absent.filter(|id| self.record(*id).path.starts_with(path));
+        self.under(path).map(|(_, id)| id).chain(absent).collect()
     }
 
     /// The named paths at or above a path, nearest first.
@@ -126,7 +154,7 @@ impl Ledger {
     }
 
     pub fn has_kept(&self) -> bool {
-        !self.kept.is_empty()
+        self.any_kept || !self.kept.is_empty()
     }
 
     pub fn is_feed(&self, id: FileId) -> bool {
@@ -151,18 +179,19 @@ impl Ledger {
         hash_of(&self.record(id).path)
     }
 
-    pub fn documents(&self, id: FileId) -> impl Iterator<Item = DocId> {
-        self.documents.range((id, DocId(0))..=(id, DocId(u32::MAX))).map(|(_, document)| *document)
+    /// The number of a file's documents.
+    pub fn count(&self, id: FileId) -> usize {
+        self.counts.get(&id).copied().unwrap_or(0)
     }
 
     /// Records that a document has left one file, or joined one, or both. The record of missing or
     /// kept documents goes with the last of them.
-    pub fn transfer(&mut self, document: DocId, from: Option<FileId>, to: Option<FileId>) {
-        from.map(|from| self.documents.remove(&(from, document)));
-        self.documents.extend(to.map(|to| (to, document)));
+    pub fn transfer(&mut self, from: Option<FileId>, to: Option<FileId>) {
+        from.inspect(|from| *self.counts.entry(*from).or_insert(1) -= 1);
+        to.inspect(|to| *self.counts.entry(*to).or_default() += 1);
         if let Some(from) = from
             && self.record(from).presence != Presence::Present
-            && self.documents(from).next().is_none()
+            && self.count(from) == 0
         {
             self.delete(from);
         }
@@ -191,23 +220,25 @@ impl Ledger {
     }
 
     /// Has the files under a path read again at the next pass.
-    pub fn distrust(&mut self, path: &Path) {
+    pub fn distrust(&mut self, batch: &Batch, path: &Path) {
+        self.load_under(batch, path);
         for id in Vec::from_iter(self.under(path).map(|(_, id)| id)) {
             self.change(id, |record| record.complete = false);
         }
     }
 
     /// The same for every folder that keeps its documents, since exports there that overlap share them.
-    pub fn distrust_keeping(&mut self) {
+    pub fn distrust_keeping(&mut self, batch: &Batch) {
         let keeping = self.folders.roots.iter().filter(|(_, root)| root.keep);
         for root in Vec::from_iter(keeping.map(|(path, _)| path.clone())) {
-            self.distrust(&root);
+            self.distrust(batch, &root);
         }
     }
 
     /// Deletes the record of a file that has no documents.
     pub fn delete(&mut self, id: FileId) {
         self.unlink(id);
+        self.counts.remove(&id);
         self.unsaved.insert(id);
         self.unsaved_feeds |= self.feeds.remove(&id);
         self.set_issues(id, Issues::default());
@@ -240,7 +271,7 @@ impl Ledger {
         for id in self.missing() {
             let path = &*self.record(id).path;
             let root = self.roots_over(path).last().unwrap_or(path);
-            *missing.entry(root.into()).or_default() += self.documents(id).count();
+            *missing.entry(root.into()).or_default() += self.count(id);
         }
         missing.retain(|_, documents| *documents > 0);
         self.folders.missing = missing;

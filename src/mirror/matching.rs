@@ -48,7 +48,7 @@ impl Matcher {
     /// Offers a file's documents to the records of the pass.
     pub fn offer(&mut self, session: &mut Session, file: FileId, standing: Standing) -> Result<()> {
         let offer = offer(session, file, standing);
-        let ids = Vec::from_iter(session.ledger.documents(file));
+        let ids = Vec::from_iter(session.documents(file));
         ids.into_iter().try_for_each(|id| self.pool.offer(session.writer, id, offer))
     }
 
@@ -108,10 +108,7 @@ impl Matcher {
         }
         ids.retain(|id| !self.pool.knows(*id));
         for id in ids {
-            let is_kept = |file: &FileId| session.ledger.record(*file).presence == Presence::Kept;
-            if let Some(file) =
-                session.writer.batch.doc(id).and_then(|doc| doc.file).filter(is_kept)
-            {
+            if let Some(file) = session.file_of(id)?.filter(|file| session.ledger.record(*file).presence == Presence::Kept) {
                 let offer = offer(session, file, Standing::Settled);
                 self.pool.offer(session.writer, id, offer)?;
             }

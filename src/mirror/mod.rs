@@ -84,7 +84,7 @@ impl Mirror {
         let result = self.indexer.write_until(cancel, |writer| {
             let ledger = match &mut loaded {
                 Some(ledger) => ledger,
-                none => none.insert(Ledger::load(&writer.batch.base)?),
+                none => none.insert(Ledger::open(&writer.batch)?),
             };
             let result = work(&mut Session { mirror: self, writer, ledger });
             ledger.save(&mut writer.batch);

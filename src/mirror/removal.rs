@@ -3,12 +3,12 @@
 use std::{
     collections::BTreeMap,
     mem,
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
 use rustc_hash::FxHashSet;
 
-use super::{Removal, Session, ledger::Ledger, scan::device_above, session::Trace, sync::Pass};
+use super::{Removal, Session, scan::device_above, session::Trace, sync::Pass};
 use crate::{
     document::{DAY, DocId, now},
     error::Result,
@@ -50,7 +50,7 @@ pub enum Cause {
 }
 
 pub fn remove_lost(session: &mut Session, pass: &mut Pass) -> Result<()> {
-    let ledger = &*session.ledger;
+    let (reading, ledger) = (&*session, &*session.ledger);
     if pass.removal == Removal::Later {
         let gone = pass.vanished.extract_if(.., |id| !pass.moved.contains_key(id));
         let gone = gone.chain(mem::take(&mut pass.ignored));
@@ -60,7 +60,7 @@ pub fn remove_lost(session: &mut Session, pass: &mut Pass) -> Result<()> {
     let whole = |cause| {
         move |&file| {
             let replaced = moved.get(&file).map_or(0, |moved| moved.rows);
-            Loss { file, documents: ledger.documents(file).collect(), cause, replaced, read: None }
+            Loss { file, documents: reading.documents(file).collect(), cause, replaced, read: None }
         }
     };
     let mut losses = mem::take(&mut pass.losses);
@@ -72,7 +72,7 @@ pub fn remove_lost(session: &mut Session, pass: &mut Pass) -> Result<()> {
         .for_each(|loss| session.ledger.change(loss.file, |record| record.complete = false));
     follow_copies(session, &mut losses, pass)?;
 
-    let emptying = emptying_roots(session.ledger, &losses, pass.last_old);
+    let emptying = emptying_roots(session, &losses, pass.last_old);
     // Holding comes first, so that a crash among the removals cannot tip the count.
     for loss in losses.iter_mut().filter(|loss| loss.cause != Cause::Reread) {
         let FileRecord { path, stat, .. } = session.ledger.record(loss.file);
@@ -169,6 +169,7 @@ fn copy_of(
             .collect()
     };
     for twin in twins {
+        session.file_of(twin)?;
         let Some((own, copy)) = session.writer.batch.doc(id).zip(session.writer.batch.doc(twin))
         else {
             continue;
@@ -186,18 +187,19 @@ fn copy_of(
 }
 
 /// The named paths that are about to lose over half of their documents, and over [`MASS_REMOVAL`].
-fn emptying_roots(ledger: &Ledger, losses: &[Loss], last_old: DocId) -> Vec<PathBuf> {
-    let mut lost = BTreeMap::<&Path, usize>::new();
+fn emptying_roots(session: &mut Session, losses: &[Loss], last_old: DocId) -> Vec<PathBuf> {
+    let mut lost = BTreeMap::<PathBuf, usize>::new();
     for loss in losses.iter().filter(|loss| loss.cause == Cause::Vanished) {
-        for root in ledger.roots_over(&ledger.record(loss.file).path) {
-            *lost.entry(root).or_default() += loss.shortfall();
+        for root in session.ledger.roots_over(&session.ledger.record(loss.file).path) {
+            *lost.entry(root.into()).or_default() += loss.shortfall();
         }
     }
-    let had = |root: &Path| {
-        let documents = ledger.under(root).flat_map(|(_, id)| ledger.documents(id));
-        documents.filter(|document| *document <= last_old).count()
-    };
-    let emptying =
-        lost.into_iter().filter(|(root, lost)| *lost > MASS_REMOVAL && lost * 2 > had(root));
-    emptying.map(|(root, _)| root.to_owned()).collect()
+    lost.retain(|root, lost| {
+        *lost > MASS_REMOVAL && {
+            session.load(root);
+            let documents = session.ledger.under(root).flat_map(|(_, id)| session.documents(id));
+            documents.filter(|document| *document <= last_old).nth(2 * *lost - 1).is_none()
+        }
+    });
+    lost.into_keys().collect()
 }

@@ -35,24 +35,24 @@ pub(crate) fn name_roots(
     let mut gone: Vec<_> = known.filter(|old| !old.exists() || recased(old)).collect();
     for path in roots {
         let inode = fs::metadata(path).ok().map(|found| Inode::of(&found));
-        let moved = gone.iter().position(|old| is_now_at(session.ledger, old, path, inode));
+        let moved = gone.iter().position(|old| is_now_at(session, old, path, inode));
         if let Some(nth) = moved {
             relocate(session, &gone.swap_remove(nth), path);
         }
-        let ledger = &mut *session.ledger;
+        let (ledger, batch) = (&mut *session.ledger, &session.writer.batch);
         let root = ledger.folders.roots.entry(path.into()).or_default();
         let kept = root.keep;
         root.keep = keep.unwrap_or(kept);
         (root.inode, root.store) = (inode.or(root.inode), Some(store.into()));
         match (kept, root.keep) {
             (false, true) => {
-                for id in Vec::from_iter(ledger.absent_under(path)) {
+                for id in Vec::from_iter(ledger.missing_under(path)) {
                     ledger.change(id, |record| record.presence = Presence::Kept);
                 }
             }
             (true, false) => {
-                ledger.distrust(path);
-                ledger.distrust_keeping();
+                ledger.distrust(batch, path);
+                ledger.distrust_keeping(batch);
             }
             _ => {}
         }
@@ -66,7 +66,9 @@ fn is_recased(old: &Path, new: &Path) -> bool {
     old != new && old.as_os_str().eq_ignore_ascii_case(new)
 }
 
-fn is_now_at(ledger: &Ledger, old: &Path, new: &Path, inode: Option<Inode>) -> bool {
+fn is_now_at(session: &mut Session, old: &Path, new: &Path, inode: Option<Inode>) -> bool {
+    [old, new].into_iter().for_each(|path| session.load(path));
+    let ledger = &*session.ledger;
     let Some(root) = ledger.folders.roots.get(old.as_os_str()) else { return false };
     let same_inode = inode.is_some_and(|inode| inode.born.is_some()) && root.inode == inode;
     let (found, sampled) = files_found(ledger, old, new);
@@ -103,6 +105,7 @@ pub fn beside_store(folders: &Folders, store: &Path) -> impl Iterator<Item = (Pa
 pub fn follow_store(session: &mut Session) {
     let store = session.mirror.indexer.dir();
     for (old, new) in Vec::from_iter(beside_store(&session.ledger.folders, store)) {
+        [&old, &new].into_iter().for_each(|path| session.load(path));
         let (found, sampled) = files_found(session.ledger, &old, &new);
         // An inbox that keeps its documents may have been emptied.
         let emptied = fs::read_dir(&new).is_ok_and(|mut entries| entries.next().is_none());
@@ -118,7 +121,7 @@ pub fn follow_store(session: &mut Session) {
 pub fn relocate(session: &mut Session, old: &Path, new: &Path) {
     let (ledger, store) = (&mut *session.ledger, session.mirror.indexer.dir());
     let follow = |path: StoredPath| moved(&path, old, new).map_or(path, |path| (&path).into());
-    for id in ledger.all_under(old) {
+    for id in ledger.all_under(&session.writer.batch, old) {
         // Its device may differ, which would look like a disk that has been unmounted.
         ledger
             .change(id, |record| (record.path, record.stat) = (follow(record.path.clone()), None));

@@ -9,7 +9,7 @@ use crate::{
     document::{DocId, Time},
     error::Result,
     index::{Prepared, Target, Writer},
-    store::{FileId, Presence, Tombstone, hash_of},
+    store::{FileId, Link, Presence, Tombstone, hash_of},
 };
 
 pub(crate) struct Session<'a, 'w> {
@@ -38,7 +38,9 @@ impl Session<'_, '_> {
             self.save_before_touching(id);
         }
         let (id, changed) = self.writer.put(target, Some(file), prepared)?;
-        self.ledger.transfer(id, None, Some(file));
+        if !matches!(target, Target::Stored(_)) {
+ self.ledger.transfer(None, Some(file));
+ }
         Ok((id, changed))
     }
 
@@ -47,7 +49,7 @@ impl Session<'_, '_> {
         let kept = self.ledger.record(from).presence == Presence::Kept;
         // It may yet come back as it was, and must then be read.
         self.ledger.change(from, |record| record.complete = false);
-        self.ledger.transfer(id, Some(from), Some(to));
+        self.ledger.transfer(Some(from), Some(to));
         self.writer.change_doc(id, |doc| (doc.file, doc.kept) = (Some(to), doc.kept || kept))
     }
 
@@ -60,19 +62,30 @@ impl Session<'_, '_> {
     }
 
     pub(super) fn remove(&mut self, id: DocId, trace: Trace) -> Result<()> {
-        let (file, time) =
-            self.writer.batch.doc(id).map_or((None, None), |doc| (doc.file, doc.time));
+        let (file, time) = (self.file_of(id)?, self.writer.batch.doc(id).and_then(|doc| doc.time));
         let path =
             file.filter(|_| trace == Trace::Tombstone).map(|file| &self.ledger.record(file).path);
         let origin = path.map(|path| origins(path).chain(time.map(time_hash)).collect());
         self.save_before_touching(id);
         self.writer.remove(id, origin)?;
-        self.ledger.transfer(id, file, None);
+        self.ledger.transfer(file, None);
         Ok(())
     }
 
+    /// The ledger then has its record.
     pub(super) fn file_of(&mut self, id: DocId) -> Result<Option<FileId>> {
-        Ok(self.writer.batch.doc(id).and_then(|doc| doc.file))
+        let file = self.writer.batch.doc(id).and_then(|doc| doc.file);
+        Ok(file.inspect(|file| self.ledger.load(&self.writer.batch, *file)))
+    }
+
+    /// In order of id.
+    pub(super) fn documents(&self, file: FileId) -> impl Iterator<Item = DocId> {
+        self.writer.batch.linked(Link::Contents(file)).map(DocId)
+    }
+
+    /// Has the ledger know the files that are present at or below a path.
+    pub(super) fn load(&mut self, path: &Path) {
+        self.ledger.load_under(&self.writer.batch, path);
     }
 
     /// Call this only where the ledger and the batch agree: a commit is what a crash goes back to.

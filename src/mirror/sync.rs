@@ -89,7 +89,7 @@ pub(crate) fn sync(session: &mut Session, scopes: &[Scope], removal: Removal) ->
     for (path, stat) in files {
         match ledger.at(&path).map(|id| (id, ledger.record(id))) {
             Some((id, record)) if record.complete && record.stat == Some(stat) => {
-                tally.unchanged += ledger.documents(id).count();
+                tally.unchanged += ledger.count(id);
                 ledger.count_issues(id, tally);
             }
             _ => changed.push((path, stat)),
@@ -103,7 +103,8 @@ pub(crate) fn sync(session: &mut Session, scopes: &[Scope], removal: Removal) ->
 }
 
 /// Scans, and notes in the pass which records are for files that are gone or now ignored.
-fn look(session: &Session, scopes: &[Scope], pass: &mut Pass) -> Result<Listing> {
+fn look(session: &mut Session, scopes: &[Scope], pass: &mut Pass) -> Result<Listing> {
+    scopes.iter().for_each(|scope| session.load(&scope.path));
     let (ledger, store, settings) =
         (&*session.ledger, session.mirror.indexer.dir(), &session.writer.settings);
     let mut scanner = Scanner {

@@ -12,8 +12,6 @@ use std::{
     time::UNIX_EPOCH,
 };
 
-use serde::{Deserialize, Serialize};
-
 /// Options that make a file, if need be, for its owner alone.
 pub fn private_file() -> OpenOptions {
     let mut options = File::options();
@@ -42,7 +40,7 @@ pub fn free_space(path: &Path) -> io::Result<u64> {
 }
 
 /// A file or folder under any name, for as long as its disk stays mounted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Inode {
     pub number: u64,
     /// In Unix nanoseconds, where the disk records it. A number alone is reused after a deletion.

@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Extent, Trend, subjects, trend::Coverage, window::Clock};
@@ -13,7 +13,7 @@ use crate::{
     index::Indexer,
     label,
     period::{Bound, End},
-    search::Query,
+    search::{By, Query},
     store::DocMeta,
     view::{Headline, Summary, View},
 };
@@ -168,9 +168,6 @@ impl MarkRead {
     }
 }
 
-/// A document, and whether it is covered (0), compared with (1), or older.
-type Aged<'a> = (DocId, &'a DocMeta, u64);
-
 /// What is known of a topic before it is chosen.
 #[derive(Default)]
 struct Draft {
@@ -192,37 +189,36 @@ impl GetDigest {
             let through = last.as_ref().map_or(DocId(0), |mark| mark.through);
             let restored =
                 view.snapshot.breaks()?.since(through.0.into()).filter(|_| clock.is_none());
-            let mut ages = match clock {
-                Some(clock) => view
-                    .snapshot
-                    .docs()
-                    .filter_map(|(id, doc)| Some((id, doc, clock.age(doc)?)))
-                    .collect(),
+            let ages: FxHashMap<_, _> = match clock {
+                Some(clock) => {
+                    let recent = clock.recent(&view.snapshot).into_iter();
+                    recent.filter_map(|(id, doc)| Some((id, clock.age(doc)?))).collect()
+                }
                 None => by_arrival(view, through),
             };
-            let all = ages.iter().map(|aged| Some(aged.2)).collect();
+            let all = ages.values().copied().map(Some).collect();
             let of = Extent { id: self.granule, query: self.query.clone(), ..Extent::default() };
-            let admitted: FxHashSet<_> = of.at_any_time(view)?.map(|(id, _)| id).collect();
-            ages.retain(|aged| admitted.contains(&aged.0));
-            let covered: FxHashSet<_> =
-                ages.iter().filter(|aged| aged.2 == 0).map(|aged| aged.0).collect();
-
+            let (of, mut covered) = (of.select(view)?, Vec::new());
             let mut drafts = BTreeMap::<_, Draft>::new();
-            for (id, doc, age) in ages {
-                let draft = drafts.entry(view.snapshot.topic(doc.place.granule)).or_default();
-                draft.coverage.add(Some(age), 1);
-                draft
-                    .documents
-                    .get_mut(age as usize)
-                    .into_iter()
-                    .for_each(|documents| documents.push(id));
+            for (id, doc) in view.snapshot.with_meta(of.ids(Some(ages.keys().copied().collect()))?) {
+                let draft = drafts.entry(doc.topic()).or_default();
+                draft.coverage.add(Some(ages[&id]), 1);
+                draft.documents[ages[&id] as usize].push(id);
+                covered.extend((ages[&id] == 0).then_some(id));
+            }
+            // What came earlier still matters only to a story that would otherwise be new.
+            let fresh = drafts.iter().filter_map(|(topic, draft)| topic.filter(|_| draft.coverage.before == 0));
+            let earlier = fresh.flat_map(|topic| view.snapshot.members(topic)).filter(|(id, doc)| {
+                !ages.contains_key(id) && clock.is_none_or(|clock| clock.age(doc).is_some())
+            });
+            for (_, doc) in view.snapshot.with_meta(of.ids(Some(earlier.map(|(id, _)| id).collect()))?) {
+                drafts.entry(doc.topic()).or_default().coverage.older += 1;
             }
             let [loose, _] = drafts.remove(&None).unwrap_or_default().documents;
             let (mut topics, more) = self.choose(view, drafts, all)?;
             let mut subjects = Vec::new();
             for subject in view.subjects(indexer)? {
-                let Some((query, mut found)) = subject.matches(view)? else { continue };
-                found.retain(|id| covered.contains(id));
+                let Some((query, found)) = subject.matches(view, Some(covered.clone()))? else { continue };
                 let (stories, more) = self.mentions(view, &query, &found)?;
                 let matched: FxHashSet<_> = found.iter().map(|id| topic_of(view, *id)).collect();
                 let matched = |story: &&mut Story| {
@@ -270,11 +266,8 @@ impl GetDigest {
         let mut ranked = Vec::new();
         for (id, Draft { coverage, documents: [now, before] }) in drafts {
             let Some((id, trend)) = id.zip(coverage.trend(all)) else { continue };
-            let outlets: FxHashSet<_> = now
-                .iter()
-                .map(|id| Ok(view.snapshot.text(*id)?.details.outlet))
-                .collect::<Result<_>>()?;
-            let outlets = outlets.iter().flatten().count();
+            let outlets = By::Field("outlet").count(view, now.iter().copied(), usize::MAX)?;
+            let outlets = outlets.iter().filter(|outlet| outlet.value.is_some()).count();
             let novelty = match trend {
                 Trend::New => 1.5,
                 Trend::Rising => 1.25,
@@ -352,7 +345,7 @@ impl GetDigest {
 }
 
 fn topic_of(view: &View, id: DocId) -> Option<GranuleId> {
-    view.snapshot.topic(view.snapshot.doc(id)?.place.granule)
+    view.snapshot.doc(id)?.topic()
 }
 
 fn seconds(view: &View, id: DocId) -> Option<i64> {
@@ -387,18 +380,16 @@ fn lead(view: &View, topic: GranuleId, documents: &[DocId]) -> Result<(DocId, Op
     Ok((best[0], None))
 }
 
-/// Digests are read at uneven intervals and archives arrive all at once, so the yardstick is a
-/// number of documents rather than a length of time.
-fn by_arrival<'a>(view: &'a View, read: DocId) -> Vec<Aged<'a>> {
-    let (mut earlier, fresh): (Vec<_>, Vec<_>) =
-        view.snapshot.docs().partition(|(id, _)| *id <= read);
-    earlier.sort_unstable_by_key(|(id, doc)| Reverse((doc.seconds().unwrap_or(doc.arrived), *id)));
-    let arrivals = fresh.len();
-    let earlier = earlier
-        .into_iter()
-        .enumerate()
-        .map(|(nth, (id, doc))| (id, doc, if nth < arrivals { 1 } else { 2 }));
-    fresh.into_iter().map(|(id, doc)| (id, doc, 0)).chain(earlier).collect()
+/// The documents that have arrived since one (0), and as many of the latest before (1). Digests are read
+/// at uneven intervals and archives arrive all at once, so the yardstick is not a length of time.
+fn by_arrival(view: &View, read: DocId) -> FxHashMap<DocId, u64> {
+    let snapshot = &view.snapshot;
+    let fresh = snapshot.docs_from(DocId(read.0.saturating_add(1))).map(|(id, _)| (id, 0)).collect_vec();
+    let when = |(id, doc): &(DocId, &DocMeta)| (doc.seconds().unwrap_or(doc.arrived), *id);
+    let latest = snapshot.published_until(i64::MAX).merge_by(snapshot.undated_docs(), |a, b| when(a) > when(b));
+    let earlier = latest.filter(|(id, _)| *id <= read).map(|(id, _)| (id, 1));
+    let compared = fresh.len().min(snapshot.document_count() - fresh.len());
+    earlier.take(compared).chain(fresh).collect()
 }
 
 /// One of each text among some documents, the latest first, and an original before its reprints.

@@ -98,7 +98,9 @@ impl GetHot {
         indexer.view(|view| {
             let window = Clock::new(&view.snapshot, self.since, self.until)?;
             let of = Extent { id: self.granule, query: self.query, ..Extent::default() };
-            let branch = &of.at_any_time(view)?.collect_vec();
+            let (selection, recent) = (of.select(view)?, window.recent(&view.snapshot));
+            let among = (!self.all).then(|| recent.iter().map(|(id, _)| *id).collect());
+            let branch = &view.snapshot.with_meta(selection.ids(among)?).collect_vec();
             let mut searched =
                 Sample::read(view, branch, window, |age| self.all || age == Some(0))?;
             let mut before = Sample::read(view, branch, window, |age| !self.all && age == Some(1))?;
@@ -106,20 +108,19 @@ impl GetHot {
             for sample in [&mut searched, &mut before] {
                 sample.features = sample.vectors.iter().map(|vector| features.of(vector)).collect();
             }
-            let (mut topics, all) = (Vec::<HotTopic>::new(), window.coverage(view.snapshot.docs()));
+            let (mut topics, all) = (Vec::<HotTopic>::new(), window.coverage(recent.into_iter()));
             for Story { cluster, granule, topic, counted } in searched.stories(view) {
                 if topics.len() >= self.top {
                     break;
                 }
                 let coverage = match topic {
                     Some(topic) => {
-                        window.coverage(view.snapshot.members(topic).filter(|(id, _)| {
-                            branch.binary_search_by_key(id, |member| member.0).is_ok()
-                        }))
+                        let members = view.snapshot.members(topic).map(|(id, _)| id).collect();
+                        window.coverage(view.snapshot.with_meta(selection.ids(Some(members))?))
                     }
                     // Words alone cannot show that nothing came before.
                     None => Coverage {
-                        older: all.before + all.older,
+                        older: view.snapshot.document_count() - all.now,
                         ..searched.ages(&cluster).chain(before.ages(&cluster)).collect()
                     },
                 };
@@ -183,7 +184,7 @@ impl Sample {
         let mut sample = Self::default();
         for &(id, doc) in branch.iter().filter(|(_, doc)| wanted(window.age(doc))) {
             sample.ids.push(id);
-            sample.topics.push(view.snapshot.topic(doc.place.granule));
+            sample.topics.push(doc.topic());
             sample.ages.push(window.age(doc));
         }
         sample.vectors = view.weigh(&sample.ids)?;

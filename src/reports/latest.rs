@@ -17,6 +17,6 @@ pub struct GetLatest {
 
 impl GetLatest {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<Headline>> {
-        indexer.view(|view| view.latest(self.of.documents(view)?, self.limit))
+        indexer.view(|view| view.latest(&self.of.select(view)?, self.limit))
     }
 }

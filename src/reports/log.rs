@@ -95,6 +95,10 @@ impl GetLog {
             let wanted = view.snapshot.log_after(after).filter_ok(|entry| self.wants(entry));
             return wanted.take(self.limit).collect();
         }
+        if self.granule.is_some() {
+            let latest = view.snapshot.history(self.granule)?.take(self.limit);
+            return latest.process_results(|latest| latest.collect_vec().into_iter().rev().collect());
+        }
         let mut latest = Vec::new();
         view.snapshot.log_backwards(|entry| {
             if latest.len() < self.limit && self.wants(&entry) {

@@ -1,6 +1,6 @@
 //! The top two levels of a branch, with sizes and trends: what a treemap draws.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, hash::Hash};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -48,54 +48,71 @@ pub struct Tile {
     pub children: Vec<Tile>,
 }
 
-/// For each granule, its documents in the period and its coverage.
-type Counts = FxHashMap<GranuleId, (usize, Coverage)>;
+/// The documents and the coverage of the granules that have any.
+struct Counts {
+    clock: Clock,
+    /// That of the whole store.
+    all: Coverage,
+    /// `None` where every document is on the map, and the granules' own sizes will do.
+    sizes: Option<FxHashMap<GranuleId, usize>>,
+    /// Without a query, only of the window and the time before.
+    coverage: FxHashMap<GranuleId, Coverage>,
+    has_query: bool,
+}
+
+impl Counts {
+    fn size(&self, view: &View, id: GranuleId) -> usize {
+        match &self.sizes {
+            Some(sizes) => sizes.get(&id).copied().unwrap_or(0),
+            None => view.snapshot.granule(id).map_or(0, |granule| granule.size as usize),
+        }
+    }
+
+    fn trend(&self, view: &View, id: GranuleId) -> Option<Trend> {
+        let (mut own, granule) = (*self.coverage.get(&id)?, view.snapshot.granule(id)?);
+        own.older += usize::from(!self.has_query && self.clock.has_older(granule, own.now + own.before));
+        own.trend(self.all)
+    }
+}
+
+/// Adds what some holders have to each granule above them too.
+fn upwards<K: Hash + Eq>(view: &View, held: impl Iterator<Item = (GranuleId, K)>, mut add: impl FnMut(GranuleId, &K, usize)) {
+    for ((holder, key), documents) in held.counts() {
+        let path = view.snapshot.path(holder).into_iter().chain([GranuleId::ROOT]);
+        path.for_each(|id| add(id, &key, documents));
+    }
+}
 
 impl GetMap {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Map> {
         indexer.view(|view| {
-            let (top, period) = (view.resolve(self.0.id)?, self.0.period()?);
-            let clock = Clock::new(&view.snapshot, self.0.since, self.0.until)?;
-            let held = self.0.at_any_time(view)?.map(|(_, doc)| {
-                (doc.place.granule, period.contains(doc.time), clock.age(doc).map(|age| age.min(2)))
-            });
-            let mut counts = Counts::default();
-            for ((holder, inside, age), documents) in held.counts() {
-                for id in view.snapshot.path(holder).into_iter().chain([GranuleId::ROOT]) {
-                    let (size, coverage) = counts.entry(id).or_default();
-                    *size += if inside { documents } else { 0 };
-                    coverage.add(age, documents);
-                }
+            let (snapshot, selection) = (&view.snapshot, self.0.select(view)?);
+            let clock = Clock::new(snapshot, self.0.since, self.0.until)?;
+            let (recent, has_query) = (clock.recent(snapshot), !selection.query.is_empty());
+            let all = clock.coverage(recent.iter().copied());
+            let mut counts = Counts { clock, all, sizes: None, coverage: Default::default(), has_query };
+            let among = (!has_query).then(|| recent.into_iter().map(|(id, _)| id).collect());
+            let aged = snapshot.with_meta(self.0.at_any_time(view)?.ids(among)?);
+            let aged = aged.map(|(_, doc)| (doc.place.granule, clock.age(doc).map(|age| age.min(2))));
+            upwards(view, aged, |id, age, count| counts.coverage.entry(id).or_default().add(*age, count));
+            if !selection.is_branch() {
+                let held = snapshot.with_meta(selection.ids(None)?).map(|(_, doc)| (doc.place.granule, ()));
+                let sizes = counts.sizes.insert(FxHashMap::default());
+                upwards(view, held, |id, (), count| *sizes.entry(id).or_default() += count);
             }
-            let least = counts.get(&top).map_or(0, |(size, _)| size / FINEST).max(1);
-            let all = clock.coverage(view.snapshot.docs());
-            Ok(Map {
-                window: clock.window,
-                top: tile(view, (&counts, all), top, least, &CHILDREN)?,
-            })
+            let least = (counts.size(view, selection.top) / FINEST).max(1);
+            Ok(Map { window: clock.window, top: tile(view, &counts, selection.top, least, &CHILDREN)? })
         })
     }
 }
 
-fn tile(
-    view: &View,
-    (counts, all): (&Counts, Coverage),
-    id: GranuleId,
-    least: usize,
-    levels: &[usize],
-) -> Result<Tile> {
-    let of = |id| counts.get(&id).copied().unwrap_or_default();
-    let mut children = Vec::new();
+fn tile(view: &View, counts: &Counts, id: GranuleId, least: usize, levels: &[usize]) -> Result<Tile> {
+    let (size, mut children) = (|id| counts.size(view, id), Vec::new());
     if let Some((most, below)) = levels.split_first() {
-        let seen = view
-            .snapshot
-            .children(id)
-            .map(|(child, _)| child)
-            .filter(|child| of(*child).0 >= least);
-        for child in seen.k_smallest_by_key(*most, |child| (Reverse(of(*child).0), *child)) {
-            children.push(tile(view, (counts, all), child, least, below)?);
+        let seen = view.snapshot.children(id).map(|(child, _)| child).filter(|child| size(*child) >= least);
+        for child in seen.k_smallest_by_key(*most, |child| (Reverse(size(*child)), *child)) {
+            children.push(tile(view, counts, child, least, below)?);
         }
     }
-    let (documents, coverage) = of(id);
-    Ok(Tile { granule: view.summary(id)?, documents, trend: coverage.trend(all), children })
+    Ok(Tile { granule: view.summary(id)?, documents: size(id), trend: counts.trend(view, id), children })
 }

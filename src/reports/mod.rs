@@ -4,7 +4,6 @@ mod assign;
 mod cut;
 mod digest;
 mod export;
-mod extent;
 mod hot;
 mod latest;
 mod log;
@@ -34,7 +33,6 @@ mod window;
 
 pub use digest::{Digest, GetDigest, MarkRead, Story};
 pub(crate) use export::{Export, for_each_row};
-pub use extent::{CountUndated, Extent};
 pub use hot::{GetHot, Hot, HotTopic};
 pub use latest::GetLatest;
 pub use log::{GetLog, Logged};
@@ -52,6 +50,7 @@ pub use window::Window;
 
 pub use crate::{
     index::Progress,
+    search::{CountUndated, Extent},
     tree::Kind,
     view::{Headline, Labels, Row, Summary},
 };

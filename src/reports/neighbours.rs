@@ -1,5 +1,7 @@
 //! What a document is like: its nearest documents, and how well granules fit it.
 
+use std::{cmp::Reverse, collections::BinaryHeap};
+
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -8,7 +10,6 @@ use crate::{
     document::{DocId, GranuleId},
     error::Result,
     label,
-    search::Scores,
     vector::{TermId, Vector},
     view::{Summary, View},
 };
@@ -77,7 +78,7 @@ impl View<'_> {
 impl Neighbours<'_> {
     /// Originals that share the vector's heaviest terms, the most promising first.
     pub fn candidates(&self, limit: usize) -> Result<Vec<DocId>> {
-        let (snapshot, mut scores) = (&self.view.snapshot, Scores::default());
+        let (snapshot, mut scores) = (&self.view.snapshot, FxHashMap::<DocId, f32>::default());
         for (term, weight) in self.vector.iter().k_largest_by(PROBES, |a, b| a.1.total_cmp(&b.1)) {
             let mut terms = vec![term];
             terms.extend(
@@ -88,12 +89,17 @@ impl Neighbours<'_> {
                     .into_iter()
                     .flatten(),
             );
-            snapshot.for_each_posting_of(terms, |_, (id, frequency)| {
-                scores.add(id, weight * (1.0 + (frequency as f32).ln()))
-            })?;
+            for term in terms {
+                for (id, frequency) in self.view.frequencies(self.view.vocabulary.word(term))? {
+                    *scores.entry(id).or_default() += weight * (1.0 + frequency.ln());
+                }
+            }
         }
         // Only the most promising have their metadata read.
-        let best = scores.best_first().filter(|(id, _)| Some(*id) != self.own);
+        let by_score = scores.into_iter().map(|(id, score)| (score.to_bits(), Reverse(id)));
+ let mut heap = BinaryHeap::from_iter(by_score);
+ let best = std::iter::from_fn(|| heap.pop()).map(|(bits, id)| (id.0, f32::from_bits(bits)));
+ let best = best.filter(|(id, _)| Some(*id) != self.own);
         let best = best.filter_map(|(id, score)| {
             let doc = snapshot.doc(id).filter(|doc| doc.place.duplicate_of.is_none())?;
             Some((id, score / (doc.length.max(1) as f32).sqrt().sqrt()))

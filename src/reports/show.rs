@@ -105,7 +105,7 @@ impl Show {
 fn granule(view: &View, id: GranuleId, limit: usize) -> Result<Shown> {
     let record = view.snapshot.granule(id);
     let centre = record.and_then(|granule| granule.exemplars.first().copied());
-    let latest = view.latest(view.snapshot.members(id), limit)?;
+    let latest = view.latest(&super::Extent { id, ..Default::default() }.select(view)?, limit)?;
     let mut outlets = match record.is_some_and(|granule| granule.kind != Kind::Theme) {
         true => By::Field("outlet").count(
             view,

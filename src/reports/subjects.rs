@@ -8,7 +8,7 @@ use crate::{
     document::{DocId, GranuleId, Time},
     error::{Error, Result},
     index::Indexer,
-    search::Query,
+    search::{Extent, Query},
     settings::Settings,
     store::{ALERTS, Change, Series},
     view::View,
@@ -107,11 +107,12 @@ pub(super) fn json(value: &impl Serialize) -> Vec<u8> {
 }
 
 impl Track {
-    /// It and its documents. `None` while its query names a field that no document has.
-    pub(super) fn matches(&self, view: &View) -> Result<Option<(Query, Vec<DocId>)>> {
-        let Ok(query) = Query::new(view, &self.query, false) else { return Ok(None) };
-        let found = query.run(view, view.snapshot.docs().map(|(id, _)| id))?.iter().collect();
-        Ok(Some((query, found)))
+    /// It and its documents, or those `among` some. `None` while its query names a field that no document has.
+    pub(super) fn matches(&self, view: &View, among: Option<Vec<DocId>>) -> Result<Option<(Query, Vec<DocId>)>> {
+        let of = Extent { query: self.query.clone(), ..Extent::default() };
+        let Ok(selection) = of.select(view) else { return Ok(None) };
+        let found = selection.ids(among)?;
+        Ok(Some((selection.query, found)))
     }
 
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<Track>> {
@@ -230,7 +231,7 @@ impl Feed {
                 self.tried.iter().position(|old| old.0 == subject).map(|at| self.tried.remove(at));
             let (mut through, mut seq) = old.map_or((DocId(0), 0), |old| (old.1, old.2));
             if seq < meta.last_entry
-                && let Some((_, found)) = subject.matches(view)?
+                && let Some((_, found)) = subject.matches(view, None)?
             {
                 let mut edited =
                     if seq > 0 { edited_after(view, seq)? } else { FxHashSet::default() };

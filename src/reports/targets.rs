@@ -7,7 +7,7 @@ use crate::{
     document::{GranuleId, Id},
     error::Result,
     index::Indexer,
-    search::Query,
+    search::Extent,
     text::normalise,
     tree::Kind,
     view::Summary,
@@ -44,12 +44,8 @@ impl GetTargets {
                 for above in snapshot.path(holder).into_iter().rev().chain([GranuleId::ROOT]) {
                     found.extend(view.children(above).into_iter().take(OFFERED / 2).chain([above]));
                 }
-            } else if let Ok(query) = Query::new(view, &self.query, false) {
-                let matches = query.run(view, snapshot.docs().map(|(id, _)| id))?;
-                let paths = matches
-                    .iter()
-                    .flat_map(|id| snapshot.doc(id))
-                    .flat_map(|doc| snapshot.path(doc.place.granule));
+            } else if let Ok(matches) = (Extent { query: self.query.clone(), ..Extent::default() }).documents(view) {
+                let paths = matches.flat_map(|(_, doc)| snapshot.path(doc.place.granule));
                 let size = |id| snapshot.granule(id).map_or(1, |granule| granule.size) as usize;
                 // Many matches, and most of the granule.
                 let ranked = paths.counts().into_iter().sorted_by_key(|&(id, count)| {

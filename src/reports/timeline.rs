@@ -1,5 +1,7 @@
 //! A story's events in order, and its volume over time.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 use jiff::{ToSpan, civil::Date};
 use serde::{Deserialize, Serialize};
@@ -9,6 +11,7 @@ use crate::{
     document::{DAY, DocId, Id},
     error::Result,
     index::Indexer,
+    search::{By, Facet},
     text::Wording,
     view::{Headline, Summary, View},
 };
@@ -177,10 +180,9 @@ pub struct Bar {
 
 impl GetVolume {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Volume> {
-        let daily = indexer.view(|view| {
-            let times = self.0.documents(view)?.filter_map(|(_, doc)| doc.time);
-            Ok(times.counts_by(|time| time.clock_seconds().div_euclid(DAY)))
-        })?;
+        let facets = indexer.view(|view| By::Day.count(view, self.0.select(view)?.ids(None)?.into_iter(), usize::MAX))?;
+        let day = |facet: Facet| Some((facet.first?.clock_seconds().div_euclid(DAY), facet.documents));
+        let daily = BTreeMap::from_iter(facets.into_iter().filter_map(day));
         let Some((&first, &last)) = daily.keys().minmax().into_option() else {
             return Ok(Volume::default());
         };

@@ -7,7 +7,8 @@ use super::trend::Coverage;
 use crate::{
     document::{DAY, DocId, Time, now},
     error::Result,
-    period::{Bound, Edge, End, Period},
+    period::{Bound, Edge, End, Period, WIDEST_OFFSET},
+    tree::Granule,
     store::{DocMeta, Snapshot},
 };
 
@@ -44,18 +45,14 @@ pub(crate) struct Clock {
 
 impl Clock {
     /// A missing end is the newest document, or now if none is that late. A missing start is three days before the end.
-    pub fn new(catalog: &Snapshot, since: Option<Bound>, until: Option<Bound>) -> Result<Self> {
-        let (zone, undated) = (catalog.meta.zone(), catalog.undated());
+    pub fn new(snapshot: &Snapshot, since: Option<Bound>, until: Option<Bound>) -> Result<Self> {
+        let (zone, undated) = (snapshot.meta.zone(), snapshot.undated());
         let by_arrival =
-            Period::new(since, until)?.is_open() && 2 * undated > catalog.document_count();
+            Period::new(since, until)?.is_open() && 2 * undated > snapshot.document_count();
         let start = since.map(|since| since.time(End::Since, &zone));
         let end = until.map(|until| until.time(End::Until, &zone)).or_else(|| match by_arrival {
-            true => catalog
-                .docs()
-                .map(|(_, doc)| doc.arrived)
-                .max()
-                .map(|last| Time::in_zone(last, &zone)),
-            false => newest(catalog, since.is_none()).filter(|newest| Some(*newest) >= start),
+            true => snapshot.docs_backwards().next().map(|(_, last)| Time::in_zone(last.arrived, &zone)),
+            false => newest(snapshot, since.is_none()).filter(|newest| Some(*newest) >= start),
         });
         let end =
             end.unwrap_or_else(|| start.into_iter().fold(Time::in_zone(now(), &zone), Ord::max));
@@ -64,6 +61,30 @@ impl Clock {
         let start = start.unwrap_or(Time { seconds: end.seconds - LENGTH + 1, ..end });
         let undated = if by_arrival { 0 } else { undated };
         Ok(Self { window: Window { since: start, until: end, by_arrival, undated }, since, until })
+    }
+
+    /// The store's documents of the window and of as long a time before, in no order.
+    pub(super) fn recent<'a>(&self, snapshot: &'a Snapshot) -> Vec<(DocId, &'a DocMeta)> {
+        let Window { since, until, by_arrival, .. } = self.window;
+        let first = 2 * since.seconds - until.seconds - 1 - WIDEST_OFFSET;
+        let mut docs = match by_arrival {
+            true => snapshot.docs_backwards().take_while(|(_, doc)| doc.arrived >= first).collect_vec(),
+            false => {
+                let published = snapshot.published_until(until.seconds + WIDEST_OFFSET);
+                published.take_while(|(_, doc)| doc.seconds() >= Some(first)).collect()
+            }
+        };
+        docs.retain(|(_, doc)| matches!(self.age(doc), Some(0 | 1)));
+        docs
+    }
+
+    /// Whether a granule with so many recent documents has older ones.
+    pub(super) fn has_older(&self, granule: &Granule, recent: usize) -> bool {
+        let Window { since, until, by_arrival, .. } = self.window;
+        match by_arrival {
+            true => granule.size as usize > recent,
+            false => granule.span.is_some_and(|span| span.first < 2 * since.seconds - until.seconds - 1),
+        }
     }
 
     /// Some documents, counted by their age.
@@ -85,13 +106,12 @@ impl Clock {
 }
 
 /// The latest publication time. One in the future is a mistake, and so may strays be.
-fn newest(catalog: &Snapshot, pass_strays: bool) -> Option<Time> {
+fn newest(snapshot: &Snapshot, pass_strays: bool) -> Option<Time> {
     let present = now() + ZONE_SLACK;
-    let dates =
-        catalog.docs().filter_map(|(_, doc)| doc.time).filter(|time| time.seconds <= present);
+    let dates = snapshot.published_until(present).filter_map(|(_, doc)| doc.time);
     let strays =
-        if pass_strays { STRAYS.min(catalog.document_count() / OTHERS_A_STRAY) } else { 0 };
-    let latest = dates.k_largest(strays + 1).collect_vec();
+        if pass_strays { STRAYS.min(snapshot.document_count() / OTHERS_A_STRAY) } else { 0 };
+    let latest = dates.take(strays + 1).collect_vec();
     let before_gap = latest.windows(2).rfind(|pair| pair[0].seconds - pair[1].seconds > STRAY_GAP);
     before_gap.map(|pair| pair[1]).or(latest.first().copied())
 }

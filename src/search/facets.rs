@@ -1,14 +1,15 @@
-//! Counting documents by a field, a granule or a stretch of time.
+//! Grouping documents by a field, a granule or a stretch of time. Every count by something is made here.
 
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use jiff::ToSpan;
+use jiff::{ToSpan, civil::Date};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::query;
 use crate::{
-    document::{DocId, GranuleId, Time},
+    document::{DAY, DocId, GranuleId, Time},
     error::{Error, Result},
     store::DocMeta,
     view::View,
@@ -41,6 +42,17 @@ pub(crate) enum By<'a> {
     Field(&'a str),
 }
 
+/// Some documents, and when the first was published.
+#[derive(Clone, Copy, Default)]
+struct Tally(usize, Option<Time>);
+
+impl Tally {
+    fn add(&mut self, Self(documents, first): Self) {
+        self.0 += documents;
+        self.1 = self.1.zip(first).map(|(a, b)| a.min(b)).or(self.1).or(first);
+    }
+}
+
 const BUILT_IN: [(&str, By); 5] = [
     ("topic", By::Topic),
     ("theme", By::Theme),
@@ -62,19 +74,49 @@ impl<'a> By<'a> {
         }
     }
 
-    fn value(self, view: &View, id: DocId, doc: &DocMeta) -> Result<Option<String>> {
-        let (snapshot, date) = (&view.snapshot, doc.time.map(Time::date));
-        let monday = |date: jiff::civil::Date| {
-            date.saturating_sub(date.weekday().to_monday_zero_offset().days()).to_string()
-        };
-        Ok(match self {
-            Self::Theme => snapshot.path(doc.place.granule).first().map(GranuleId::to_string),
-            Self::Topic => snapshot.topic(doc.place.granule).map(|id| id.to_string()),
-            Self::Day => date.map(|date| date.to_string()),
-            Self::Week => date.map(monday),
-            Self::Month => date.map(|date| date.strftime("%Y-%m").to_string()),
-            Self::Field(name) => snapshot.text(id)?.field(name).map(String::from),
-        })
+    /// What a document's metadata has for this: the id of its topic or its granule, or its day.
+    fn key(self, doc: &DocMeta) -> Option<i64> {
+        match self {
+            Self::Theme => Some(doc.topic().unwrap_or(doc.place.granule).0.into()),
+            Self::Topic => doc.topic().map(|id| id.0.into()),
+            _ => doc.time.map(|time| time.clock_seconds().div_euclid(DAY)),
+        }
+    }
+
+    fn value(self, view: &View, key: i64) -> Option<String> {
+        let (granule, date) = (GranuleId(key as u32), || Date::constant(1970, 1, 1).saturating_add(key.days()));
+        match self {
+            Self::Theme => view.snapshot.path(granule).first().map(GranuleId::to_string),
+            Self::Topic => Some(granule.to_string()),
+            Self::Week => {
+                let since_monday = date().weekday().to_monday_zero_offset().days();
+                Some(date().saturating_sub(since_monday).to_string())
+            }
+            Self::Month => Some(date().strftime("%Y-%m").to_string()),
+            _ => Some(date().to_string()),
+        }
+    }
+
+    /// Documents are counted by numbers first, so that each value is spelt out only once.
+    fn group(self, view: &View, ids: &[DocId]) -> Result<FxHashMap<Option<String>, Tally>> {
+        let mut column = if let Self::Field(name) = self { Some(view.snapshot.column(name)?) } else { None };
+        let (mut by_key, mut by_value) = (FxHashMap::<_, Tally>::default(), FxHashMap::<String, Tally>::default());
+        for (id, doc) in view.snapshot.with_meta(ids.iter().copied()) {
+            let tally = match column.as_mut().map(|column| column.value(id)).transpose()? {
+                Some(Some(value)) => match by_value.get_mut(value) {
+                    Some(tally) => tally,
+                    None => by_value.entry(value.into()).or_default(),
+                },
+                Some(None) => by_key.entry(None).or_default(),
+                None => by_key.entry(self.key(doc)).or_default(),
+            };
+            tally.add(Tally(1, doc.time));
+        }
+        let mut all = FxHashMap::from_iter(by_value.into_iter().map(|(value, tally)| (Some(value), tally)));
+        for (key, tally) in by_key {
+            all.entry(key.and_then(|key| self.value(view, key))).or_default().add(tally);
+        }
+        Ok(all)
     }
 
     /// Times come in order, and other values the commonest first. No value comes last.
@@ -84,17 +126,12 @@ impl<'a> By<'a> {
         ids: impl Iterator<Item = DocId>,
         limit: usize,
     ) -> Result<Vec<Facet>> {
-        let mut facets = rustc_hash::FxHashMap::default();
-        for id in ids {
-            let doc = view.doc(id)?;
-            let (count, first) = facets.entry(self.value(view, id, doc)?).or_insert((0, None));
-            (*count, *first) = (*count + 1, first.iter().copied().chain(doc.time).min());
-        }
+        let facets = self.group(view, &ids.sorted_unstable().collect_vec())?;
         let in_order = matches!(self, Self::Day | Self::Week | Self::Month);
-        let ranked = facets.into_iter().sorted_by_cached_key(|(value, (count, _))| {
+        let ranked = facets.into_iter().sorted_by_cached_key(|(value, Tally(count, _))| {
             (value.is_none(), Reverse(if in_order { 0 } else { *count }), value.clone())
         });
-        let facet = |(value, (documents, first)): (Option<String>, _)| {
+        let facet = |(value, Tally(documents, first)): (Option<String>, _)| {
             let granule = value.as_ref().filter(|_| matches!(self, Self::Theme | Self::Topic));
             let label =
                 granule.and_then(|id| id.parse().ok()).map(|id| view.label(id)).transpose()?;

@@ -1,338 +1,190 @@
 //! Which documents a query admits, and their BM25 scores.
 
-use fixedbitset::FixedBitSet;
-use rayon::prelude::*;
+use itertools::{EitherOrBoth, Itertools};
 
 use super::{
-    Scores,
-    candidates::Candidates,
-    pattern::{Pattern, flatten},
-    query::{self, Boolean, Form, Typed},
+    conditions::{Condition, Query},
+    lookup::{Found, Lookup, Part},
+    pattern::Pattern,
+    query::Boolean,
 };
-use crate::{
-    document::DocId,
-    error::Result,
-    store::PackedText,
-    text::{self, Analyzer},
-    vector::Vocabulary,
-    view::View,
-};
+use crate::{document::DocId, error::Result, view::View};
 
 const K1: f32 = 1.2;
 const B: f32 = 0.75;
-/// What an occurrence inside a longer word is worth, and one in a title.
-const INSIDE: f32 = 0.5;
-const TITLE: usize = 3;
-/// The texts that one thread reads at the least.
-const SHARE: usize = 128;
+/// What another spelling of a word is worth.
+const RESPELT: f32 = 0.5;
 
-#[derive(Clone)]
-enum Condition {
-    Text(Pattern),
-    Title(Pattern),
-    Field(String, Pattern),
-    Value(String, String),
+/// A document that a query admits.
+#[derive(Clone, Copy)]
+pub(crate) struct Match {
+    pub id: DocId,
+    pub score: f32,
+    /// It has every word as it was typed.
+    pub exact: bool,
 }
 
-/// A query, ready to run.
-pub(crate) struct Query {
-    conditions: Boolean<Condition>,
-    /// Its plain words as a phrase, if there are several.
-    pub(super) adjacent: Option<Pattern>,
+impl From<DocId> for Match {
+    fn from(id: DocId) -> Self {
+        Self { id, score: 0.0, exact: true }
+    }
 }
 
-/// The documents that a query admits.
-pub(crate) struct Matches {
-    pub ids: FixedBitSet,
-    pub(super) scores: Scores,
-    /// Those that have one of its words only inside a longer one.
-    pub(super) inside: FixedBitSet,
+/// A query with its terms looked up, and the rarest of each conjunction first.
+pub(crate) struct Plan<'a> {
+    view: &'a View<'a>,
+    root: Boolean<(&'a Condition, Vec<Lookup>)>,
 }
+
+type Node<'a> = Boolean<(&'a Condition, Vec<Lookup>)>;
 
 impl Query {
-    pub fn new(view: &View, typed: &str, any: bool) -> Result<Self> {
-        let parsed = query::parse(typed, any, &view.fields())?;
-        let (analyzer, mut plain) = (&view.collection.config.analyzer, Vec::new());
-        leaves(&parsed, &mut |leaf: &Typed| {
-            plain.extend(leaf.field.is_none().then(|| leaf.text.clone()))
-        });
-        let conditions = analyse(analyzer, parsed, any);
-        let mut words = 0;
-        leaves(&conditions, &mut |leaf| words += usize::from(matches!(leaf, Condition::Text(_))));
-        let adjacent = (words > 1).then(|| {
-            let join = |all: String, next: String| {
-                let spaced = !all.ends_with(text::is_han) && !next.starts_with(text::is_han);
-                [all, next].join(if spaced { " " } else { "" })
-            };
-            Pattern::phrase(&plain.into_iter().fold(String::new(), join))
-        });
-        Ok(Self { conditions, adjacent })
+    pub fn plan<'a>(&'a self, view: &'a View) -> Result<Plan<'a>> {
+        Ok(Plan { view, root: plan(view, &self.conditions)? })
+    }
+}
+
+fn plan<'a>(view: &View, tree: &'a Boolean<Condition>) -> Result<Node<'a>> {
+    let each = |parts: &'a [_]| parts.iter().map(|part| plan(view, part)).collect::<Result<Vec<_>>>();
+    Ok(match tree {
+        Boolean::Leaf(leaf) => {
+            let lookup = |pattern| Lookup::new(&view.snapshot, pattern, &leaf.part);
+            Boolean::Leaf((leaf, leaf.spellings.iter().map(lookup).try_collect()?))
+        }
+        Boolean::And(parts) => Boolean::And(each(parts)?.into_iter().sorted_by_key(size).collect()),
+        Boolean::Or(parts) => Boolean::Or(each(parts)?),
+        Boolean::Not(part) => Boolean::Not(Box::new(plan(view, part)?)),
+    })
+}
+
+fn size(node: &Node) -> u64 {
+    match node {
+        Boolean::Leaf((_, lookups)) => lookups.iter().map(Lookup::size).sum(),
+        Boolean::And(parts) => parts.first().map_or(u64::MAX, size),
+        Boolean::Or(parts) => parts.iter().map(size).fold(0, u64::saturating_add),
+        Boolean::Not(_) => u64::MAX,
+    }
+}
+
+fn ids(matches: &[Match]) -> Vec<DocId> {
+    matches.iter().map(|found| found.id).collect()
+}
+
+impl Plan<'_> {
+    /// Roughly, the bytes of the index that it takes to run everywhere.
+    pub fn size(&self) -> u64 {
+        size(&self.root)
     }
 
-    /// With each word's synonyms and translations as alternatives to it.
-    pub fn widened(mut self, vocabulary: &Vocabulary) -> Self {
-        let mut open = vec![&mut self.conditions];
-        while let Some(tree) = open.pop() {
-            match tree {
-                Boolean::Leaf(Condition::Text(Pattern::Chinese(word) | Pattern::Term(word))) => {
-                    let others =
-                        vocabulary.synonyms(word).into_iter().map(|term| vocabulary.word(term));
-                    let pattern = |word: &str| {
-                        if word.starts_with(text::is_han) {
-                            Pattern::Chinese(word.into())
-                        } else {
-                            Pattern::Term(word.into())
-                        }
-                    };
-                    let others = others.map(pattern).map(Condition::Text).map(Boolean::Leaf);
-                    *tree = Boolean::Or(others.chain([tree.clone()]).collect());
+    /// In order of id, as is `within`. Without `scored`, no document's metadata is read.
+    pub fn run(&self, within: Option<&[DocId]>, scored: bool) -> Result<Vec<Match>> {
+        let mut weighed = Vec::new();
+        let mut matches = self.admitted(&self.root, within, scored.then_some(&mut weighed))?;
+        let mean = self.view.snapshot.mean_length();
+        for (idf, found) in weighed {
+            let mut found = found.into_iter().peekable();
+            for own in &mut matches {
+                while found.next_if(|other| other.id < own.id).is_some() {}
+                if let Some(Found { frequency, .. }) = found.next_if(|other| other.id == own.id) {
+                    let length = self.view.snapshot.doc(own.id).map_or(0, |doc| doc.length) as f32;
+                    let damping = K1 * (1.0 - B + B * length / mean);
+                    own.score += idf * frequency * (K1 + 1.0) / (frequency + damping);
                 }
-                Boolean::And(parts) | Boolean::Or(parts) => open.extend(parts),
-                Boolean::Not(part) => open.push(part),
-                Boolean::Leaf(_) => {}
             }
         }
-        self
+        Ok(matches)
     }
 
-    /// What it looks for in a title, or else in a text.
-    pub(crate) fn patterns(&self, in_title: bool) -> Vec<Pattern> {
-        let mut patterns = Vec::new();
-        leaves(&self.conditions, &mut |leaf| match leaf {
-            Condition::Text(pattern) => patterns.push(pattern.clone()),
-            Condition::Title(pattern) if in_title => patterns.push(pattern.clone()),
-            _ => {}
-        });
-        patterns
-    }
-
-    /// Whether a title has any of what it looks for.
-    pub fn is_in_title(&self, title: &str) -> bool {
-        self.patterns(true).iter().any(|pattern| pattern.count(title) > 0)
-    }
-
-    pub fn run(&self, view: &View, within: impl Iterator<Item = DocId>) -> Result<Matches> {
-        let none = FixedBitSet::with_capacity(view.snapshot.meta.last_document as usize + 1);
-        let mut all = none.clone();
-        all.extend(within.map(DocId::index));
-        let mut run = Run { view, scores: Scores::default(), inside: none };
-        let ids = run.admitted(&self.conditions, all, true)?;
-        Ok(Matches { ids, scores: run.scores, inside: run.inside })
-    }
-}
-
-/// Visits the leaves that are not negated.
-fn leaves<T>(tree: &Boolean<T>, visit: &mut impl FnMut(&T)) {
-    match tree {
-        Boolean::Leaf(leaf) => visit(leaf),
-        Boolean::And(parts) | Boolean::Or(parts) => {
-            parts.iter().for_each(|part| leaves(part, visit))
-        }
-        Boolean::Not(_) => {}
-    }
-}
-
-fn analyse(analyzer: &Analyzer, parsed: Boolean<Typed>, any: bool) -> Boolean<Condition> {
-    let each = |parts: Vec<_>| parts.into_iter().map(|part| analyse(analyzer, part, any));
-    // Punctuation between words asks for nothing.
-    let says = |part: &Boolean<_>| !matches!(part, Boolean::Or(parts) if parts.is_empty());
-    let Typed { field, text, form } = match parsed {
-        Boolean::And(parts) if parts.is_empty() => return Boolean::And(Vec::new()),
-        Boolean::And(parts) => {
-            let parts: Vec<_> = each(parts).filter(says).collect();
-            return if parts.is_empty() { Boolean::Or(parts) } else { Boolean::And(parts) };
-        }
-        Boolean::Or(parts) => {
-            let mut parts: Vec<_> = each(parts).collect();
-            // As an alternative among others, "the" would admit everything.
-            let idle = |part: &Boolean<_>| matches!(part, Boolean::Leaf(Condition::Text(Pattern::Term(word) | Pattern::Chinese(word))) if text::is_function_word(word));
-            if any && !parts.iter().all(idle) {
-                parts.retain(|part| !idle(part));
-            }
-            return Boolean::Or(parts);
-        }
-        Boolean::Not(part) => return Boolean::Not(Box::new(analyse(analyzer, *part, false))),
-        Boolean::Leaf(typed) => typed,
-    };
-    let condition: fn(Pattern) -> Condition = match (field, form) {
-        (Some(field), Form::Value) => return Boolean::Leaf(Condition::Value(field, text)),
-        (Some(field), _) if field != "title" => {
-            return Boolean::Leaf(Condition::Field(field, Pattern::phrase(&text)));
-        }
-        (Some(_), _) => Condition::Title,
-        (None, _) => Condition::Text,
-    };
-    let mut patterns = match form {
-        Form::Words => Pattern::words(analyzer, &text),
-        _ if flatten(&text).is_empty() => Vec::new(),
-        _ => vec![Pattern::phrase(&text)],
-    };
-    if any && patterns.len() > 1 {
-        patterns
-            .retain(|word| !matches!(word, Pattern::Chinese(word) if text::is_function_word(word)));
-    }
-    let mut parts: Vec<_> = patterns.into_iter().map(condition).map(Boolean::Leaf).collect();
-    match parts.len() {
-        1 => parts.remove(0),
-        2.. if !any => Boolean::And(parts),
-        _ => Boolean::Or(parts),
-    }
-}
-
-struct Run<'a> {
-    view: &'a View<'a>,
-    scores: Scores,
-    inside: FixedBitSet,
-}
-
-impl Run<'_> {
+    /// Adds to `weighed` the idf of each word that counts towards the score, and where it was found.
     fn admitted(
-        &mut self,
-        tree: &Boolean<Condition>,
-        mut within: FixedBitSet,
-        scored: bool,
-    ) -> Result<FixedBitSet> {
-        match tree {
-            _ if within.is_clear() => {}
-            Boolean::Leaf(condition) => within = self.meeting(condition, &within, scored)?,
+        &self,
+        node: &Node,
+        within: Option<&[DocId]>,
+        mut weighed: Option<&mut Vec<(f32, Vec<Found>)>>,
+    ) -> Result<Vec<Match>> {
+        let everything = || match within {
+            Some(ids) => Vec::from_iter(ids.iter().copied().map(Match::from)),
+            None => self.view.snapshot.docs().map(|(id, _)| id.into()).collect(),
+        };
+        Ok(match node {
+            Boolean::Leaf((condition, lookups)) => {
+                let found = self.meeting(condition, lookups, within)?;
+                let matches = found.iter().map(|it| Match { id: it.id, score: 0.0, exact: it.exact });
+                let matches = matches.collect();
+                if let Some(weighed) = weighed.filter(|_| !matches!(condition.part, Part::Field(_))) {
+                    weighed.push((self.idf(&condition.spellings[0], found.len()), found));
+                }
+                matches
+            }
             Boolean::Not(part) => {
-                let unwanted = self.admitted(part, within.clone(), false)?;
-                within.difference_with(&unwanted);
+                let (unwanted, mut all) = (ids(&self.admitted(part, within, None)?), everything());
+                all.retain(|found| unwanted.binary_search(&found.id).is_err());
+                all
             }
             Boolean::And(parts) => {
-                let (slow, quick): (Vec<_>, Vec<_>) =
-                    parts.iter().partition(|part| reads_texts(part));
-                for part in quick.into_iter().chain(slow) {
-                    within = self.admitted(part, within, scored)?;
+                let Some((first, rest)) = parts.split_first() else { return Ok(everything()) };
+                let mut all = self.admitted(first, within, weighed.as_deref_mut())?;
+                for part in rest {
+                    let also = self.admitted(part, Some(&ids(&all)), weighed.as_deref_mut())?;
+                    let both = all.into_iter().merge_join_by(also, |a, b| a.id.cmp(&b.id));
+                    let both = both.filter_map(EitherOrBoth::both);
+                    all = both.map(|(a, b)| Match { exact: a.exact && b.exact, ..a }).collect();
                 }
+                all
             }
             Boolean::Or(parts) => {
-                let all = within.clone();
-                within.clear();
+                let mut all = Vec::new();
                 for part in parts {
-                    within.union_with(&self.admitted(part, all.clone(), scored)?);
+                    all.extend(self.admitted(part, within, weighed.as_deref_mut())?);
                 }
+                all.sort_by_key(|found| (found.id, !found.exact));
+                all.dedup_by_key(|found| found.id);
+                all
             }
-        }
-        Ok(within)
+        })
     }
 
     fn meeting(
-        &mut self,
+        &self,
         condition: &Condition,
-        within: &FixedBitSet,
-        scored: bool,
-    ) -> Result<FixedBitSet> {
-        let view = self.view;
-        let value =
-            |packed: &PackedText, name: &str| packed.field(name).unwrap_or_default().to_owned();
-        let (frequencies, holders) = match condition {
-            Condition::Text(pattern @ Pattern::Phrase(phrase)) => {
-                // Those that have it within one word need not be read.
-                let (mut found, mut rest) = (Vec::new(), within.clone());
-                if phrase.chars().all(text::is_han) {
-                    let sure = self.postings(&Pattern::Chinese(phrase.clone()))?.0;
-                    found.extend(sure.iter().filter(|(id, _)| within[id.index()]));
-                    found.iter().for_each(|(id, _)| rest.remove(id.index()));
-                }
-                let read = |packed: &PackedText| frequency(pattern, packed);
-                found.extend(count_in(view, &self.candidates(pattern, &rest)?, read)?);
-                (found, None)
-            }
-            Condition::Text(word) => {
-                let (all, whole) = self.postings(word)?;
-                if scored {
-                    self.inside
-                        .extend(all.iter().map(|(id, _)| id.index()).filter(|id| !whole[*id]));
-                }
-                (all.iter().filter(|(id, _)| within[id.index()]).collect(), Some(all.count()))
-            }
-            Condition::Title(pattern) => {
-                let count =
-                    |packed: &PackedText| Ok(TITLE * pattern.count(&value(packed, "title")));
-                (count_in(view, &self.candidates(pattern, within)?, count)?, None)
-            }
-            Condition::Field(name, pattern) => {
-                (count_in(view, within, |packed| Ok(pattern.count(&value(packed, name))))?, None)
-            }
-            Condition::Value(name, wanted) => (
-                count_in(view, within, |packed| Ok(usize::from(value(packed, name) == *wanted)))?,
-                None,
-            ),
-        };
-        if scored && matches!(condition, Condition::Text(_) | Condition::Title(_)) {
-            self.score(&frequencies, holders.unwrap_or(frequencies.len()));
+        lookups: &[Lookup],
+        within: Option<&[DocId]>,
+    ) -> Result<Vec<Found>> {
+        let snapshot = &self.view.snapshot;
+        let mut all = lookups[0].find(snapshot, within)?;
+        for other in &lookups[1..] {
+            let respelt = |it: Found| Found { frequency: RESPELT * it.frequency, exact: false, ..it };
+            let others = other.find(snapshot, within)?.into_iter().map(respelt);
+            let both = all.into_iter().merge_join_by(others, |a, b| a.id.cmp(&b.id));
+            let add = |a: Found, b: Found| Found { frequency: a.frequency + b.frequency, ..a };
+            all = both.map(|found| found.reduce(add)).collect();
         }
-        let mut found = FixedBitSet::with_capacity(within.len());
-        found.extend(frequencies.iter().map(|(id, _)| id.index()));
-        Ok(found)
+        let Some(wanted) = condition.value.as_deref() else { return Ok(all) };
+        let mut column = snapshot.column(if let Part::Field(name) = &condition.part { name } else { "title" })?;
+        let has_it = |found: Found| Ok((column.value(found.id)? == Some(wanted)).then_some(found));
+        all.into_iter().map(has_it).flatten_ok().collect()
     }
 
-    fn score(&mut self, frequencies: &[(DocId, f32)], holders: usize) {
-        let (snapshot, holders) = (&self.view.snapshot, holders as f32);
-        let idf = (1.0 + (snapshot.document_count() as f32 - holders + 0.5) / (holders + 0.5)).ln();
-        for &(id, frequency) in frequencies {
-            let length = snapshot.doc(id).map_or(0, |doc| doc.length) as f32;
-            let damping = K1 * (1.0 - B + B * length / snapshot.mean_length());
-            self.scores.add(id, idf * frequency * (K1 + 1.0) / (frequency + damping));
-        }
-    }
-
-    /// How often each document has a word, and which have it whole.
-    fn postings(&self, word: &Pattern) -> Result<(Scores, FixedBitSet)> {
-        let (Pattern::Chinese(text) | Pattern::Term(text) | Pattern::Phrase(text)) = word;
-        let vocabulary = &self.view.vocabulary;
-        let own = vocabulary.id(text);
-        let mut terms = Vec::from_iter(own);
-        if let Pattern::Chinese(_) = word {
-            terms.extend(vocabulary.containing(text));
-        }
-        let (mut all, mut whole) =
-            (Scores::default(), FixedBitSet::with_capacity(self.inside.len()));
-        self.view.snapshot.for_each_posting_of(terms, |term, (id, count)| {
-            all.add(id, count as f32 * if Some(term) == own { 1.0 } else { INSIDE });
-            whole.extend((Some(term) == own).then_some(id.index()));
-        })?;
-        Ok((all, whole))
-    }
-
-    fn candidates(&self, pattern: &Pattern, within: &FixedBitSet) -> Result<FixedBitSet> {
-        let (view, mut found) = (self.view, FixedBitSet::with_capacity(within.len()));
-        if let Pattern::Phrase(phrase) = pattern {
-            let vocabulary = &view.vocabulary;
-            return Candidates { view, vocabulary }.of(phrase, within);
-        }
-        found.extend(self.postings(pattern)?.0.iter().map(|(id, _)| id.index()));
-        found.intersect_with(within);
-        Ok(found)
+    /// A word that was looked for only among some documents is as common as the vocabulary says.
+    fn idf(&self, pattern: &Pattern, found: usize) -> f32 {
+        let (all, vocabulary) = (self.view.snapshot.document_count(), &self.view.vocabulary);
+        let known = pattern.as_term().map_or(0, |word| match vocabulary.id(&word) {
+            Some(term) => vocabulary.df(term) as usize,
+            None => usize::from(crate::text::is_function_word(&word)) * all,
+        });
+        let holders = found.max(known).min(all) as f32;
+        (1.0 + (all as f32 - holders + 0.5) / (holders + 0.5)).ln()
     }
 }
 
-fn reads_texts(tree: &Boolean<Condition>) -> bool {
-    match tree {
-        Boolean::Leaf(leaf) => {
-            !matches!(leaf, Condition::Text(Pattern::Chinese(_) | Pattern::Term(_)))
-        }
-        Boolean::And(parts) | Boolean::Or(parts) => parts.iter().any(reads_texts),
-        Boolean::Not(part) => reads_texts(part),
+impl View<'_> {
+    /// The documents that have a pattern in their title or text, in order of id.
+    pub(super) fn having(&self, pattern: &Pattern, within: Option<&[DocId]>) -> Result<Vec<Found>> {
+        Lookup::new(&self.snapshot, pattern, &Part::Anywhere)?.find(&self.snapshot, within)
     }
-}
 
-pub(super) fn frequency(pattern: &Pattern, packed: &PackedText) -> Result<usize> {
-    let title = packed.title.as_deref().map_or(0, |title| pattern.count(title));
-    Ok(TITLE * title + pattern.count(&packed.text()?))
-}
-
-/// Reads documents, and returns those of which `count` is not 0.
-pub(super) fn count_in(
-    view: &View,
-    ids: &FixedBitSet,
-    count: impl Fn(&PackedText) -> Result<usize> + Sync,
-) -> Result<Vec<(DocId, f32)>> {
-    let ids: Vec<_> = ids.ones().map(|id| DocId(id as u32)).collect();
-    let counted = ids.into_par_iter().with_min_len(SHARE);
-    let counted = counted.map(|id| Ok((id, count(&view.snapshot.text(id)?)? as f32)));
-    let mut counted: Vec<_> = counted.collect::<Result<_>>()?;
-    counted.retain(|(_, count)| *count > 0.0);
-    Ok(counted)
+    /// How often documents have a term of the vocabulary.
+    pub fn frequencies(&self, term: &str) -> Result<impl Iterator<Item = (DocId, f32)> + use<>> {
+        Ok(self.having(&Pattern::term(term), None)?.into_iter().map(|it| (it.id, it.frequency)))
+    }
 }

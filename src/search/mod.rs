@@ -1,32 +1,31 @@
 //! Finding and counting documents. `docs/search.md` describes the query language.
 
-mod candidates;
+mod conditions;
+mod extent;
 mod facets;
+mod lookup;
 mod matching;
 mod pattern;
 mod query;
-mod scores;
 mod snippet;
+mod words;
 
-use std::{cmp::Reverse, ops::Range};
+use std::{cmp::Reverse, collections::BinaryHeap, ops::Range};
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-pub use self::facets::Facet;
-use self::matching::Matches;
-pub(crate) use self::{facets::By, matching::Query, query::for_value, scores::Scores};
+pub use self::{extent::{CountUndated, Extent}, facets::Facet};
+use self::matching::Match;
+pub(crate) use self::{conditions::Query, extent::Selection, facets::By, query::for_value};
 use crate::{
     document::{DocId, GranuleId},
     error::Result,
     index::Indexer,
     label,
-    period::{Bound, Period},
+    period::Bound,
     view::{Row, View},
 };
-
-/// The best hits that are read, to see whether they have the query's words side by side.
-const READ_FOR_ADJACENCY: usize = 150;
 
 /// Asks for the documents that a query admits.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -156,85 +155,85 @@ impl Search {
 
     fn with_total(self, indexer: &Indexer) -> Result<(Vec<Hit>, Total)> {
         indexer.view(|view| {
-            let (query, matches) = self.matches(view)?;
-            let copies = |id| view.snapshot.reprints(view.original(id)).chain([view.original(id)]);
-            let folded =
-                |id| copies(id).filter(|copy| *copy != id && matches.ids[copy.index()]).count();
-            let ranked = self.rank(view, &query, &matches)?;
-            let ranked = ranked.unique_by(|&id| if self.fold { view.original(id) } else { id });
-            let page = ranked.skip(self.offset).take(self.limit);
-            let hits = page.map(|id| {
-                Ok(Hit {
-                    score: matches.scores.of(id),
-                    reprints: if self.fold { folded(id) } else { 0 },
-                    ..query.hit(view, id)?
-                })
-            });
-            Ok((hits.collect::<Result<_>>()?, matches.total(view)))
+            let (selection, mut matches) = (self.select(view)?, None);
+            let ranked: Box<dyn Iterator<Item = Match>> = match self.whole_branch(view, &selection) {
+                Some(_) if self.sort != Sort::Oldest => Box::new(selection.newest_first()?.map(|(id, _)| id.into())),
+                _ => {
+                    let all = matches.insert(selection.matches(self.ids.clone(), true)?);
+                    Box::new(self.rank(view, &selection.query, all)?)
+                }
+            };
+            let ranked = ranked.unique_by(|found| if self.fold { view.original(found.id) } else { found.id });
+            let page = ranked.skip(self.offset).take(self.limit).collect_vec();
+            let folded = |id| {
+                let copies = view.snapshot.reprints(view.original(id)).chain([view.original(id)]);
+                copies.filter(|copy| *copy != id && matches.as_ref().is_none_or(|all| has(all, *copy))).count()
+            };
+            let hit = |Match { id, score, .. }| {
+                let reprints = if self.fold { folded(id) } else { 0 };
+                Ok(Hit { score, reprints, ..selection.query.hit(view, id)? })
+            };
+            let total = self.whole_branch(view, &selection);
+            let total = total.unwrap_or_else(|| Total::of(view, matches.as_deref().unwrap_or_default()));
+            Ok((page.into_iter().map(hit).collect::<Result<_>>()?, total))
         })
     }
 
-    fn matches(&self, view: &View) -> Result<(Query, Matches)> {
-        let (top, period) = (view.resolve(self.granule)?, Period::new(self.since, self.until)?);
-        let named: Option<rustc_hash::FxHashSet<_>> =
-            self.ids.as_ref().map(|ids| ids.iter().collect());
-        let within = view.snapshot.members(top).filter(|(id, doc)| {
-            !self.outside.iter().any(|top| view.snapshot.is_within(doc.place.granule, *top))
-                && period.contains(doc.time)
-                && named.as_ref().is_none_or(|named| named.contains(id))
-        });
-        let query = Query::new(view, &self.query, self.any)?;
-        let query = if self.meaning { query.widened(&view.vocabulary) } else { query };
-        let matches = query.run(view, within.map(|(id, _)| id))?;
-        Ok((query, matches))
+    fn select<'a>(&'a self, view: &'a View) -> Result<Selection<'a>> {
+        let of = Extent { id: self.granule, since: self.since, until: self.until, ..Extent::default() };
+        let (mut selection, query) = (of.select(view)?, Query::new(view, &self.query, self.any)?);
+        selection.query = if self.meaning { query.widened(view) } else { query };
+        selection.outside = &self.outside;
+        Ok(selection)
     }
 
-    fn rank(
+    /// The total, where a granule has it already.
+    fn whole_branch(&self, view: &View, selection: &Selection) -> Option<Total> {
+        let top = view.snapshot.granule(selection.top).filter(|_| selection.is_branch() && self.ids.is_none())?;
+        Some(Total { documents: top.size as usize, distinct: top.distinct as usize })
+    }
+
+    fn rank<'a>(
         &self,
         view: &View,
         query: &Query,
-        matches: &Matches,
-    ) -> Result<impl Iterator<Item = DocId> + use<>> {
-        let tier = matches.iter().map(|id| matches.scores.of(id)).fold(0.0, f32::max);
-        let mut scores = Scores::default();
-        for id in matches.iter() {
-            let whole = !self.any && !matches.inside[id.index()];
-            scores.add(id, matches.scores.of(id) + if whole { tier } else { 0.0 });
+        matches: &'a [Match],
+    ) -> Result<impl Iterator<Item = Match> + use<'a>> {
+        let by_score = self.sort == Sort::Relevance && matches.iter().any(|found| found.score > 0.0);
+        let mut adjacent = Vec::new().into_iter().peekable();
+        if let Some(phrase) = query.adjacent.as_ref().filter(|_| by_score) {
+            let ids = matches.iter().map(|found| found.id).collect_vec();
+            adjacent = view.having(phrase, Some(&ids))?.into_iter().peekable();
         }
-        if let Some(phrase) = query.adjacent.as_ref().filter(|_| self.sort == Sort::Relevance) {
-            let best = scores.best_first().take(READ_FOR_ADJACENCY).map(|(id, _)| id.index());
-            for (id, _) in matching::count_in(view, &best.collect(), |packed| {
-                matching::frequency(phrase, packed)
-            })? {
-                scores.add(id, 2.0 * tier);
-            }
-        }
-        let key = |(id, score): (DocId, f32)| {
-            let time = view.snapshot.doc(id).and_then(|doc| doc.seconds());
+        let key = |(nth, found): (usize, &Match)| {
+            let time = || view.snapshot.doc(found.id).and_then(|doc| doc.seconds());
             let rank = match self.sort {
-                // Positive floats order as their bits do.
-                Sort::Relevance if tier > 0.0 => Some(score.to_bits().into()),
-                Sort::Oldest => time.map(|time| -time),
-                _ => time,
+                _ if by_score => {
+                    let tier = 2 * i64::from(adjacent.next_if(|it| it.id == found.id).is_some());
+                    // Positive floats order as their bits do.
+                    Some((tier + i64::from(found.exact && !self.any)) << 32 | i64::from(found.score.to_bits()))
+                }
+                Sort::Oldest => time().map(|time| -time),
+                _ => time(),
             };
-            (rank, Reverse(id))
+            (rank.unwrap_or(i64::MIN), Reverse(nth as u32))
         };
         // A heap sorts only as far as it is read.
-        let mut heap: std::collections::BinaryHeap<_> = scores.iter().map(key).collect();
-        Ok(std::iter::from_fn(move || heap.pop()).map(|(_, id)| id.0))
+        let mut heap: BinaryHeap<_> = matches.iter().enumerate().map(key).collect();
+        Ok(std::iter::from_fn(move || heap.pop()).map(|(_, nth)| matches[nth.0 as usize]))
     }
 }
 
-impl Matches {
-    fn total(&self, view: &View) -> Total {
-        let originals: fixedbitset::FixedBitSet =
-            self.iter().map(|id| view.original(id).index()).collect();
-        Total { documents: self.ids.count_ones(..), distinct: originals.count_ones(..) }
-    }
+fn has(matches: &[Match], id: DocId) -> bool {
+    matches.binary_search_by_key(&id, |found| found.id).is_ok()
+}
 
-    /// In order of id.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = DocId> {
-        self.ids.ones().map(|id| DocId(id as u32))
+impl Total {
+    fn of(view: &View, matches: &[Match]) -> Self {
+        let reprinted = matches.iter().filter_map(|found| view.snapshot.doc(found.id)?.place.duplicate_of);
+        let reprinted = reprinted.collect_vec();
+        let others = reprinted.iter().unique().filter(|original| !has(matches, **original)).count();
+        Self { documents: matches.len(), distinct: matches.len() - reprinted.len() + others }
     }
 }
 
@@ -264,7 +263,13 @@ impl Query {
 
 impl Count {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Total> {
-        indexer.view(|view| Ok(self.0.matches(view)?.1.total(view)))
+        indexer.view(|view| {
+            let selection = self.0.select(view)?;
+            match self.0.whole_branch(view, &selection) {
+                Some(total) => Ok(total),
+                None => Ok(Total::of(view, &selection.matches(self.0.ids.clone(), false)?)),
+            }
+        })
     }
 }
 
@@ -279,7 +284,7 @@ impl CountBy {
         indexer.view(|view| {
             By::new(view, &self.by)?.count(
                 view,
-                self.search.matches(view)?.1.iter(),
+                self.search.select(view)?.ids(self.search.ids.clone())?.into_iter(),
                 self.search.limit,
             )
         })

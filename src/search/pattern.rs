@@ -2,136 +2,135 @@
 
 use std::ops::Range;
 
-use crate::text::{self, Analyzer, is_han};
+use crate::text::{
+    self,
+    tokens::{After, Kind, Unit, units},
+};
 
+/// Units that stand side by side.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Pattern {
-    /// A Chinese word, whole or inside a longer one.
-    Chinese(String),
-    /// Any word that is indexed under this term.
-    Term(String),
-    /// Normalised, with single spaces.
-    Phrase(String),
+pub struct Pattern {
+    /// Each with what follows it. That of the last says nothing.
+    pub units: Vec<(Kind<'static>, After)>,
+    pub mode: Mode,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    /// As it is spelt, from the start of a word that is spelt in letters to the end of one.
+    Phrase,
+    /// A word, whole or inside a longer one. Its last letters may be any form of their stem.
+    Word,
+    /// The same, where the last letters are that stem already.
+    Stem,
+    /// The start of a word.
+    Prefix,
 }
 
 impl Pattern {
-    /// The words of something typed.
-    pub fn words(analyzer: &Analyzer, typed: &str) -> Vec<Self> {
-        let mut short: Vec<_> = text::abbreviations(typed).collect();
-        let pattern = |word: &str| {
-            let written =
-                |(at, _): &(Range<usize>, _)| typed[at.clone()].eq_ignore_ascii_case(word);
-            match short.iter().position(written) {
-                Some(at) => Self::Term(short.remove(at).1),
-                None if word.chars().all(is_han) => Self::Chinese(word.into()),
-                None => Self::Term(text::stem(word)),
-            }
+    /// Of normalised text.
+    pub fn new(text: &str, mode: Mode) -> Self {
+        let owned = |Unit { kind, after, .. }| match kind {
+            Kind::Word(word) => (Kind::Word(word.into_owned().into()), after),
+            Kind::Chinese(c) => (Kind::Chinese(c), after),
+            Kind::Sign(c) => (Kind::Sign(c), after),
         };
-        analyzer.words(&text::normalise(typed)).into_iter().map(pattern).collect()
+        Self { units: units(text).map(owned).collect(), mode }
     }
 
     pub fn phrase(typed: &str) -> Self {
-        Self::Phrase(flatten(typed))
+        Self::new(&text::unwrap_lines(text::normalise(typed)), Mode::Phrase)
     }
 
-    /// How often a text has it.
-    pub fn count(&self, text: &str) -> usize {
-        match self {
-            Self::Term(_) => self.places(text).len(),
-            Self::Chinese(wanted) | Self::Phrase(wanted) => {
-                if !wanted.chars().all(is_han) {
-                    return whole(&flatten(text), wanted).count();
+    /// A term of the vocabulary, or an abbreviation's.
+    pub fn term(term: &str) -> Self {
+        Self::new(term, Mode::Stem)
+    }
+
+    pub fn is_chinese(&self) -> bool {
+        self.units.iter().all(|unit| matches!(unit.0, Kind::Chinese(_)))
+    }
+
+    /// Its one word as the vocabulary has it.
+    pub fn as_term(&self) -> Option<String> {
+        let chinese = |unit: &(Kind, _)| if let Kind::Chinese(c) = unit.0 { Some(c) } else { None };
+        match (&self.units[..], self.mode) {
+            (_, Mode::Phrase | Mode::Prefix) => None,
+            ([(Kind::Word(word), _)], _) => Some(self.stem(word)),
+            (all, _) => all.iter().map(chinese).collect(),
+        }
+    }
+
+    /// That of its last word.
+    pub fn stem(&self, word: &str) -> String {
+        if self.mode == Mode::Stem { word.into() } else { text::stem(word) }
+    }
+
+    fn is_at(&self, found: &[Unit]) -> bool {
+        let last = self.units.len() - 1;
+        let same = |(nth, ((kind, after), unit)): (usize, (&(Kind, After), &Unit))| {
+            match (kind, &unit.kind, self.mode) {
+                _ if nth < last => *kind == unit.kind && *after == unit.after,
+                (Kind::Word(start), Kind::Word(word), Mode::Prefix) => word.starts_with(&**start),
+                (Kind::Word(own), Kind::Word(word), Mode::Word | Mode::Stem) => {
+                    own == word || own.bytes().next() == word.bytes().next() && text::stem(word) == self.stem(own)
                 }
-                // Most Chinese is written as it is normalised, and that step is most of the cost.
-                let count = |text: &str| memchr::memmem::find_iter(text.as_bytes(), wanted).count();
-                match count(text) {
-                    0 => count(&text::unwrap_lines(text::normalise(text))),
-                    as_written => as_written,
-                }
+                _ => *kind == unit.kind,
             }
-        }
+        };
+        let whole = !found[0].continues && found[last].after != After::Part;
+        (whole || self.mode != Mode::Phrase) && self.units.iter().zip(found).enumerate().all(same)
     }
 
-    /// Where a short text has it.
-    pub fn places(&self, text: &str) -> Vec<Range<usize>> {
-        let folded = Folded::new(text);
-        let (flat, written) = (&folded.text, |at| folded.written(at));
-        match self {
-            Self::Chinese(wanted) | Self::Phrase(wanted) => {
-                whole(flat, wanted).map(written).collect()
+    /// A quick test of a normalised text, which passes if it has the pattern.
+    pub fn may_be_in(&self, normalised: &str) -> bool {
+        self.units.iter().all(|(kind, _)| match kind {
+            Kind::Chinese(c) => normalised.contains(*c),
+            Kind::Word(word) if word.len() > 3 && word.bytes().all(|b| b.is_ascii_lowercase()) => {
+                normalised.contains(&word[..3])
             }
-            Self::Term(term) => {
-                let mut words = Vec::new();
-                text::cut_spaced(flat, &mut |word| words.push(word));
-                words.retain(|word| {
-                    word.as_bytes()[0] == term.as_bytes()[0] && text::stem(word) == *term
-                });
-                let start = |word: &str| word.as_ptr().addr() - flat.as_ptr().addr();
-                let words = words.into_iter().map(|word| start(word)..start(word) + word.len());
-                // A user's dictionary makes terms of several words.
-                let joined = whole(flat, term).filter(|_| !term.chars().all(text::is_letter));
-                let short = text::abbreviations(text).filter(|found| found.1 == *term);
-                words.chain(joined).map(written).chain(short.map(|found| found.0)).collect()
-            }
-        }
+            _ => true,
+        })
     }
 }
 
-/// A text as phrases are looked for in it.
-pub fn flatten(text: &str) -> String {
-    let mut flat = String::with_capacity(text.len());
-    for word in text::unwrap_lines(text::normalise(text)).split_whitespace() {
-        flat.extend([if flat.is_empty() { "" } else { " " }, word]);
-    }
-    flat
-}
-
-/// Where a text has another, other than as a part of a word that is spelt in letters.
-fn whole<'a>(text: &'a str, wanted: &'a str) -> impl Iterator<Item = Range<usize>> {
-    let in_word =
-        |at| text[..at].ends_with(text::is_letter) && text[at..].starts_with(text::is_letter);
-    let mut from = 0;
-    std::iter::from_fn(move || {
-        loop {
-            let start =
-                from + memchr::memmem::find(text.as_bytes().get(from..)?, wanted.as_bytes())?;
-            let found = start..start + wanted.len();
-            let stands = !wanted.is_empty() && !in_word(found.start) && !in_word(found.end);
-            from =
-                if stands { found.end } else { text.ceil_char_boundary(start + 1).max(start + 1) };
-            if stands {
-                return Some(found);
-            }
-        }
-    })
-}
-
-/// A normalised text, with where each of its bytes was written.
-struct Folded {
+/// A short text, in which to find patterns where they were written.
+pub struct Passage<'a> {
+    written: &'a str,
+    /// Normalised, with where each of its bytes was written.
     text: String,
     origins: Vec<Range<usize>>,
 }
 
-impl Folded {
-    fn new(written: &str) -> Self {
+impl<'a> Passage<'a> {
+    pub fn new(written: &'a str) -> Self {
         // Chinese is simplified by the word, so it is done whole where that keeps the characters' number.
         let whole = text::normalise(written);
         let mut aligned = (whole.chars().count() == written.chars().count()).then(|| whole.chars());
-        let mut folded = Self { text: String::new(), origins: Vec::new() };
+        let (mut text, mut origins) = (String::with_capacity(whole.len()), Vec::new());
         for (at, c) in written.char_indices() {
             match aligned.as_mut().and_then(Iterator::next) {
-                _ if c.is_whitespace() => {
-                    folded.text.extend((!folded.text.ends_with(' ')).then_some(' '))
-                }
-                Some(own) => folded.text.push(own),
-                None => folded.text += &text::normalise(c.encode_utf8(&mut [0; 4])),
+                Some(own) => text.push(own),
+                None => text += &text::normalise(c.encode_utf8(&mut [0; 4])),
             }
-            folded.origins.resize(folded.text.len(), at..at + c.len_utf8());
+            origins.resize(text.len(), at..at + c.len_utf8());
         }
-        folded
+        Self { written, text, origins }
     }
 
-    fn written(&self, at: Range<usize>) -> Range<usize> {
-        self.origins[at.start].start..self.origins[at.end - 1].end
+    /// Where it has each of some patterns.
+    pub fn places(&self, patterns: &[Pattern]) -> Vec<Vec<Range<usize>>> {
+        let units = Vec::from_iter(units(&self.text));
+        let short = Vec::from_iter(text::abbreviations(self.written));
+        let places = |pattern: &Pattern| {
+            let windows = units.windows(pattern.units.len().max(1));
+            let found = windows.filter(|found| !pattern.units.is_empty() && pattern.is_at(found));
+            let found = found.map(|found| {
+                self.origins[found[0].at.start].start..self.origins[found[found.len() - 1].at.end - 1].end
+            });
+            let short = short.iter().filter(|(_, term)| pattern.as_term().as_ref() == Some(term));
+            found.chain(short.map(|(at, _)| at.clone())).collect()
+        };
+        patterns.iter().map(places).collect()
     }
 }

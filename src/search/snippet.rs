@@ -5,7 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 use unicode_width::UnicodeWidthChar;
 
-use super::pattern::Pattern;
+use super::pattern::{Passage, Pattern};
 use crate::text;
 
 /// Columns of context before the first match, and in all.
@@ -14,7 +14,7 @@ const WIDTH: usize = 160;
 
 /// Where a short text has any of some patterns, in order and with no overlap.
 pub fn marks(text: &str, patterns: &[Pattern]) -> Vec<Range<usize>> {
-    let places = patterns.iter().flat_map(|pattern| pattern.places(text));
+    let places = Passage::new(text).places(patterns).into_iter().flatten();
     let join = |a: Range<usize>, b: Range<usize>| {
         if b.start <= a.end { Ok(a.start..a.end.max(b.end)) } else { Err((a, b)) }
     };
@@ -26,11 +26,13 @@ pub fn best(text: &str, patterns: &[Pattern]) -> String {
     let (mut most, mut best) = (0, 0);
     for at in text::sentences(text) {
         let sentence = &text[at.clone()];
-        let found = patterns.iter().filter(|pattern| pattern.count(sentence) > 0).count();
-        if let Some(first) = (found > most)
-            .then(|| marks(sentence, patterns))
-            .and_then(|marks| marks.first().cloned())
-        {
+        let normalised = text::normalise(sentence);
+        if patterns.iter().filter(|pattern| pattern.may_be_in(&normalised)).count() <= most {
+            continue;
+        }
+        let places = Passage::new(sentence).places(patterns);
+        let found = places.iter().filter(|places| !places.is_empty()).count();
+        if let Some(first) = places.iter().flatten().min_by_key(|at| at.start).filter(|_| found > most) {
             let lead_in = fitting(sentence[..first.start].chars().rev(), BEFORE);
             (most, best) = (found, at.start + first.start - lead_in);
         }

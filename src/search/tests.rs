@@ -1,10 +1,10 @@
 use proptest::{prelude::*, test_runner::RngSeed};
 
-use super::{pattern::Pattern, query, snippet};
+use super::{pattern::Pattern, query, snippet, words::words};
 use crate::text::Analyzer;
 
 fn marked(query: &str, text: &str) -> Vec<String> {
-    let patterns = Pattern::words(&Analyzer::default(), query);
+    let patterns = words(&Analyzer::default(), query).concat();
     snippet::marks(text, &patterns).into_iter().map(|at| text[at].to_owned()).collect()
 }
 

@@ -10,21 +10,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{DumpRecord, Emit, codec, head::FORMAT, upgrade::Format1};
+use super::{DumpRecord, Emit, SavedSettings, codec, head::FORMAT};
 use crate::error::{AtPath, Error, Result};
 
 const MAGIC: &str = "granule backup format ";
-
-/// `granule.toml`, and the word-list files that it names.
-#[derive(Default, Serialize, Deserialize)]
-pub struct SavedSettings {
-    pub toml: Option<String>,
-    /// The name of the setting, and the contents of its file.
-    pub lists: Vec<(String, Vec<u8>)>,
-}
 
 impl BackupFile {
     /// Writes a dump into `file`, whose path is for messages.
@@ -54,7 +46,7 @@ pub struct BackupFile {
     path: PathBuf,
     input: BufReader<File>,
     hash: u64,
-    format: u32,
+    pub(super) format: u32,
 }
 
 impl BackupFile {
@@ -107,14 +99,13 @@ impl BackupFile {
         Ok(documents)
     }
 
-    /// Its records, in today's format.
-    pub fn records(mut self, emit: Emit) -> Result<()> {
-        let mut format_1 = Format1::default();
-        while let Some(record) = match self.format {
-            1 => self.record()?.map(|old| format_1.convert(old)),
-            _ => self.record()?,
-        } {
-            emit(record)?;
+    /// Its records, which the caller knows the type of by its format.
+    pub(super) fn for_each<T: DeserializeOwned>(
+        mut self,
+        visit: &mut dyn FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        while let Some(record) = self.record()? {
+            visit(record)?;
         }
         match self.input.fill_buf().at(&self.path)?.is_empty() {
             true => Ok(()),

@@ -5,17 +5,18 @@ use std::{collections::BTreeMap, sync::Arc};
 use super::{
     Link, Snapshot,
     catalog::time_key,
-    files::{FileId, FileRecord, Folders, Issues},
     keys::*,
+    postings::Indexed,
     records::*,
     runs::Entries,
     sled::{blocks::Edits, kv::Writes},
 };
 use crate::{
+    cache::loaded,
     document::{DocId, GranuleId},
     error::Result,
     tree::Kind,
-    vector::Counts,
+    text::tokens::Tokens,
 };
 
 /// Everything that one commit changes. Only the store's one writer makes these.
@@ -37,8 +38,7 @@ pub struct Batch {
     pub(super) keys: [BTreeMap<u64, bool>; SORTED.len()],
     /// The ids among the granules' entries.
     pub(super) granules: Vec<u32>,
-    /// Terms that come into the index, or go.
-    pub(super) indexed: Vec<(DocId, Counts, bool)>,
+    pub(super) indexed: Vec<Indexed>,
     pub(super) log: Vec<LogEntry>,
 }
 
@@ -110,14 +110,16 @@ impl Batch {
     pub fn put_text(
         &mut self,
         id: DocId,
-        text: &PackedText,
+        text: PackedText,
         terms: &Terms,
-        counts: Counts,
+        tokens: Option<Tokens>,
     ) -> Result<()> {
         self.unlist_text(id)?;
-        self.list_text(id, terms, counts, true);
-        self.texts.set(id.0, Some(text));
+        self.list_text(id, terms, true);
+        self.texts.set(id.0, Some(&text));
         self.terms.set(id.0, Some(terms));
+        let tokens = tokens.ok_or_else(|| terms.cuts.clone());
+        self.indexed.push(Indexed { id, text, tokens, present: true });
         Ok(())
     }
 
@@ -131,16 +133,15 @@ impl Batch {
 
     fn unlist_text(&mut self, id: DocId) -> Result<()> {
         if self.doc(id).is_some() {
-            let old = self.terms(id)?;
-            self.list_text(id, &old, old.counts()?, false);
+            self.list_text(id, &self.terms(id)?, false);
+            self.indexed.push(Indexed { id, text: self.text(id)?, tokens: Err(Vec::new()), present: false });
         }
         Ok(())
     }
 
-    fn list_text(&mut self, id: DocId, terms: &Terms, counts: Counts, present: bool) {
+    fn list_text(&mut self, id: DocId, terms: &Terms, present: bool) {
         self.link(Link::Text(terms.identity.text), id.0, present);
         terms.identity.key.inspect(|&key| self.link(Link::Key(key), id.0, present));
-        self.indexed.push((id, counts, present));
     }
 
     /// The document has none yet.
@@ -154,10 +155,8 @@ impl Batch {
 
     fn list_tombstone(&mut self, id: DocId, gone: &Tombstone, present: bool) {
         self.tombstones.set(id.0, present.then_some(gone));
-        self.link(Link::GoneText(gone.identity.text), id.0, present);
-        self.link(Link::GoneRecord(gone.file(), gone.identity.key), id.0, present);
-        let removed = gone.removed.clamp(0, i64::from(u32::MAX - 1)) as u32;
-        self.keys[REMOVALS.nth].insert(pair(removed, id.0), present);
+        gone.links().into_iter().for_each(|link| self.link(link, id.0, present));
+        self.keys[REMOVALS.nth].insert(gone.removal_key(id.0), present);
         let count = &mut self.meta.counts.tombstones;
         *count = count.saturating_add_signed(if present { 1 } else { -1 });
     }
@@ -166,7 +165,17 @@ impl Batch {
         self.retired.set(id.0, Some(successors));
     }
 
+    pub fn file(&self, id: FileId) -> Result<Option<FileRecord>> {
+        FILES.get_after(&self.base.reader, &self.files, id)
+    }
+
     pub fn put_file(&mut self, id: FileId, record: Option<&FileRecord>) {
+        let old = loaded(self.file(id));
+        let place = |file: &FileRecord| (file.path.clone(), file.presence);
+        if old.as_ref().map(place) != record.map(place) {
+            old.iter().flat_map(FileRecord::links).for_each(|link| self.link(link, id, false));
+            record.into_iter().flat_map(FileRecord::links).for_each(|link| self.link(link, id, true));
+        }
         self.files.set(id, record);
     }
 

@@ -19,8 +19,8 @@ use crate::{
     tree::{self, Granule, Kind, Node},
 };
 
-/// What stays in memory between queries: about 60 MB of documents, and 30 MB of granules.
-const KEPT_PAGES: usize = 5 << 10;
+/// What stays in memory between queries: about 110 MB of documents, and 30 MB of granules.
+const KEPT_PAGES: usize = 9 << 10;
 const KEPT_GRANULES: usize = 1 << 17;
 /// No tree is this deep. The bound keeps a cycle, which `check` would report, from hanging a query.
 const DEEPEST: usize = 1000;
@@ -69,6 +69,18 @@ impl Snapshot {
             .transpose()
     }
 
+    /// Whether the documents and granules in memory are the stored ones.
+    pub(super) fn cache_is_true(&self) -> Result<bool> {
+        for (page, docs) in self.catalog.pages.entries() {
+            if docs.as_deref() != self.read_page(page)?.as_ref() {
+                return Ok(false);
+            }
+        }
+        Ok(self.catalog.nodes.entries().all(|(id, node)| {
+            node.as_ref().map(|it| &it.record) == self.read_node(id).map(|it| it.record).as_ref()
+        }))
+    }
+
     #[inline]
     pub(super) fn page(&self, page: u32) -> Option<&Docs> {
         self.catalog
@@ -114,7 +126,7 @@ impl Snapshot {
 
     /// Every document, the last to arrive first.
     pub fn docs_backwards(&self) -> impl Iterator<Item = (DocId, &DocMeta)> {
-        let at_most = move |most: u64| loaded(self.reader.last(DOCS, most)).map(|(page, _)| page);
+        let at_most = move |most: u64| loaded(self.reader.last_number(DOCS, most));
         let pages =
             std::iter::successors(at_most(u64::MAX), move |page| at_most(page.checked_sub(1)?));
         pages.flat_map(|page| self.docs_of(page as u32).rev())

@@ -13,9 +13,9 @@ use super::{
     runs::{RunChange, Runs},
     sled::{kv::Writes, reader::Reader},
 };
-use crate::{document::DocId, error::Result, label::Description, vector::Counts};
+use crate::{error::Result, label::Description};
 
-const ENTRIES_A_PAGE: usize = 128;
+pub(super) const ENTRIES_A_PAGE: usize = 128;
 
 /// A batch as bytes. Only the index is left for the thread that commits it, since the writer never reads that.
 pub struct Sealed {
@@ -25,7 +25,7 @@ pub struct Sealed {
     /// The pages of documents and the granules that it changes, in order.
     pages: Vec<u32>,
     granules: Vec<u32>,
-    indexed: Vec<(DocId, Counts, bool)>,
+    indexed: Vec<postings::Indexed>,
 }
 
 impl Batch {
@@ -41,6 +41,11 @@ impl Batch {
         FILES.apply(&base.reader, batch.files, writes)?;
         for page in batch.log.chunks(ENTRIES_A_PAGE) {
             writes.put(LOG, page[page.len() - 1].seq, &page.to_vec());
+        }
+        for entry in &batch.log {
+            for subject in entry.change.subjects() {
+                batch.entries[HISTORY.nth].set_bytes(pair(subject, !(entry.seq as u32)), Some(&[]));
+            }
         }
         let mut pages = Vec::new();
         for (number, edits) in &batch.docs.into_iter().chunk_by(|(id, _)| id.0 / DOCS_A_PAGE) {
@@ -88,9 +93,12 @@ impl Store {
     /// Returns once the batch is on the disk. Queries see all of it or none, from when `visible` is called.
     pub fn commit(&self, mut sealed: Sealed, visible: impl FnOnce()) -> Result<()> {
         let (mut writes, commit) = (Writes::clone(&sealed.writes), sealed.meta.commit);
-        let index = postings::entries(mem::take(&mut sealed.indexed));
-        sealed.runs.push(index.write(POSTINGS, commit, &mut writes));
         let before = self.read()?;
+        let mut last_word = before.meta.last_word;
+        let numbering = self.dictionary.numbering(&before, &mut last_word);
+        let indexed = mem::take(&mut sealed.indexed);
+        sealed.runs.extend(postings::write(indexed, numbering, commit, &mut writes)?);
+        sealed.meta.last_word = last_word;
         let mut next = before.after(&sealed, before.reader.clone());
         next.catalog = Arc::new(before.catalog.after(&next.meta, &sealed.pages, &sealed.granules));
         drop((before, sealed));

@@ -5,32 +5,11 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Batch, Series, Snapshot, files::*, keys::*, records::*};
+use super::{Batch, Snapshot, keys::*, records::*};
 use crate::{
     document::{DocId, GranuleId},
     error::{Error, Result},
-    tree::{Granule, Kind},
 };
-
-/// Compacting keeps this many log entries and retired ids, or so many for each document if that is more.
-const LEAST_HISTORY: u64 = 20_000;
-const HISTORY_A_DOCUMENT: u64 = 4;
-
-#[derive(Serialize, Deserialize)]
-pub enum DumpRecord {
-    Meta(Counters),
-    Folders(Folders),
-    File(FileId, FileRecord),
-    Issues(FileId, Issues),
-    Granule(GranuleId, Granule),
-    Retired(GranuleId, Vec<GranuleId>),
-    Log(Vec<LogEntry>),
-    Blob(u64, serde_bytes::ByteBuf),
-    Tombstone(DocId, Tombstone),
-    Document(DocId, DocMeta, PackedText),
-}
 
 /// Takes the records of a dump.
 pub type Emit<'a> = &'a mut dyn FnMut(DumpRecord) -> Result<()>;
@@ -74,31 +53,6 @@ impl Snapshot {
         self.for_each_text(|id, text| match self.doc(id) {
             Some(doc) => emit(DumpRecord::Document(id, *doc, text)),
             None => Err(Error::Damaged(format!("{id} has a text but no metadata"))),
-        })
-    }
-
-    /// The same without old history. Corrections stay, as do retired ids that lead to a live story.
-    pub fn dump_recent(self: &Arc<Self>, emit: Emit) -> Result<()> {
-        let history = LEAST_HISTORY.max(HISTORY_A_DOCUMENT * self.document_count() as u64);
-        let (Meta { log_floor, last_entry, tree, .. }, breaks) = (&self.meta, self.breaks()?);
-        let log_floor = breaks.count_back(Series::Log, *last_entry, history).max(*log_floor);
-        let id_floor = breaks.count_back(Series::Granules, tree.last_id.into(), history);
-        let is_story =
-            |id: &GranuleId| self.granule(*id).is_some_and(|live| live.kind != Kind::Theme);
-        self.dump(&mut |mut record| {
-            match &mut record {
-                DumpRecord::Meta(meta) => meta.log_floor = log_floor,
-                DumpRecord::Log(page) => {
-                    page.retain(|entry| entry.seq > log_floor || entry.change.is_by_a_person())
-                }
-                DumpRecord::Retired(id, _)
-                    if u64::from(id.0) < id_floor && !self.heirs(*id)?.iter().any(is_story) =>
-                {
-                    return Ok(());
-                }
-                _ => {}
-            }
-            emit(record)
         })
     }
 }

@@ -3,8 +3,10 @@
 use std::{marker::PhantomData, ops::RangeInclusive};
 
 use super::{
-    files::{FileRecord, Folders, Issues},
-    records::{DocPage, LogEntry, MetaRecord, PackedText, Terms, Tombstone, VectorRecord},
+    records::{
+        DocPage, FileRecord, Folders, Issues, LogEntry, MetaRecord, PackedText, Terms, Tombstone,
+        VectorRecord,
+    },
     sled::blocks::Blocked,
 };
 use crate::{document::GranuleId, label::Description};
@@ -104,11 +106,11 @@ sorted! {
     5 BURSTS = "bursts", 0, 6;
     /// High half of a word's hash, and its term → the low half.
     6 TERM_IDS = "terms", 32, 6;
-    /// Two characters that a word has side by side, or a sense, and its term.
-    7 PARTS = "parts of words", 32, 8;
-    /// Term and document → how often it is there.
+    /// Sense, and a term that has it.
+    7 SENSES = "senses", 32, 8;
+    /// A [term of the index](crate::text::tokens), and document → its occurrences there.
     8 POSTINGS = "index", 32, 12;
-    /// The hash of a [`Link`](super::Link), and an id.
+    /// The kind and hash of a [`Link`](super::Link), and an id.
     9 LOOKUPS = "lookups", 32, 6;
     /// File and document.
     10 CONTENTS = "files' documents", 32, 8;
@@ -116,7 +118,20 @@ sorted! {
     11 TIMES = "times", 32, 8;
     /// Time of removal and document.
     12 REMOVALS = "removals", 32, 8;
+    /// Hash of a stem, and the number of a word of the index → its spelling.
+    13 WORD_FORMS = "word forms", 32, 6;
+    /// First four bytes of such a word, and its number → the rest.
+    14 PREFIXES = "prefixes", 32, 8;
+    /// Field and document → its value.
+    15 COLUMNS = "columns", 32, 8;
+    /// Granule, or [`CORRECTIONS`], and the number of a log entry about it, counted down.
+    16 HISTORY = "history", 32, 8;
+    /// One of a fingerprint's keys, and an original that has it, counted down.
+    17 WORDINGS = "wordings", 32, 6;
 }
+
+/// In the history, stands for all that people have done.
+pub const CORRECTIONS: u32 = u32::MAX - 1;
 
 /// The key of two numbers, which sorts by the first.
 #[inline]
@@ -144,6 +159,11 @@ impl RunPart {
             Self::Directory => (1 << 24) - 1,
         };
         run << 24 | u64::from(part)
+    }
+
+    /// The run of a record, if that is a chunk.
+    pub fn run_of_chunk(number: u64) -> Option<u64> {
+        Some(number >> 24).filter(|run| number < Self::Filter(0).of(*run))
     }
 
     pub fn all(run: u64) -> RangeInclusive<u64> {

@@ -2,30 +2,23 @@
 
 use std::sync::Arc;
 
-use itertools::Itertools;
 
 use super::{
     Batch, Snapshot,
-    keys::{BURSTS, PARTS, TERM_IDS, USAGES, WORDS, group, pair},
+    keys::{BURSTS, SENSES, TERM_IDS, USAGES, WORDS, group, pair},
+    records::UsageRecord,
 };
 use crate::{
     cache::{Sink, Source, loaded},
-    text::{Class, WordHash, is_han},
+    text::WordHash,
     vector::{Days, Lexicon, LexiconSink, Meaning, Spellings, TermId, Usage, Vocabulary},
 };
-
-/// The frequency, the prominent frequency, the class, the script and the meaning.
-type UsageRecord = (u32, u32, Class, i8, u32);
 
 impl Snapshot {
     pub fn vocabulary(self: &Arc<Self>) -> Vocabulary {
         Vocabulary::open(self.meta.vocabulary, self.clone())
     }
 
-    fn terms_under(&self, keys: std::ops::RangeInclusive<u64>) -> Vec<TermId> {
-        let keys = loaded(self.scan(PARTS, keys)).keys();
-        keys.map(|key| loaded(key) as TermId).sorted_unstable().dedup().collect()
-    }
 }
 
 impl Source<Usage> for Snapshot {
@@ -46,7 +39,12 @@ impl Sink<Usage> for Batch {
 
 impl Source<Spellings> for Snapshot {
     fn load(&self, page: u32) -> Option<Spellings> {
-        Some(Spellings::new(loaded(self.reader.need(WORDS, page))))
+        // Compacting drops a page whose terms have all gone, but never the one that is being filled.
+        let text = match page == self.meta.vocabulary.words / Spellings::A_PAGE {
+            true => self.reader.need(WORDS, page).map(Some),
+            false => self.reader.get(WORDS, page),
+        };
+        loaded(text).map(Spellings::new)
     }
 }
 
@@ -56,17 +54,7 @@ impl Sink<Spellings> for Batch {
     }
 }
 
-/// A character in 16 bits. The rare ones beyond share the surrogates' numbers.
-fn narrow(c: char) -> u32 {
-    if c <= '\u{ffff}' { c.into() } else { 0xd800 | u32::from(c) & 0x7ff }
-}
 
-/// Each character that a query may look for inside a word, with the next, or 0 at the end.
-fn pairs(word: &str) -> impl Iterator<Item = u32> {
-    let next = word.chars().skip(1).map(narrow).chain([0]);
-    let wanted = |c: char| is_han(c) || matches!(c, '\'' | '.');
-    word.chars().zip(next).filter(move |(c, _)| wanted(*c)).map(|(c, next)| narrow(c) << 16 | next)
-}
 
 fn days_key(block: i64, term: TermId) -> u64 {
     pair((block + (1 << 30)) as u32, term)
@@ -89,15 +77,9 @@ impl Lexicon for Snapshot {
         Some(days)
     }
 
-    fn containing(&self, part: &str) -> (Vec<TermId>, bool) {
-        let Some(first) = pairs(part).next() else { return (Vec::new(), true) };
-        let last = if first & 0xffff == 0 { first | 0xffff } else { first };
-        let sure = part.chars().count() <= 2 && part.chars().all(|c| is_han(c) && c <= '\u{ffff}');
-        (self.terms_under(pair(first, 0)..=pair(last, u32::MAX)), sure)
-    }
 
     fn with_sense(&self, sense: u16) -> Vec<TermId> {
-        self.terms_under(group(sense.into()))
+        loaded(self.scan(SENSES, group(sense.into()))).keys().map(|key| loaded(key) as TermId).collect()
     }
 }
 
@@ -106,8 +88,8 @@ impl LexiconSink for Batch {
         let hash = WordHash::of(word).bits();
         let low = (hash as u32).to_le_bytes();
         self.entries[TERM_IDS.nth].set_bytes(pair((hash >> 32) as u32, term), Some(&low));
-        for part in pairs(word).chain((sense > 0).then_some(sense.into())) {
-            self.entries[PARTS.nth].set_bytes(pair(part, term), Some(&[]));
+        if sense > 0 {
+            self.entries[SENSES.nth].set_bytes(pair(sense.into(), term), Some(&[]));
         }
     }
 

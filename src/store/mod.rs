@@ -1,14 +1,15 @@
 //! Everything that is kept on disk. One thread commits batches; any number read snapshots.
 
+mod audit;
 mod backup;
 mod batch;
 mod breaks;
 mod catalog;
 pub mod codec;
 mod commit;
+mod compact;
 
 mod dump;
-mod files;
 mod folder;
 mod head;
 mod keys;
@@ -23,6 +24,8 @@ pub mod scratch;
 mod sled;
 mod snapshot;
 #[cfg(test)]
+mod testing;
+#[cfg(test)]
 mod tests;
 mod tree;
 mod upgrade;
@@ -32,19 +35,17 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-pub use backup::{BackupFile, SavedSettings};
+pub use backup::BackupFile;
 pub use batch::Batch;
 pub use breaks::{ALERTS, Numbering, Series};
 pub use commit::Sealed;
 
-pub use dump::{DumpRecord, Emit};
-pub use files::*;
+pub use dump::Emit;
 pub use folder::{LINK_FILE, SETTINGS_FILE, SOCKET_FILE, StoreFolder};
 pub use keys::named;
 
 pub use links::Link;
 use parking_lot::Mutex;
-pub use postings::frequency;
 pub use records::*;
 pub use snapshot::Snapshot;
 
@@ -59,6 +60,7 @@ pub struct Store {
     /// Held only to clone or replace it.
     latest: Mutex<Arc<Snapshot>>,
     kv: Kv,
+    dictionary: postings::Dictionary,
     dir: PathBuf,
     generation: u64,
     /// Set once `HEAD` names this generation.
@@ -69,7 +71,8 @@ impl Store {
     fn open(dir: &Path, data: &Path, generation: u64) -> Result<Self> {
         let kv = Kv::open(data, head::FORMAT)?;
         let latest = Mutex::new(Arc::new(Snapshot::load(kv.reader())?));
-        Ok(Self { latest, kv, dir: dir.to_owned(), generation, current: OnceLock::new() })
+        let (dir, dictionary) = (dir.to_owned(), Default::default());
+ Ok(Self { latest, kv, dictionary, dir, generation, current: OnceLock::new() })
     }
 
     /// The store as of its last commit.

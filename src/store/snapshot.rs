@@ -6,9 +6,8 @@ use itertools::Itertools;
 
 use super::{
     catalog::Catalog,
-    files::{FileId, FileRecord, Folders, Issues},
     keys::*,
-    records::{LogEntry, Meta, MetaRecord, PackedText, Terms},
+    records::{FileId, FileRecord, Folders, Issues, LogEntry, Meta, MetaRecord, PackedText, Terms},
     runs::Runs,
     sled::reader::Reader,
 };
@@ -85,6 +84,15 @@ impl Snapshot {
         Ok(files)
     }
 
+    /// The highest id that a file has.
+    pub fn last_file(&self) -> Result<FileId> {
+        Ok(self.reader.last_number(&FILES.table, u64::MAX)?.unwrap_or(0) as FileId)
+    }
+
+    pub fn issues_of(&self, id: FileId) -> Result<Option<Issues>> {
+        self.reader.get(ISSUES, id)
+    }
+
     pub fn issues(&self) -> Result<Vec<(FileId, Issues)>> {
         let mut all = Vec::new();
         self.reader.for_each(ISSUES, |id, issues| Ok(all.push((id as FileId, issues))))?;
@@ -108,6 +116,16 @@ impl Snapshot {
     pub fn log_after(&self, after: u64) -> impl Iterator<Item = Result<LogEntry>> {
         let pages = self.reader.records(LOG, after.saturating_add(1));
         pages.map_ok(|(_, page)| page).flatten_ok().filter_ok(move |entry| entry.seq > after)
+    }
+
+    /// The operations that involve a granule, or else all that people have done, the latest first.
+    pub fn history(&self, of: Option<GranuleId>) -> Result<impl Iterator<Item = Result<LogEntry>>> {
+        let keys = self.scan(HISTORY, group(of.map_or(CORRECTIONS, |id| id.0)))?.keys();
+        let entry = |key: u64| {
+            let seq = u64::from(!(key as u32));
+            self.log_after(seq - 1).next().filter(|found| found.as_ref().is_ok_and(|it| it.seq == seq) || found.is_err())
+        };
+        Ok(keys.filter_map(move |key| key.map_or_else(|error| Some(Err(error)), entry)))
     }
 
     /// Visits the log from its latest entry back, until `visit` returns false.

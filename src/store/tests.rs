@@ -8,25 +8,26 @@ use proptest::{prelude::*, test_runner::RngSeed};
 use super::{keys::POSTINGS, *};
 use crate::{
     document::{DocId, Document, Time},
-    vector::{Count, Counts, TermId},
 };
 
 const DOCUMENTS: u32 = 3000;
-/// Term 0 is in every document, so its list outgrows a chunk. The others are spread wide apart.
+/// Word 0 is in every document, so its list outgrows a chunk.
 const TERMS: u32 = 1500;
 const FILES: u32 = 5;
 
 #[derive(Clone, Default)]
-struct Model(BTreeMap<DocId, (DocMeta, Counts)>);
+struct Model(BTreeMap<DocId, (DocMeta, String)>);
 
 fn open(dir: &Path) -> Store {
     Store::open(dir, dir, 1).unwrap()
 }
 
-fn counts(random: &mut fastrand::Rng) -> Counts {
-    let terms: Vec<TermId> = (0..6).map(|_| random.u32(..TERMS).pow(2)).chain([0]).collect();
-    let count = |term| Count { term, lead: 0, body: 1 << random.u32(..10), title: random.u32(..2) };
-    terms.into_iter().unique().map(count).collect()
+fn word(number: u32) -> String {
+    number.to_string()
+}
+
+fn text(random: &mut fastrand::Rng) -> String {
+    (0..6).map(|_| random.u32(..TERMS)).chain([0]).map(word).join(" ")
 }
 
 impl Model {
@@ -46,18 +47,18 @@ impl Model {
                     *old = doc;
                     batch.put_doc(id, doc);
                 }
-                _ => self.write(id, doc, counts(random), batch),
+                _ => self.write(id, doc, text(random), batch),
             }
         }
     }
 
-    fn write(&mut self, id: DocId, doc: DocMeta, counts: Counts, batch: &mut Batch) {
-        let document = Document { text: counts.length().to_string(), ..Document::default() };
+    fn write(&mut self, id: DocId, doc: DocMeta, text: String, batch: &mut Batch) {
+        let document = Document { text, ..Document::default() };
         let (identity, fingerprint) = (Identity::of(&document), Default::default());
-        let terms = Terms { identity, fingerprint, counts: counts.to_bytes() };
-        batch.put_text(id, &PackedText::new(&document), &terms, counts.clone()).unwrap();
+        let terms = Terms { identity, fingerprint, counts: Vec::new(), cuts: Vec::new() };
+        batch.put_text(id, PackedText::new(&document), &terms, None).unwrap();
         batch.put_doc(id, doc);
-        self.0.insert(id, (doc, counts));
+        self.0.insert(id, (doc, document.text));
     }
 
     fn assert_documents(&self, snapshot: &Snapshot) {
@@ -73,21 +74,25 @@ impl Model {
             let held = docs().filter(|(_, doc)| doc.file == Some(file)).map(|(id, _)| id.0);
             assert!(snapshot.linked(Link::Contents(file)).eq(held));
         }
-        for (id, (_, counts)) in self.0.iter().step_by(50) {
-            assert_eq!(snapshot.text(*id).unwrap().text().unwrap(), counts.length().to_string());
+        for (id, (_, text)) in self.0.iter().step_by(50) {
+            assert_eq!(snapshot.text(*id).unwrap().text().unwrap(), *text);
         }
     }
 
     fn assert_index(&self, snapshot: &Snapshot) {
-        let postings = self.0.iter().flat_map(|(id, (_, counts))| {
-            counts.iter().map(|count| (count.term, (*id, frequency(&count))))
+        let postings = self.0.iter().flat_map(|(id, (_, text))| {
+            text.split(' ').counts().into_iter().map(|(word, count)| (word, (*id, count)))
         });
         let lists = postings.into_group_map();
-        // Terms that no document has lie between the others, and after the last.
-        for term in (0..=TERMS).flat_map(|nth| [nth.pow(2), nth.pow(2) + 2]) {
+        let some = Vec::from_iter((0..DOCUMENTS).step_by(7).map(DocId));
+        for (word, within) in (0..=TERMS).map(word).cartesian_product([None, Some(&some[..])]) {
             let mut found = Vec::new();
-            snapshot.for_each_posting_of(vec![term], |_, posting| found.push(posting)).unwrap();
-            assert_eq!(found, lists.get(&term).cloned().unwrap_or_default(), "term {term}");
+            if let Some(term) = snapshot.word(&word).unwrap() {
+                snapshot.for_each_posting(&(term..=term), within, |id, all| found.push((id, all.count()))).unwrap();
+            }
+            let mut wanted = lists.get(&*word).cloned().unwrap_or_default();
+            wanted.retain(|(id, _)| within.is_none_or(|ids| ids.contains(id)));
+            assert_eq!(found, wanted, "word {word}");
         }
     }
 }

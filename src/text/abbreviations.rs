@@ -4,7 +4,7 @@ use std::{ops::Range, sync::LazyLock};
 
 use regex::Regex;
 
-use super::{is_function_word, is_han, stem};
+use super::{is_function_word, is_han};
 
 /// A line with no small letter and more capitals than this is shouting.
 const SHOUT: usize = 8;
@@ -20,7 +20,7 @@ pub fn abbreviations(text: &str) -> impl Iterator<Item = (Range<usize>, String)>
         let small = letters.to_ascii_lowercase();
         let term = match (is_function_word(&small), letters.len() < found.len()) {
             (true, dotted) if dotted || !is_shouted(text, found.range()) => letters,
-            (false, true) => stem(&small),
+            (false, true) => small,
             _ => return None,
         };
         Some((found.range(), term))

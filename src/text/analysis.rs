@@ -6,12 +6,13 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    BadLine, Class, Fingerprint, WordHash, Words, abbreviations,
+    BadLine, Class, Fingerprint, WordHash, Words,
     class::classify,
     is_han, noise, normalise,
     normalise::{is_garbled, unwrap_lines},
-    segment::{Segmenter, cut_spaced},
+    segment::Segmenter,
     stem,
+    tokens::{Cuts, Tokens},
 };
 
 /// Turns text into terms. It is cheap to make, and loads the Chinese dictionary on first need.
@@ -33,6 +34,10 @@ pub struct Analysis {
     segmenter: Arc<Segmenter>,
     /// The sketch by which reprints are found.
     pub fingerprint: Fingerprint,
+    /// Where its Chinese was cut, from which its tokens can be made again.
+    pub(crate) cuts: Vec<u8>,
+    /// What the index takes.
+    pub(crate) tokens: Tokens,
 }
 
 /// The first words of a text are its lead, which in news says what happened.
@@ -72,7 +77,7 @@ impl Term<'_> {
 impl Analysis {
     /// The distinct terms.
     pub fn terms(&self) -> impl Iterator<Item = Term<'_>> {
-        (0..self.tallies.len()).map(|nth| self.term(nth)).filter(|term| term.body + term.title > 0)
+        (0..self.tallies.len()).map(|nth| self.term(nth))
     }
 
     pub(crate) fn term(&self, nth: usize) -> Term<'_> {
@@ -82,8 +87,7 @@ impl Analysis {
         Term { word, body, title, segmenter: &self.segmenter }
     }
 
-    /// The same without their spellings, and with the terms that are only for finding, whose counts are 0: each one's hash, and its counts in the text, the title
-    /// and the lead.
+    /// The same without their spellings: each one's hash, and its counts in the text, the title and the lead.
     pub(crate) fn tallies(&self) -> impl ExactSizeIterator<Item = (WordHash, [u32; 3])> {
         self.tallies.iter().map(|tally| (tally.hash, [tally.body, tally.title, tally.lead]))
     }
@@ -111,7 +115,7 @@ impl Analyzer {
         })
     }
 
-    /// Counts a document's terms. Function words, noise and garbled text can be found, but count 0.
+    /// Counts a document's terms. Function words, noise and garbled text can be found, but are not counted.
     pub fn analyze(&self, title: Option<&str>, text: &str) -> Analysis {
         let written = [text, title.unwrap_or_default()];
         let parts = [self.prepare(text), self.prepare(title.unwrap_or_default())];
@@ -120,17 +124,20 @@ impl Analyzer {
         let mut words: Vec<WordCount> = Vec::with_capacity(expected);
         let (mut tokens, mut sequences) =
             (Vec::with_capacity(2 * expected), [Vec::new(), Vec::new()]);
+        let mut cuts = Cuts::default();
         for (part, text) in parts.iter().enumerate() {
             // Hashing first keeps its mispredicted branches out of the loop that counts.
             self.segmenter.cut(text, &mut |word| tokens.push((word, WordHash::of(word))));
             sequences[part].extend(tokens.iter().map(|(_, hash)| hash.bits()));
+            let offset = |word: &str| word.as_ptr().addr() - text.as_ptr().addr();
+            cuts.add(text, tokens.iter().map(|(word, _)| offset(word)..offset(word) + word.len()));
             let mut noise = noise::find(text).into_iter().peekable();
             for (at, (word, hash)) in tokens.drain(..).enumerate() {
                 let slot = *slots.entry(hash).or_insert(words.len() as u32) as usize;
                 if slot == words.len() {
                     words.push((word, hash, [0; 3]));
                 }
-                let start = word.as_ptr().addr() - text.as_ptr().addr();
+                let start = offset(word);
                 while noise.next_if(|noise| noise.end <= start).is_some() {}
                 if noise.peek().is_some_and(|noise| noise.start <= start) {
                     continue;
@@ -150,57 +157,37 @@ impl Analyzer {
             tallies: Vec::with_capacity(words.len()),
             segmenter: self.segmenter.clone(),
             fingerprint: Fingerprint::new(sequence.unwrap_or(&bytes)),
+            tokens: Tokens::of_parts(&parts, written, &cuts.bits),
+            cuts: cuts.bits,
         };
-        if is_garbled(text) {
-            words.iter_mut().for_each(|word| word.2 = [0; 3]);
+        if !is_garbled(text) {
+            self.tally(&words, &mut analysis);
         }
-        self.tally(&words, written, &mut analysis);
         analysis
     }
 
     /// Adds up the words that share a stem.
-    fn tally(&self, words: &[WordCount], written: [&str; 2], into: &mut Analysis) {
-        let Analysis { buffer, tallies, .. } = into;
-        let mut add = |term: &str, hash| {
-            buffer.push_str(term);
-            tallies.push(Tally { hash, end: buffer.len() as u32, body: 0, title: 0, lead: 0 });
-            tallies.len() - 1
-        };
-        let spaced = words.iter().filter(|word| !word.0.starts_with(is_han));
-        let is_foreign = noise::foreign_function_words(
-            spaced.clone().filter(|word| word.0.len() > 1).map(|word| word.1),
-        );
-        let (mut stems, mut counted) = (FxHashMap::default(), Vec::with_capacity(words.len()));
-        let mut hidden = Vec::new();
-        for &(word, hash, counts) in words {
-            let (slot, stopped) = match word.starts_with(is_han) {
-                true => (add(word, hash), self.stop.contains(word)),
-                false => *stems.entry(stem(word)).or_insert_with_key(|term| {
-                    (add(term, WordHash::of(term)), self.stop.contains(term))
-                }),
+    fn tally(&self, words: &[WordCount], Analysis { buffer, tallies, .. }: &mut Analysis) {
+        let spaced = words.iter().filter(|word| !word.0.starts_with(is_han) && word.0.len() > 1);
+        let (is_foreign, mut stems) = (noise::foreign_function_words(spaced.map(|word| word.1)), FxHashMap::default());
+        for &(word, hash, [body, title, lead]) in words {
+            if body + title == 0 || !self.is_content(word, hash) || is_foreign(hash) {
+                continue;
+            }
+            let mut add = |term: &str, hash| {
+                (!self.stop.contains(term)).then(|| {
+                    buffer.push_str(term);
+                    tallies.push(Tally { hash, end: buffer.len() as u32, body: 0, title: 0, lead: 0 });
+                    tallies.len() - 1
+                })
             };
-            if !stopped && self.is_content(word, hash) && !is_foreign(hash) {
-                counted.push((slot, counts));
+            let slot = match word.starts_with(is_han) {
+                true => add(word, hash),
+                false => *stems.entry(stem(word)).or_insert_with_key(|term| add(term, WordHash::of(term))),
+            };
+            if let Some(tally) = slot.map(|slot| &mut tallies[slot]) {
+                (tally.body, tally.title, tally.lead) = (tally.body + body, tally.title + title, tally.lead + lead);
             }
-            if self.segmenter.has_phrases()
-                || word.starts_with(is_han) && word.bytes().any(|byte| byte.is_ascii())
-            {
-                cut_spaced(word, &mut |part| hidden.push(stem(part)));
-            }
-        }
-        if spaced.clone().any(|word| {
-            word.0.starts_with(char::is_alphabetic)
-                && (word.1.is_function_word() || word.0.contains('.'))
-        }) {
-            hidden.extend(written.into_iter().flat_map(abbreviations).map(|found| found.1));
-        }
-        for term in hidden {
-            stems.entry(term).or_insert_with_key(|term| (add(term, WordHash::of(term)), false));
-        }
-        for (slot, [body, title, lead]) in counted {
-            tallies[slot].body += body;
-            tallies[slot].title += title;
-            tallies[slot].lead += lead;
         }
     }
 

@@ -1,11 +1,9 @@
 //! What kind of word a term is, which bears on its weight.
 
-use serde::{Deserialize, Serialize};
-
 use super::{is_han, segment::Segmenter};
 
 /// A term's kind. Places and people are recognised in Chinese only.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Class {
     /// Any other word.
     #[default]
@@ -24,7 +22,7 @@ pub enum Class {
 }
 
 /// How wide a place is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rank {
     /// A country or a continent.
     Country,

@@ -1,49 +1,15 @@
 //! A small sketch of a text, from which near-copies can be told.
 
-use serde::{Deserialize, Serialize};
-
 /// Words in a shingle. Long shingles make the scattered changes of a filled-in template cost
 /// far more than a byline, which changes only one end.
 const SHINGLE: usize = 6;
 
 /// A one-permutation MinHash of a text's runs of words.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "Sparse", into = "Sparse")]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Fingerprint {
     /// A byte of the least hash in each of 64 bins; 0 for an empty bin.
-    bins: [[u8; 32]; 2],
-    keys: [u32; 6],
-}
-
-/// A fingerprint as it is stored. A short text leaves most bins and keys empty.
-#[derive(Serialize, Deserialize)]
-struct Sparse {
-    /// A bit for each bin that is filled, and then those bins.
-    filled: u64,
-    #[serde(with = "serde_bytes")]
-    bins: Vec<u8>,
-    /// Inverted, so that an empty one takes a byte.
-    keys: [u32; 6],
-}
-
-impl From<Fingerprint> for Sparse {
-    fn from(print: Fingerprint) -> Self {
-        let bins = print.bins.as_flattened().iter().copied();
-        Self {
-            filled: bins.clone().rev().fold(0, |bits, bin| bits << 1 | u64::from(bin != 0)),
-            bins: bins.filter(|&bin| bin != 0).collect(),
-            keys: print.keys.map(|key| !key),
-        }
-    }
-}
-
-impl From<Sparse> for Fingerprint {
-    fn from(Sparse { filled, bins, keys }: Sparse) -> Self {
-        let mut print = Self { keys: keys.map(|key| !key), ..Self::default() };
-        let places = (0..64).filter(|at| filled >> at & 1 == 1);
-        places.zip(bins).for_each(|(at, bin)| print.bins.as_flattened_mut()[at] = bin);
-        print
-    }
+    pub(crate) bins: [[u8; 32]; 2],
+    pub(crate) keys: [u32; 6],
 }
 
 impl Fingerprint {

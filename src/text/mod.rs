@@ -11,6 +11,7 @@ mod noise;
 mod normalise;
 mod segment;
 mod sentences;
+pub mod tokens;
 mod units;
 mod wording;
 
@@ -22,12 +23,12 @@ pub use fingerprint::Fingerprint;
 pub use function_words::is_function_word;
 pub(crate) use hash::WordHash;
 pub use normalise::{is_han, normalise, unwrap_lines};
-pub use segment::{cut_spaced, is_letter, stem};
+pub use segment::{is_letter, stem};
 pub use sentences::sentences;
 pub use wording::{Relation, Wording};
 
 /// Raise this when the same text is analysed differently. Stores then index their texts again.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 #[cfg(test)]
 mod tests;

@@ -72,10 +72,6 @@ impl Segmenter {
         })
     }
 
-    /// Whether the user's dictionary has entries that are not all Chinese.
-    pub fn has_phrases(&self) -> bool {
-        self.phrases.is_some()
-    }
 
     /// Lets a phrase match across a line break or a run of spaces.
     pub fn respace(&self, text: String) -> String {

@@ -6,6 +6,7 @@ use super::{Granule, Kind, Place, ROOT, Span};
 use crate::document::{DocId, GranuleId};
 
 /// The structural faults of these granules and of the documents' times and places, a sentence each.
+/// The documents are in order of id.
 pub fn check(
     granules: &[(GranuleId, Granule)],
     documents: &[(DocId, Option<i64>, Place)],
@@ -18,8 +19,8 @@ pub fn check(
     }
     let lineage =
         |id| std::iter::successors(Some(id), |id| (*id != ROOT).then(|| records[id].parent));
-    let places: FxHashMap<DocId, &Place> =
-        documents.iter().map(|(id, _, place)| (*id, place)).collect();
+    let place_of =
+        |id: &DocId| Some(&documents[documents.binary_search_by_key(id, |doc| doc.0).ok()?].2);
     let mut tallies: FxHashMap<GranuleId, (u32, u32, Option<Span>)> = FxHashMap::default();
     for &(id, time, Place { granule, duplicate_of, pinned, .. }) in documents {
         if !records.contains_key(&granule) {
@@ -27,8 +28,8 @@ pub fn check(
             continue;
         }
         if let Some(original) = duplicate_of {
-            let sound = |place: &&Place| place.duplicate_of.is_none() && place.granule == granule;
-            if pinned || !places.get(&original).is_some_and(sound) {
+            let sound = |place: &Place| place.duplicate_of.is_none() && place.granule == granule;
+            if pinned || !place_of(&original).is_some_and(sound) {
                 faults.push(format!(
                     "{id} is a reprint of {original}, but does not sit with such an original"
                 ));
@@ -56,10 +57,10 @@ pub fn check(
         if times != record.span {
             faults.push(format!("the time span of {id} is not that of its documents"));
         }
-        let inside = |place: &&Place| {
+        let inside = |place: &Place| {
             records.contains_key(&place.granule) && lineage(place.granule).any(|above| above == *id)
         };
-        for doc in record.exemplars.iter().filter(|doc| !places.get(doc).is_some_and(inside)) {
+        for doc in record.exemplars.iter().filter(|doc| !place_of(doc).is_some_and(inside)) {
             faults.push(format!("{id} shows {doc}, which is not one of its documents"));
         }
     }

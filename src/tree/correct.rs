@@ -1,12 +1,10 @@
 //! A person's corrections. Each leaves a mark that the automatic operations respect.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Granule, Kind, Op, ROOT, Reason, Scratch, Tree, structure::Group};
 use crate::document::{DocId, GranuleId, Id};
 
 /// A change that a person asks for.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Correction {
     /// Names a granule. A blank name takes the name away.
     Rename(GranuleId, String),

@@ -4,7 +4,6 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
 use super::{Granule, Kind, Op, Operation, Place, ROOT, Reason, Tree, structure::Group};
 use crate::document::{DocId, GranuleId};
@@ -13,7 +12,7 @@ use crate::document::{DocId, GranuleId};
 const FRAIL: usize = 3;
 
 /// One thing that was so before a correction. In a list, parents come before their children.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Fact {
     /// A granule existed, with this parent.
     Lived(GranuleId, GranuleId, Kind),
@@ -31,6 +30,14 @@ pub enum Fact {
 }
 
 impl Fact {
+    /// Where it says that something was.
+    pub(super) fn holder(&self) -> Option<GranuleId> {
+        match *self {
+            Self::Under(_, granule) | Self::Placed(_, Place { granule, .. }, _) => Some(granule),
+            _ => None,
+        }
+    }
+
     /// The same for facts of which only one can be true at a time.
     pub(super) fn subject(&self) -> (u8, u32) {
         match *self {
@@ -42,22 +49,6 @@ impl Fact {
             Self::Joined(_, gone) => (5, gone.0),
         }
     }
-}
-
-/// How 0.2.0 logged the part of the tree around a correction, changed or not.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Before {
-    granules: Vec<(GranuleId, Outline)>,
-    places: Vec<(DocId, Place)>,
-    made: Vec<GranuleId>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Outline {
-    parent: GranuleId,
-    kind: Kind,
-    name: Option<String>,
-    pinned: bool,
 }
 
 impl Tree {
@@ -179,55 +170,15 @@ impl Tree {
         }
     }
 
-    /// The facts of a logged correction, in whichever form it was logged.
-    pub(super) fn facts(&self, operation: &Operation) -> Vec<Fact> {
-        let Operation { granule, ref others, ref documents, ref reason, .. } = *operation;
-        let now = self.granule(granule);
-        let through = now.map(|record| record.named_through).unwrap_or_default();
-        let placed = |doc, granule, pinned| {
-            Fact::Placed(doc, Place { granule, pinned, ..Place::default() }, ROOT)
-        };
-        match (reason, others.split_first()) {
-            (Reason::Replaced(_, facts), _) => facts.clone(),
-            (Reason::Renamed { from, .. }, _) => vec![Fact::Named(granule, from.clone(), through)],
-            (Reason::Pinned { from, .. }, _) => vec![Fact::Pinned(granule, *from)],
-            // Earlier releases logged the rest.
-            (Reason::ByHand(_, Before { granules, places, made }), _) => {
-                let granules =
-                    granules.iter().flat_map(|&(id, Outline { parent, kind, pinned, .. })| {
-                        [
-                            Fact::Lived(id, parent, kind),
-                            Fact::Under(id, parent),
-                            Fact::Pinned(id, pinned),
-                        ]
-                    });
-                let places = places.iter().map(|&(doc, place)| Fact::Placed(doc, place, ROOT));
-                granules.chain(places).chain(made.iter().map(|&id| Fact::Made(id))).collect()
+    /// The facts of a logged correction.
+    pub(super) fn facts(&self, &Operation { granule, ref reason, .. }: &Operation) -> Vec<Fact> {
+        match reason {
+            Reason::Replaced(_, facts) => facts.clone(),
+            Reason::Renamed { from, .. } => {
+                let through = self.granule(granule).map(|record| record.named_through);
+                vec![Fact::Named(granule, from.clone(), through.unwrap_or_default())]
             }
-            (&Reason::MovedDocument { from, was_pinned }, _) => {
-                documents.iter().map(|&doc| placed(doc, from, was_pinned)).collect()
-            }
-            (&Reason::MovedGranule { from, was_pinned }, Some((&id, _))) => {
-                vec![Fact::Under(id, from), Fact::Pinned(id, was_pinned)]
-            }
-            (
-                Reason::Merged { parent, kind, name, pinned, survivor_was_pinned },
-                Some((&gone, children)),
-            ) => {
-                let mut facts = vec![
-                    Fact::Lived(gone, *parent, *kind),
-                    Fact::Named(gone, name.clone(), through),
-                    Fact::Pinned(gone, *pinned),
-                    Fact::Pinned(granule, *survivor_was_pinned),
-                ];
-                let inherited = now.is_some_and(|survivor| survivor.name == *name);
-                facts.extend(inherited.then_some(Fact::Named(granule, None, through)));
-                facts.extend(children.iter().map(|&child| Fact::Under(child, gone)));
-                let is_pinned =
-                    |doc| self.original(doc).is_ok_and(|doc| self.docs[doc].place.pinned);
-                facts.extend(documents.iter().map(|&doc| placed(doc, gone, is_pinned(doc))));
-                facts
-            }
+            Reason::Pinned { from, .. } => vec![Fact::Pinned(granule, *from)],
             _ => Vec::new(),
         }
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::document::{DocId, GranuleId};
+use crate::document::{DocId, GranuleId, Span};
 
 /// What a granule stands for. Themes hold themes and topics, and topics hold events.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -36,31 +36,8 @@ impl Kind {
     }
 }
 
-/// The publication times of a granule's dated documents, in seconds since the Unix epoch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Span {
-    /// The earliest.
-    pub first: i64,
-    /// The latest.
-    pub last: i64,
-}
-
-impl Span {
-    /// That of one time.
-    pub fn at(time: i64) -> Self {
-        Self { first: time, last: time }
-    }
-
-    /// The least that covers some.
-    pub fn covering(spans: impl IntoIterator<Item = Self>) -> Option<Self> {
-        let join =
-            |a: Self, b: Self| Self { first: a.first.min(b.first), last: a.last.max(b.last) };
-        spans.into_iter().reduce(join)
-    }
-}
-
 /// A node of the tree. Its children and documents are those that name it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Granule {
     /// The granule above. The root is its own parent.
     pub parent: GranuleId,
@@ -93,7 +70,7 @@ pub struct Granule {
 }
 
 /// What describes a granule in its second language.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Second {
     /// Whether that is Chinese.
     pub chinese: bool,
@@ -117,7 +94,7 @@ impl Granule {
 }
 
 /// Where a document is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Place {
     /// The granule that holds it directly.
     pub granule: GranuleId,

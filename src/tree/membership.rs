@@ -1,7 +1,5 @@
 //! Documents arriving, leaving, and coming back after an edit or an absence.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Doc, Kind, Place, ROOT, Scratch, Span, Tree, precedence};
 use crate::{
     document::{DocId, GranuleId},
@@ -12,7 +10,7 @@ use crate::{
 const STILL_ALIKE: f32 = 0.5;
 
 /// Where a document was, and what a person had decided about it.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Former {
     /// For a reprint, the pin is its original's.
     pub place: Place,
@@ -21,7 +19,6 @@ pub struct Former {
     /// Whether a person had put it, or a granule above it, there.
     pub fixed: bool,
     /// Empty where the text is known to be the same.
-    #[serde(skip)]
     pub vector: Vector,
 }
 

@@ -51,7 +51,8 @@ pub use changes::Changes;
 pub use check::check;
 pub use correct::Correction;
 pub use describe::Profile;
-pub use granule::{Granule, Kind, Place, Second, Span};
+pub use facts::Fact;
+pub use granule::{Granule, Kind, Place, Second};
 pub use membership::Former;
 pub use mend::mend;
 pub use neighbours::Posted;
@@ -64,6 +65,7 @@ pub use scratch::Scratch;
 pub use storage::{Sinks, Sources, State};
 pub use undo::Since;
 
+pub use crate::document::Span;
 use crate::{
     cache::Table,
     document::{DocId, GranuleId},

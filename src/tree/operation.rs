@@ -2,16 +2,13 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use itertools::Itertools;
 
-use super::{
-    Kind, Tree,
-    facts::{Before, Fact},
-};
+use super::{Fact, Tree};
 use crate::document::{DocId, GranuleId};
 
 /// One change to the shape of the tree.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Operation {
     /// What was done.
     pub op: Op,
@@ -26,8 +23,7 @@ pub struct Operation {
 }
 
 /// The kinds of operation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     /// Like documents began a topic or an event.
     Create,
@@ -88,8 +84,7 @@ impl fmt::Display for Op {
 }
 
 /// Why an operation was done. It prints as a sentence, which explains its figures.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Reason {
     Alike {
         similarity: f32,
@@ -126,32 +121,14 @@ pub enum Reason {
         from: Option<String>,
         to: Option<String>,
     },
-    MovedDocument {
-        from: GranuleId,
-        was_pinned: bool,
-    },
-    MovedGranule {
-        from: GranuleId,
-        was_pinned: bool,
-    },
-    /// The figures describe the absorbed granule, which is the first of `others`; its children follow.
-    Merged {
-        parent: GranuleId,
-        kind: Kind,
-        name: Option<String>,
-        pinned: bool,
-        survivor_was_pinned: bool,
-    },
     Pinned {
         from: bool,
         to: bool,
     },
-    Undone(Op),
     Unfolded {
         original: DocId,
     },
     Parted,
-    ByHand(Op, Before),
     /// With the sequence number of the entry that it undid.
     UndoneAt(Op, u64),
     /// A correction, with what was so before it.
@@ -192,20 +169,18 @@ impl fmt::Display for Reason {
             Self::Rebuilt => write!(f, "a rebuild was asked for"),
             Self::Renamed { to: Some(name), .. } => write!(f, "a person named it {name:?}"),
             Self::Renamed { to: None, .. } => write!(f, "a person took its name away"),
-            Self::MovedDocument { from, .. } | Self::MovedGranule { from, .. } => {
-                write!(f, "a person moved it here from {from}")
-            }
-            Self::Merged { .. } | Self::Replaced(Op::Merge, _) => write!(f, "a person merged them"),
             Self::Pinned { to: true, .. } => write!(f, "a person pinned it"),
             Self::Pinned { to: false, .. } => write!(f, "a person unpinned it"),
-            Self::ByHand(Op::New, _) | Self::Replaced(Op::New, _) => write!(f, "a person made it"),
-            Self::ByHand(Op::Part, _) | Self::Replaced(Op::Part, _) => {
-                write!(f, "a person split it off")
+            Self::Replaced(Op::Merge, _) => write!(f, "a person merged them"),
+            Self::Replaced(Op::New, _) => write!(f, "a person made it"),
+            Self::Replaced(Op::Part, _) => write!(f, "a person split it off"),
+            Self::Replaced(_, facts) => {
+                match facts.iter().filter_map(Fact::holder).all_equal_value() {
+                    Ok(from) => write!(f, "a person moved it here from {from}"),
+                    Err(_) => write!(f, "a person moved it here"),
+                }
             }
-            Self::ByHand(..) | Self::Replaced(..) => write!(f, "a person moved it here"),
             Self::UndoneAt(op, seq) => write!(f, "a person undid the {op} of entry {seq}"),
-            Self::Undone(Op::Unfold) => write!(f, "a person undid an unfold"),
-            Self::Undone(op) => write!(f, "a person undid a {op}"),
             Self::Unfolded { original } => {
                 write!(f, "a person said that it is no reprint of {original}")
             }

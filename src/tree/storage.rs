@@ -6,7 +6,7 @@ use std::{collections::BTreeSet, sync::Arc};
 use super::{Doc, Granule, Kind, Node, Params, Posted, Profile, ROOT, Tree, clock::Clock};
 use crate::{
     cache::{Sink, Source, Table},
-    document::{DocId, GranuleId},
+    document::{DAY, DocId, GranuleId},
     vector::Vector,
 };
 
@@ -49,6 +49,12 @@ impl State {
     pub(super) fn recount(&mut self, was: Option<Kind>, is: Option<Kind>) {
         was.inspect(|&kind| self.kinds[kind as usize] -= 1);
         is.inspect(|&kind| self.kinds[kind as usize] += 1);
+    }
+
+    /// About how many texts were published within a span.
+    pub fn texts_within(&self, span: super::Span) -> u32 {
+        let days = span.first.div_euclid(DAY)..=span.last.div_euclid(DAY);
+        self.days.iter().filter(|(day, _)| days.contains(&i64::from(*day))).map(|(_, texts)| texts).sum()
     }
 
     /// The number of granules of some kinds, without the root.

@@ -10,7 +10,7 @@ const BLOCK: i64 = 8;
 /// The days on each side of a text's own that count as its time.
 const REACH: i64 = 3;
 /// Counted by every text.
-pub(super) const ANY: TermId = TermId::MAX;
+pub const ANY: TermId = TermId::MAX;
 /// The entries that stay in memory between batches. They take about 20 MB.
 const KEPT: usize = 500_000;
 

@@ -29,8 +29,6 @@ impl Count {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Counts {
     counted: Vec<Count>,
-    /// The terms by which it is found but not filed, such as function words.
-    bare: Vec<TermId>,
 }
 
 impl FromIterator<Count> for Counts {
@@ -38,19 +36,11 @@ impl FromIterator<Count> for Counts {
     fn from_iter<I: IntoIterator<Item = Count>>(counts: I) -> Self {
         let mut counts: Vec<Count> = counts.into_iter().collect();
         radsort::sort_by_key(&mut counts, |count| count.term);
-        let bare = counts
-            .extract_if(.., |count| count.body + count.title == 0)
-            .map(|count| count.term)
-            .collect();
-        Self { counted: counts, bare }
+        Self { counted: counts }
     }
 }
 
 impl Counts {
-    /// The counts, and then the terms that count 0.
-    pub fn all(&self) -> impl Iterator<Item = Count> + '_ {
-        self.iter().chain(self.bare.iter().map(|&term| Count { term, body: 0, title: 0, lead: 0 }))
-    }
 
     /// The counts in order of term.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Count> + Clone + '_ {
@@ -85,16 +75,11 @@ impl Counts {
             .collect()
     }
 
-    /// Varints: the number of bare terms and their gaps. Then for each other term, the gap from the last term, doubled, plus one if counts follow. Most terms occur
-    /// once in the body and so need none.
+    /// Varints: for each term, the gap from the last, flagged if counts follow. Most terms occur once
+    /// in the body and so need none.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(3 * self.counted.len());
-        write(&mut bytes, self.bare.len() as u32, false);
         let mut last = 0;
-        for &term in &self.bare {
-            write(&mut bytes, term - std::mem::replace(&mut last, term), false);
-        }
-        last = 0;
         for &Count { term, body, title, lead } in &self.counted {
             let counted = (body, title, lead) != (1, 0, 0);
             write(&mut bytes, term - last, counted);
@@ -115,12 +100,7 @@ impl Counts {
     /// Reads what [`to_bytes`](Self::to_bytes) wrote; none if the bytes are damaged.
     pub fn from_bytes(mut bytes: &[u8]) -> Option<Self> {
         let mut counts: Vec<Count> = Vec::with_capacity(bytes.len() * 2 / 3);
-        let (mut term, mut bare) = (0u32, Vec::with_capacity(bytes.len() / 8));
-        for _ in 0..read(&mut bytes)?.0 {
-            term = term.checked_add(read(&mut bytes)?.0)?;
-            bare.push(term);
-        }
-        term = 0;
+        let mut term = 0u32;
         while !bytes.is_empty() {
             let (gap, counted) = read(&mut bytes)?;
             let (body, prominent) = if counted { read(&mut bytes)? } else { (1, false) };
@@ -129,6 +109,6 @@ impl Counts {
             term = term.checked_add(gap).filter(|_| gap > 0 || counts.is_empty())?;
             counts.push(Count { term, body, title, lead });
         }
-        Some(Self { counted: counts, bare })
+        Some(Self { counted: counts })
     }
 }

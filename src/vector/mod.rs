@@ -12,7 +12,7 @@ pub(crate) mod varint;
 mod vocabulary;
 mod weigh;
 
-pub use bursts::Days;
+pub use bursts::{ANY as ANY_TERM, Days};
 pub use counts::{Count, Counts};
 pub use reprints::{BUCKET, Reprints, closest};
 pub use sparse::Vector;

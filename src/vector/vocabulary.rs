@@ -51,6 +51,8 @@ pub struct Spellings {
 }
 
 impl Spellings {
+    pub const A_PAGE: u32 = WORDS_A_PAGE;
+
     pub fn new(text: String) -> Self {
         Self { ends: memchr::memchr_iter(0, text.as_bytes()).map(|at| at as u32).collect(), text }
     }
@@ -64,6 +66,14 @@ impl Spellings {
         (page * WORDS_A_PAGE..).zip(self.text.split_terminator('\0'))
     }
 
+    /// With the other terms blank; `None` for a full page that has no other.
+    pub fn retaining(&self, page: u32, keep: impl Fn(TermId) -> bool) -> Option<Self> {
+        let words = self.words(page).map(|(term, word)| if keep(term) { word } else { "" });
+        let kept = Self::new(words.flat_map(|word| [word, "\0"]).collect());
+        (kept.ends.len() < WORDS_A_PAGE as usize || kept.text.len() > kept.ends.len())
+            .then_some(kept)
+    }
+
     fn get(&self, nth: usize) -> Option<&str> {
         let end = *self.ends.get(nth)?;
         let start = nth.checked_sub(1).map_or(0, |before| self.ends[before] + 1);
@@ -75,8 +85,6 @@ impl Spellings {
 pub trait Lexicon: Source<Usage> + Source<Spellings> {
     fn term(&self, word: WordHash) -> Option<TermId>;
     fn days(&self, block: i64, term: TermId) -> Option<Days>;
-    /// Terms among which are all those that contain a part, and whether each of them does.
-    fn containing(&self, part: &str) -> (Vec<TermId>, bool);
     fn with_sense(&self, sense: u16) -> Vec<TermId>;
 }
 
@@ -178,18 +186,10 @@ impl Vocabulary {
         self.usages.get(term).copied().unwrap_or_default()
     }
 
-    /// The term of a number; empty for a number that was never given.
+    /// The term of a number; empty for one that was never given, or that compacting has dropped.
     pub fn word(&self, term: TermId) -> &str {
         let page = self.pages.get(term / WORDS_A_PAGE);
         page.and_then(|page| page.get((term % WORDS_A_PAGE) as usize)).unwrap_or_default()
-    }
-
-    /// The longer stored terms that contain a part, which has a Chinese character, an apostrophe or a dot.
-    pub fn containing(&self, part: &str) -> Vec<TermId> {
-        let Some(lexicon) = &self.lexicon else { return Vec::new() };
-        let ((mut terms, sure), own) = (lexicon.containing(part), self.id(part));
-        terms.retain(|&term| Some(term) != own && (sure || self.word(term).contains(part)));
-        terms
     }
 
     /// A term's kind.

@@ -18,6 +18,7 @@ use crate::{
     document::{DocId, Document, GranuleId, Time},
     error::{Error, Result},
     index::{Collection, Indexer},
+    search::Selection,
     store::{self, DocMeta, Snapshot},
     tree::Kind,
     vector::{Vector, Vocabulary},
@@ -214,17 +215,10 @@ impl View<'_> {
         ids.into_iter().map(|id| self.headline(id)).collect()
     }
 
-    /// The latest originals among some documents, the newest first.
-    pub fn latest<'c>(
-        &self,
-        documents: impl Iterator<Item = (DocId, &'c DocMeta)>,
-        limit: usize,
-    ) -> Result<Vec<Headline>> {
-        let latest = documents
-            .filter(|(_, doc)| doc.place.duplicate_of.is_none())
-            .map(|(id, doc)| (doc.seconds(), id))
-            .k_largest(limit.min(self.snapshot.document_count()));
-        self.headlines(latest.map(|(_, id)| id))
+    /// The latest originals of a selection, the newest first.
+    pub fn latest(&self, of: &Selection, limit: usize) -> Result<Vec<Headline>> {
+        let originals = of.newest_first()?.filter(|(_, doc)| doc.place.duplicate_of.is_none());
+        self.headlines(originals.take(limit).map(|(id, _)| id))
     }
 
     /// A granule's children, largest first.

@@ -171,7 +171,7 @@ fn a_daemon_whose_store_is_moved_away_stops_and_spares_the_next() {
 }
 
 #[test]
-fn one_bad_page_costs_one_page_and_filing_is_refused() {
+fn one_bad_page_costs_one_page_and_a_write_to_it_fails() {
     let mut wire = news::wire(4, 5, 60);
     wire[100]["title"] = "Landmark".into();
     let sandbox = Sandbox::new();
@@ -188,12 +188,14 @@ fn one_bad_page_costs_one_page_and_filing_is_refused() {
     // A page is sixteen blocks, and these texts are short.
     assert!((wire.len() - 100..wire.len()).contains(&saved), "{saved}");
     assert!(said.contains("d101") && said.contains("wire.jsonl"), "{said}");
-    sandbox.write("note.txt", "otter");
+    let mut edited = wire.clone();
+    edited[100]["text"] = "otter".into();
+    sandbox.write_records("wire.jsonl", &edited);
     assert!(sandbox.error(&["index", "in"]).contains("damaged"));
     assert!(sandbox.error(&["backup", "saved"]).contains("d101"));
     assert!(fs::read(sandbox.root.join("saved")).unwrap() == whole);
 
-    fs::remove_file(sandbox.path("note.txt")).unwrap();
+    sandbox.write_records("wire.jsonl", &wire);
     sandbox.run(&["restore", "--force", "saved.partial"]);
     assert_eq!(sandbox.export().len(), saved);
     sandbox.index();

@@ -43,6 +43,8 @@ fn assert_includes(now: &Value, then: &Value) {
 fn assert_as_released(sandbox: &Sandbox) {
     let printed = |name| {
         let text = fs::read_to_string(sandbox.root.join(name)).unwrap();
+        // The upgrade works out which entry an undo of format 1 took back.
+        let text = text.replace("undid a pin", "undid the pin of entry 100");
         text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect::<Value>()
     };
     assert_includes(&sandbox.export().into(), &printed("export.jsonl"));
@@ -59,7 +61,7 @@ fn each_format_opens_and_restores_whole() {
         let mut sandbox = unpacked(fixture);
         assert_as_released(&sandbox);
         assert!(
-            fs::read_to_string(sandbox.db.join("HEAD")).unwrap().starts_with("granule format 2")
+            fs::read_to_string(sandbox.db.join("HEAD")).unwrap().starts_with("granule format 3")
         );
         sandbox.db = sandbox.root.join("restored");
         sandbox.run(&["restore", "backup"]);

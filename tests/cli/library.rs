@@ -1,6 +1,6 @@
 //! A program that embeds granule, alone or beside a daemon.
 
-use std::{fs, sync::mpsc, thread};
+use std::fs;
 
 use granule::*;
 

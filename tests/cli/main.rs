@@ -3,6 +3,7 @@
 mod backup;
 mod basics;
 mod clients;
+mod compact;
 mod corrections;
 mod damage;
 mod desk;

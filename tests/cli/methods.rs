@@ -43,7 +43,7 @@ fn every_pairing_finds_the_stories_among_documents_seen_and_unseen() {
         3
     );
 
-    // Compacting renumbers the terms.
+    // Compacting rewrites the models.
     sandbox.write_records(
         "wire.jsonl",
         &(0..30).rev().map(|nth| report(nth % 3, nth / 3)).collect::<Vec<_>>(),

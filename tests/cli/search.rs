@@ -62,8 +62,85 @@ fn a_word_is_found_inside_longer_ones_and_ranks_below_whole_ones() {
     assert_eq!(keys(&sandbox, "international"), ["k3"]);
 }
 
+#[test]
+fn words_are_found_as_people_type_them() {
+    let texts = [
+        "医生建议先做B超，再拍X光片。",
+        "B组选手超过了对手，X队的光环不再。",
+        "The team rewrote its engine in C++ last year.",
+        "The billing service is written in C#.",
+        "Vitamin C is found in oranges.",
+        "公司共有员工23,876人。",
+        "全年办展23场，接待团队876个。",
+        "The government tested GPT-4.",
+        "新款Mate60Pro和iPhone15今天开售，奥迪A6L降价。",
+        "An iPhone, an Audi and a governor's GPT4, in the long term.",
+        "玛丽•奥登试驾了奥迪A6 👍",
+        "A long-\nterm plan, and 3.5 more.",
+        "A股市场今天上涨，维生素C走俏。",
+    ];
+    let sandbox = Sandbox::new();
+    let record = |(nth, text)| json!({ "id": format!("k{nth}"), "text": text, "outlet": format!("Wire{nth}") });
+    sandbox.write_records("a.jsonl", &Vec::from_iter(texts.iter().enumerate().map(record)));
+    sandbox.index();
+    // Where there are two, the exact match comes first.
+    let cases: [(&str, &[usize]); 24] = [
+        ("B超", &[0]),
+        ("X光", &[0]),
+        ("A股市场", &[12]),
+        ("维生素C", &[12]),
+        ("C++", &[2]),
+        ("C#", &[3]),
+        ("23,876", &[5]),
+        ("23876", &[5]),
+        ("GPT4", &[9, 7]),
+        ("GPT-4", &[7, 9]),
+        ("Mate 60", &[8]),
+        ("iPhone", &[9, 8]),
+        ("\"iPhone\"", &[9]),
+        ("奥迪A6", &[10, 8]),
+        ("\"玛丽·奥登\"", &[10]),
+        ("long-term plan", &[11]),
+        ("governm*", &[7]),
+        ("gov* -tested", &[9]),
+        ("奥迪 👍", &[10]),
+        ("奥迪 👎", &[]),
+        ("3.5", &[11]),
+        ("oranges, vitamin!", &[4]),
+        ("outlet:wir* 医生", &[0]),
+        ("outlet:=Wire1", &[1]),
+    ];
+    for (query, wanted) in cases {
+        let wanted = Vec::from_iter(wanted.iter().map(|nth| format!("k{nth}")));
+        assert_eq!(keys(&sandbox, query), wanted, "{query}");
+    }
+}
+
+#[test]
+fn a_prefix_of_too_many_words_is_refused() {
+    let sandbox = Sandbox::new();
+    let word = |nth: u32| String::from_iter([676, 26, 1].map(|by| (b'a' + (nth / by % 26) as u8) as char));
+    sandbox.write("a.txt", String::from_iter((0..1001).map(|nth| format!("gov{} ", word(nth)))));
+    sandbox.index();
+    assert!(sandbox.error(&["search", "gov*"]).contains("over 1000 words"));
+    assert_eq!(sandbox.search("gova*").len(), 1);
+}
+
 /// A random query, and whether each text matches it by a plain scan.
 fn query(random: &mut fastrand::Rng, texts: &[String], depth: usize) -> (String, Vec<bool>) {
+    if random.u8(..8) == 0 {
+        // A word of letters may touch a figure, and a figure letters, but neither its own kind.
+        let forms = [("ban*", "ban", false), ("g", "g", true), ("5", "5", true), ("c++", "c++", false), ("👍", "👍", false)];
+        let (typed, wanted, ends) = random.choice(forms).unwrap();
+        let same_kind = |a: char, b: char| a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric() && a.is_ascii_digit() == b.is_ascii_digit();
+        let has = |text: &String| {
+            text.match_indices(wanted).any(|(at, _)| {
+                let own = wanted.chars().next().unwrap();
+                !(text[..at].ends_with(|c| same_kind(c, own)) || ends && text[at + wanted.len()..].starts_with(|c| same_kind(c, own)))
+            })
+        };
+        return (typed.into(), texts.iter().map(has).collect());
+    }
     if depth == 0 || random.u8(..3) == 0 {
         let text: Vec<char> = random.choice(texts).unwrap().chars().collect();
         let start = random.usize(..text.len());
@@ -115,12 +192,16 @@ fn random_queries_agree_with_a_plain_scan() {
         "了",
         "新能源",
         "汽车",
-        ",",
+        "。",
+        ", ",
         " bank ",
         " of ",
         " banks ",
         "5",
         "g",
+        " c++ ",
+        " c ",
+        "👍",
     ];
     let mut random = fastrand::Rng::with_seed(15);
     let mut text = || {

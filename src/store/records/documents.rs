@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// The facts about a document that queries sort and filter by.
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct DocMeta {
     pub place: Place,
     /// The topic at or above its granule; the root if it has none.
@@ -128,7 +128,7 @@ impl DocPage {
             varint::write(&mut bytes, flags, false);
             for (number, before) in numbers.into_iter().zip(&mut before) {
                 if let Some(number) = number {
-                    varint::write_signed(&mut bytes, number.wrapping_sub(*before));
+                    varint::write_long(&mut bytes, varint::zigzag(number.wrapping_sub(*before)));
                     *before = number;
                 }
             }
@@ -143,7 +143,7 @@ impl DocPage {
         for _ in 0..DOCS_A_PAGE {
             let (flags, mut numbers) = (varint::read(&mut rest)?.0, [None; NUMBERS]);
             for at in (0..NUMBERS).filter(|at| flags >> at & 1 == 1) {
-                before[at] = before[at].wrapping_add(varint::read_signed(&mut rest)?);
+                before[at] = before[at].wrapping_add(varint::unzigzag(varint::read_long(&mut rest)?));
                 numbers[at] = Some(before[at]);
             }
             docs.push((flags != 0).then(|| unflatten(flags, numbers)));

@@ -23,13 +23,15 @@ pub struct Meta {
     pub built: BuiltWith,
     /// The zone of the times that state none; empty before the first commit.
     pub timezone: String,
-    /// The names of the other fields that documents have had, since the store was last rewritten.
+    /// The names of the other fields that documents have had, since the store was last compacted.
     pub fields: BTreeSet<String>,
     pub counts: Census,
     pub vocabulary: Totals,
     pub tree: State,
     /// Runs that are being written or deleted, and that no new query reads.
     pub unused_runs: Vec<u64>,
+    /// The last number that the index's dictionary gave.
+    pub last_word: u32,
 }
 
 impl Meta {
@@ -137,6 +139,7 @@ pub struct MetaRecord {
     sets: [Ids; 5],
     days: Vec<(i32, u32)>,
     unused_runs: Vec<u64>,
+    last_word: u32,
     pub runs: Vec<Vec<RunRecord>>,
 }
 
@@ -158,6 +161,7 @@ impl MetaRecord {
             sets: [Ids::new(&tree.pinned), named, unsettled, topics, themes],
             days: tree.days.clone(),
             unused_runs: meta.unused_runs.clone(),
+            last_word: meta.last_word,
             runs,
         }
     }
@@ -183,6 +187,7 @@ impl MetaRecord {
                 ..State::default()
             },
             unused_runs: self.unused_runs,
+            last_word: self.last_word,
             ..Meta::default()
         };
         meta.set_counters(self.counters);

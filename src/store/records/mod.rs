@@ -1,20 +1,29 @@
 //! What the store holds. A change to any of these is a change of format.
 
+mod backup;
 mod documents;
+mod files;
+mod layout;
+mod log;
 mod meta;
+#[cfg(test)]
+mod tests;
 mod tree;
+mod words;
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-pub use self::{documents::*, meta::*, tree::*};
-use super::{Snapshot, codec};
+pub use self::{backup::*, documents::*, files::*, log::*, meta::*, tree::*, words::*};
+use super::codec;
 use crate::{
-    document::{Details, DocId, Document, GranuleId, Time},
+    document::{Details, Document, Time},
     error::{Error, Result},
     label,
     text::Fingerprint,
-    tree::{Former, Kind, Operation},
+    tree::Former,
     vector::Counts,
 };
 
@@ -31,6 +40,9 @@ pub struct Identity {
 
 impl Identity {
     pub fn of(document: &Document) -> Self {
+        #[derive(Serialize)]
+        struct Hashed<'a>(#[serde(with = "DetailsLayout")] &'a Details);
+
         let hash = |text: &Option<String>| text.as_ref().map(|text| xxh3_64(text.as_bytes()));
         let title = document.title.as_deref().unwrap_or_default();
         let mut bare = [title, label::body(&document.text, title)].concat().into_bytes();
@@ -42,7 +54,7 @@ impl Identity {
                 hash(&document.title).unwrap_or(0),
             ),
             text: xxh3_64(&bare),
-            details: hash_of(&document.details) as u32,
+            details: hash_of(&Hashed(&document.details)) as u32,
         }
     }
 }
@@ -74,6 +86,9 @@ pub struct Terms {
     pub fingerprint: Fingerprint,
     #[serde(with = "serde_bytes")]
     pub counts: Vec<u8>,
+    /// Where its Chinese was cut into words.
+    #[serde(with = "serde_bytes")]
+    pub cuts: Vec<u8>,
 }
 
 impl Terms {
@@ -81,6 +96,16 @@ impl Terms {
         Counts::from_bytes(&self.counts)
             .ok_or_else(|| Error::Damaged("a document's term counts cannot be read".into()))
     }
+}
+
+/// JSON has a form of its own for these.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Details")]
+struct DetailsLayout {
+    outlet: Option<String>,
+    author: Option<String>,
+    url: Option<String>,
+    fields: BTreeMap<String, String>,
 }
 
 /// The fields that any document may have.
@@ -91,6 +116,7 @@ pub const OWN_FIELDS: [&str; 4] = ["title", "outlet", "author", "url"];
 pub struct PackedText {
     pub key: Option<String>,
     pub title: Option<String>,
+    #[serde(with = "DetailsLayout")]
     pub details: Details,
     #[serde(with = "serde_bytes")]
     pub(super) text: Vec<u8>,
@@ -113,14 +139,17 @@ impl PackedText {
             .ok_or_else(|| Error::Damaged("a document's text cannot be unpacked".into()))
     }
 
-    /// The value of one of [`OWN_FIELDS`], or of another field.
-    pub fn field(&self, name: &str) -> Option<&str> {
+    /// The names and values of those of [`OWN_FIELDS`] that it has, and of its other fields.
+    pub fn fields(&self) -> impl Iterator<Item = (&str, &str)> {
         let Details { outlet, author, url, fields } = &self.details;
-        let own = OWN_FIELDS
-            .into_iter()
-            .zip([&self.title, outlet, author, url])
-            .find(|own| own.0 == name);
-        own.map_or_else(|| fields.get(name), |own| own.1.as_ref()).map(String::as_str)
+        let own = OWN_FIELDS.into_iter().zip([&self.title, outlet, author, url]);
+        let others = fields.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let others = others.filter(|(name, _)| !OWN_FIELDS.contains(name));
+        own.filter_map(|(name, value)| Some((name, value.as_deref()?))).chain(others)
+    }
+
+    pub fn field(&self, name: &str) -> Option<&str> {
+        Some(self.fields().find(|field| field.0 == name)?.1)
     }
 
     /// The title, or else the start of the text.
@@ -145,57 +174,6 @@ impl PackedText {
             time,
             row: None,
         })
-    }
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct LogEntry {
-    /// Counts up from 1.
-    pub seq: u64,
-    /// Unix seconds.
-    pub time: i64,
-    pub change: Change,
-    /// What its granule was at the time, and what it was called.
-    pub kind: Option<Kind>,
-    pub caption: Option<Caption>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Caption {
-    pub text: String,
-    /// The document whose words these are. They go when it does.
-    pub quotes: Option<DocId>,
-}
-
-impl LogEntry {
-    /// Without the words of a document that has been removed.
-    pub fn redacted(self, snapshot: &Snapshot) -> Self {
-        let stands = |caption: &Caption| caption.quotes.is_none_or(|id| snapshot.doc(id).is_some());
-        Self { caption: self.caption.filter(stands), ..self }
-    }
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub enum Change {
-    Added(DocId, GranuleId),
-    Updated(DocId, GranuleId),
-    Removed(DocId),
-    Tree(Operation),
-}
-
-impl Change {
-    /// The granule that it was done to, or that took the document.
-    pub fn granule(&self) -> Option<GranuleId> {
-        match self {
-            Self::Added(_, granule) | Self::Updated(_, granule) => Some(*granule),
-            Self::Removed(_) => None,
-            Self::Tree(operation) => Some(operation.granule),
-        }
-    }
-
-    /// Whether a person did it. Such entries are kept for good.
-    pub fn is_by_a_person(&self) -> bool {
-        matches!(self, Self::Tree(done) if done.op.is_correction() || done.op == crate::tree::Op::Undo)
     }
 }
 

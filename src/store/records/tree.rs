@@ -3,10 +3,55 @@
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
+use super::layout::layouts;
 use crate::{
-    tree::{Granule, Node, Profile, Span},
+    document::{DocId, GranuleId},
+    tree::{Former, Granule, Kind, Node, Place, Profile, Second, Span},
     vector::{Names, Vector, varint},
 };
+
+/// JSON has a form of its own for this.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Kind")]
+pub(super) enum KindLayout {
+    Theme,
+    Topic,
+    Event,
+    TopicEvent,
+}
+
+layouts! {
+    struct Granule {
+        parent: GranuleId,
+        #[serde(with = "KindLayout")] kind: Kind,
+        size: u32,
+        distinct: u32,
+        span: Option<Span>,
+        keywords: Vec<String>,
+        exemplars: Vec<DocId>,
+        second: Option<Box<Second>>,
+        name: Option<String>,
+        named_through: DocId,
+        pinned: bool,
+        awaited: u32,
+        unexamined: u32,
+        undescribed: u32,
+    }
+
+    struct Span { first: i64, last: i64 }
+
+    struct Second { chinese: bool, keywords: Vec<String>, exemplars: Vec<DocId> }
+
+    struct Place {
+        granule: GranuleId,
+        duplicate_of: Option<DocId>,
+        pinned: bool,
+        follows: Option<DocId>,
+        unfolded: bool,
+    }
+
+    struct Former { place: Place, path: Vec<GranuleId>, fixed: bool, #[serde(skip)] vector: Vector }
+}
 
 /// Ids as the gaps between them, flagged where one goes back.
 #[derive(Default, Serialize, Deserialize)]
@@ -90,7 +135,7 @@ impl From<ProfileRecord> for Profile {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct VectorRecord {
     /// For each term, the gap from the last as a varint, and a byte of weight.
     entries: ByteBuf,

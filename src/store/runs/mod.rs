@@ -12,8 +12,11 @@ use std::{ops::RangeInclusive, sync::Arc};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use self::run::{Cursor, Run, RunWriter};
-pub use self::scan::Scan;
+use self::run::{Cursor, Run};
+pub use self::{
+    run::{RunWriter, for_each_in_chunk},
+    scan::Scan,
+};
 use super::{
     Snapshot, codec,
     keys::{SORTED, Sorted},
@@ -52,6 +55,12 @@ pub struct RunChange {
     table: usize,
     clears: bool,
     run: Option<Arc<Run>>,
+}
+
+impl RunChange {
+    pub fn adding(table: &Sorted, run: Option<Run>) -> Self {
+        Self { table: table.nth, clears: false, run: run.map(Arc::new) }
+    }
 }
 
 /// One commit's changes to one table, in any order. The last for a key counts.
@@ -103,17 +112,18 @@ impl Entries {
                 (length != DELETED).then(|| &self.bytes[start as usize..][..length as usize]);
             writer.push(key, value, writes);
         }
-        RunChange {
-            table: table.nth,
-            clears: self.clears,
-            run: writer.finish(writes).map(Arc::new),
-        }
+        RunChange { clears: self.clears, ..RunChange::adding(table, writer.finish(writes)) }
     }
 }
 
 /// The runs of a commit are numbered by their tables, and the merges after it go on from there.
 pub(super) fn run_id(commit: u64, nth: usize) -> u64 {
     commit << 8 | nth as u64
+}
+
+/// The [`Sorted::nth`] of the table that a run is of.
+pub(super) fn table_of(run: u64) -> usize {
+    (run & 0xff) as usize % SORTED.len()
 }
 
 impl Snapshot {
@@ -146,13 +156,21 @@ impl Snapshot {
         Ok(None)
     }
 
+    fn runs_within(&self, table: &Sorted, keys: &RangeInclusive<u64>) -> Result<Vec<&Arc<Run>>> {
+        match (keys.start() ^ keys.end()) >> table.group_bits {
+            0 => self.runs_with(table, *keys.start()).collect(),
+            _ => Ok(self.runs.0[table.nth].iter().collect()),
+        }
+    }
+
     /// The entries within a range of keys, in order.
     pub(super) fn scan(&self, table: &Sorted, keys: RangeInclusive<u64>) -> Result<Scan<'_>> {
-        let runs = match (keys.start() ^ keys.end()) >> table.group_bits {
-            0 => self.runs_with(table, *keys.start()).collect::<Result<Vec<_>>>()?,
-            _ => self.runs.0[table.nth].iter().collect(),
-        };
-        Scan::new(runs, &self.reader, keys, false)
+        Scan::new(self.runs_within(table, &keys)?, &self.reader, keys, false)
+    }
+
+    /// Roughly, their bytes.
+    pub(super) fn size(&self, table: &Sorted, keys: RangeInclusive<u64>) -> Result<u64> {
+        self.runs_within(table, &keys)?.into_iter().map(|run| run.size(&self.reader, &keys)).sum()
     }
 }
 

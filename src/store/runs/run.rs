@@ -1,8 +1,8 @@
 //! One sorted run: immutable entries in chunks, a directory of the chunks, and a Bloom filter.
 //!
-//! An entry is its key, its value's length, flagged if it is a deletion, and its value. A key is the
-//! gap from the low half of the key before or, flagged, the gap from its high half and then its own
-//! low half. All numbers are varints, and each chunk starts from the key 0.
+//! An entry starts with a varint of the gap from the key before, a bit, and three bits of its value's
+//! length. With the bit set, the gap is that of the keys' high halves, and the signed difference of
+//! their low halves follows. Then come the length, if it is long, and the value. Each chunk starts from the key 0.
 
 use std::{ops::Range, sync::OnceLock};
 
@@ -11,21 +11,26 @@ use crate::{
     error::Result,
     store::{
         codec,
-        keys::{RUNS, RunPart},
+        keys::{POSTINGS, RUNS, RunPart},
         records::RunRecord,
         sled::{
-            kv::{Writes, damaged},
+            kv::{PART, Writes, damaged},
             reader::{Bytes, Reader},
         },
     },
     vector::varint,
 };
 
-/// The bytes within which a chunk stays, unless it is a single entry.
+/// The bytes within which a chunk stays, unless it is a single entry. A lookup decodes half of one.
 const CHUNK: usize = 4000;
+/// The index is mostly read in stretches, and each key of sled's adds to the cost of opening it.
+const INDEX_CHUNK: usize = PART - 384;
 /// The filter sets five bits of one word for each key. About one absent key in seventy passes.
 const KEYS_A_WORD: u64 = 5;
 const WORDS_A_PAGE: usize = 500;
+/// In place of a length: one that follows, and a deletion.
+const LONG: u64 = 6;
+const DELETION: u64 = 7;
 /// No entry has this key. A cursor stands at it when it has passed the last.
 pub const END: u64 = u64::MAX;
 
@@ -74,6 +79,13 @@ impl Run {
         Ok(u64::from_le_bytes(*word) & bits == bits)
     }
 
+    /// Roughly, the bytes of its entries within a range of keys.
+    pub fn size(&self, reader: &Reader, keys: &std::ops::RangeInclusive<u64>) -> Result<u64> {
+        let directory = self.directory(reader)?;
+        let [first, last] = [keys.start(), keys.end()].map(|key| directory.partition_point(|last| last < key));
+        Ok((last - first) as u64 * (self.record.bytes / u64::from(self.record.chunks)) + 64)
+    }
+
     fn directory(&self, reader: &Reader) -> Result<&[u64]> {
         if self.record.chunks == 1 {
             return Ok(std::slice::from_ref(&self.record.last));
@@ -91,6 +103,7 @@ impl Run {
 pub struct RunWriter {
     record: RunRecord,
     group_bits: u32,
+    most: usize,
     chunk: Vec<u8>,
     directory: Vec<u64>,
     filter: Vec<u64>,
@@ -102,7 +115,8 @@ impl RunWriter {
         Self {
             record: RunRecord { id, ..RunRecord::default() },
             group_bits: table.group_bits,
-            chunk: Vec::with_capacity(CHUNK + 16),
+            most: if table.nth == POSTINGS.nth { INDEX_CHUNK } else { CHUNK },
+            chunk: Vec::new(),
             directory: Vec::new(),
             filter: vec![0; groups.div_ceil(KEYS_A_WORD).max(1) as usize],
         }
@@ -112,7 +126,7 @@ impl RunWriter {
     #[inline]
     pub fn push(&mut self, key: u64, value: Option<&[u8]>, writes: &mut Writes) {
         let (bytes, group) = (value.unwrap_or_default(), key >> self.group_bits);
-        if self.chunk.len() + bytes.len() > CHUNK {
+        if self.chunk.len() + bytes.len() > self.most {
             self.end_chunk(writes);
         }
         let record = &mut self.record;
@@ -125,14 +139,18 @@ impl RunWriter {
             record.groups += 1;
         }
         let before = if self.chunk.is_empty() { 0 } else { record.last };
+        let length = value.map_or(DELETION, |value| LONG.min(value.len() as u64));
         match (key >> 32) - (before >> 32) {
-            0 => varint::write(&mut self.chunk, (key - before) as u32, false),
+            0 => varint::write_long(&mut self.chunk, (key - before) << 4 | length),
             gap => {
-                varint::write(&mut self.chunk, gap as u32, true);
-                varint::write(&mut self.chunk, key as u32, false);
+                varint::write_long(&mut self.chunk, gap << 4 | 8 | length);
+                let low = (key as u32).wrapping_sub(before as u32).cast_signed();
+                varint::write_long(&mut self.chunk, varint::zigzag(low.into()));
             }
         }
-        varint::write(&mut self.chunk, bytes.len() as u32, value.is_none());
+        if length == LONG {
+            varint::write_long(&mut self.chunk, bytes.len() as u64);
+        }
         self.chunk.extend_from_slice(bytes);
         record.last = key;
     }
@@ -223,13 +241,20 @@ impl<'a> Cursor<'a> {
         let chunk = &self.chunk[..];
         let (mut rest, mut key) = (&chunk[self.value.end..], self.key);
         loop {
-            key = match varint::read(&mut rest)? {
-                (gap, false) => key.wrapping_add(gap.into()),
-                (gap, true) => {
-                    ((key >> 32) + u64::from(gap)) << 32 | u64::from(varint::read(&mut rest)?.0)
+            let head = varint::read_long(&mut rest)?;
+            key = match head & 8 {
+                0 => key.wrapping_add(head >> 4),
+                _ => {
+                    let low = varint::unzigzag(varint::read_long(&mut rest)?) as u32;
+                    ((key >> 32) + (head >> 4)) << 32 | u64::from((key as u32).wrapping_add(low))
                 }
             };
-            let (length, deleted) = varint::read(&mut rest)?;
+            let deleted = head & 7 == DELETION;
+            let length = match head & 7 {
+                LONG => varint::read_long(&mut rest)?,
+                DELETION => 0,
+                short => short,
+            };
             rest = rest.get(length as usize..)?;
             if key >= wanted {
                 let end = chunk.len() - rest.len();
@@ -244,4 +269,20 @@ impl<'a> Cursor<'a> {
     pub fn value(&self) -> Option<&[u8]> {
         (!self.deleted).then(|| &self.chunk[self.value.clone()])
     }
+}
+
+/// Visits the entries of a chunk without the rest of its run. `None` if it cannot be read.
+pub fn for_each_in_chunk(
+    reader: &Reader,
+    chunk: &[u8],
+    mut visit: impl FnMut(u64, Option<&[u8]>) -> Option<()>,
+) -> Option<()> {
+    let run = Run { directory: Vec::new().into(), ..Run::new(RunRecord::default()) };
+    let mut cursor = Cursor::new(&run, reader, 0).ok()?;
+    (cursor.chunk, cursor.key) = (chunk.into(), 0);
+    while cursor.value.end < chunk.len() {
+        cursor.step(0)?;
+        visit(cursor.key, cursor.value())?;
+    }
+    Some(())
 }

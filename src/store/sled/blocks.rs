@@ -8,7 +8,7 @@ use std::{collections::BTreeMap, marker::PhantomData};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
-    kv::{Writes, damaged},
+    kv::{PART, Writes, damaged},
     reader::Reader,
 };
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// The bytes within which a block stays, unless it is a single record. Reading one reads a page of sixteen.
-const BLOCK: usize = 4000;
+const BLOCK: usize = PART - 384;
 
 pub struct Blocked<V> {
     pub table: Table<()>,
@@ -178,7 +178,7 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn it_is_a_map(commits in vec(vec((0..60u32, option::of(prop_oneof![0..900usize, 3900..9000usize])), 0..30), 1..8)) {
+        fn it_is_a_map(commits in vec(vec((0..60u32, option::of(prop_oneof![0..3600usize, 15_600..36_000usize])), 0..30), 1..8)) {
             let dir = tempfile::tempdir().unwrap();
             let (kv, mut model) = (Kv::open(dir.path(), 0).unwrap(), BTreeMap::new());
             for commit in commits {

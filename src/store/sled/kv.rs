@@ -24,7 +24,7 @@ use crate::{
 
 /// Records are cut into parts of this size, and a shorter part ends one. Larger values would go
 /// to sled's blob files, which it never syncs.
-pub const PART: usize = 4096;
+pub const PART: usize = 16 << 10;
 
 /// The bytes that housekeeping writes or deletes in one transaction, which queries wait for.
 pub const STEP: usize = 1 << 20;

@@ -142,6 +142,11 @@ impl Reader {
         last.map(|(number, bytes)| Ok((number, decode(table, number, &bytes)?))).transpose()
     }
 
+    /// Its number.
+    pub fn last_number<V>(&self, table: &Table<V>, most: u64) -> Result<Option<u64>> {
+        Ok(self.end_of(table, 0..=most, true)?.map(|(number, _)| number))
+    }
+
     /// The first record in a range, or the last.
     fn end_of<V>(
         &self,

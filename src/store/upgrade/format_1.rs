@@ -1,11 +1,15 @@
 //! Format 1, as release 0.1.0 wrote it. These types are frozen: bincode has no names, so their
-//! order is the format. They use no type that today's code may change.
+//! order is the format. They use no type that today's code may change, and share those that format 2 kept.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_bytes::ByteBuf;
 
+use super::{
+    format_2::{Issues, Kind, Presence},
+    log_2::Change,
+};
 use crate::{
     error::{Error, Result},
     store::{folder::check_reached, hash_of, keys::Table, sled::reader::Reader},
@@ -65,8 +69,8 @@ pub struct Card {
     pub file: Option<u32>,
     pub time: Option<(i64, i32)>,
     pub arrived: i64,
-    pub length: u32,
-    pub commit: u64,
+    _length: u32,
+    _commit: u64,
 }
 
 #[derive(Deserialize)]
@@ -93,14 +97,6 @@ pub struct Granule {
 }
 
 #[derive(Deserialize)]
-pub enum Kind {
-    Theme,
-    Topic,
-    Event,
-    TopicEvent,
-}
-
-#[derive(Deserialize)]
 pub enum Path {
     Unix(ByteBuf),
 }
@@ -119,20 +115,6 @@ pub struct File {
     pub presence: Presence,
 }
 
-#[derive(Deserialize)]
-pub enum Presence {
-    Present,
-    Missing,
-    Kept,
-}
-
-#[derive(Deserialize)]
-pub struct Issues {
-    pub skipped: Vec<String>,
-    pub unlisted: u32,
-    pub notes: Vec<String>,
-}
-
 /// bincode lays a map out as it does a list of pairs.
 #[derive(Deserialize)]
 pub struct Folders {
@@ -146,53 +128,6 @@ pub struct Folders {
 pub struct LogEntry {
     pub time: i64,
     pub change: Change,
-}
-
-#[derive(Deserialize)]
-pub enum Change {
-    Added(u32, u32),
-    Updated(u32, u32),
-    Removed(u32),
-    Tree { op: Op, granule: u32, others: Vec<u32>, documents: Vec<u32>, reason: Reason },
-}
-
-#[derive(Deserialize)]
-pub enum Op {
-    Create,
-    Generalize,
-    Prune,
-    Refine,
-    Split,
-    Refile,
-    Reweigh,
-    Rebuild,
-    Rename,
-    Move,
-    Merge,
-    Pin,
-    Undo,
-}
-
-#[derive(Deserialize)]
-pub enum Reason {
-    Alike(f32, f32),
-    Reprinted,
-    Apart(u32),
-    Events(u32),
-    OneEvent,
-    Modularity(u32, f32),
-    BetterFit(u32),
-    TooSmall(u32),
-    OnlyChild,
-    Narrow(u32),
-    Resized(u32, u32),
-    Rebuilt,
-    Renamed(Option<String>, Option<String>),
-    MovedDocument(u32, bool),
-    MovedGranule(u32, bool),
-    Merged(u32, Kind, Option<String>, bool, bool),
-    Pinned(bool, bool),
-    Undone(Op),
 }
 
 /// The records that a backup of a store would hold. It must have reached `commit`.

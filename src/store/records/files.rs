@@ -1,4 +1,4 @@
-//! The records of the mirrored files and folders. A change to any of these is a change of format.
+//! The records of the mirrored files and folders.
 
 use std::{
     borrow::Borrow,
@@ -11,6 +11,7 @@ use std::{
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_bytes::ByteBuf;
 
+use super::layout::layouts;
 use crate::platform::files::{Inode, path_from_bytes};
 
 pub type FileId = u32;
@@ -85,6 +86,10 @@ pub struct FileStat {
     pub reading: u64,
 }
 
+layouts! {
+    struct Inode { number: u64, born: Option<i64> }
+}
+
 /// What could not be read in one file.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Issues {
@@ -112,7 +117,7 @@ pub struct Folders {
 
 impl Folders {
     /// Drops what means nothing on another machine.
-    pub(super) fn make_portable(&mut self) {
+    pub(in crate::store) fn make_portable(&mut self) {
         self.roots.values_mut().for_each(|root| root.inode = None);
         self.excluded.iter_mut().for_each(|exclusion| exclusion.inodes.clear());
     }

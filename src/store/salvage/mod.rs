@@ -1,12 +1,16 @@
 //! A dump of all that can be read in a damaged store, mended so that it restores to a sound one.
 
+mod outline;
+#[cfg(test)]
+mod tests;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
+use self::outline::Outline;
 use super::{
-    DumpRecord, Emit, Store, StoreFolder,
-    files::*,
+    Emit, Store, StoreFolder,
     keys::*,
     records::*,
     sled::{kv::Kv, reader::Reader},
@@ -14,7 +18,7 @@ use super::{
 use crate::{
     document::{DocId, GranuleId, now},
     error::{Error, Result},
-    tree::{self, Former},
+    tree::{self, Former, Place},
 };
 
 /// Stands for the file of the documents whose own is no longer known.
@@ -51,23 +55,19 @@ fn salvage(kv: &Reader, commit: u64, emit: Emit) -> Result<Vec<String>> {
     let header = kv.get(META, 0u64).ok().flatten();
     note(header.is_some(), "the store's counters");
     note(header.as_ref().is_none_or(|meta| meta.commit >= commit), "its latest changes");
+    let runs = header.as_ref().and_then(|meta| meta.runs.get(GRANULES.nth));
+    let outline = Outline::read(kv, runs.map(Vec::as_slice))?;
+    note(outline.whole, "the names and pins of some granules");
     let mut meta = header.unwrap_or_default().counters;
 
-    let (mut docs, mut granules) = (BTreeMap::new(), BTreeMap::new());
+    let mut docs = BTreeMap::new();
     let pages = kv.scavenge(DOCS, |page, stored| {
-        let ids = (page as u32 * DOCS_A_PAGE..).map(DocId);
-        docs.extend(ids.zip(stored.docs().unwrap_or_default()));
+        let page = (page as u32 * DOCS_A_PAGE..).zip(stored.docs().unwrap_or_default());
+        docs.extend(page.filter_map(|(id, doc)| Some((DocId(id), doc?))));
         Ok(())
     })?;
-    let nodes = crate::cache::catch(|| {
-        super::Snapshot::load(kv.clone())?
-            .for_each_node(|id, node| Ok(_ = granules.insert(id, Some(node.record))))
-    });
-    let catalog = pages && nodes.is_ok();
-    note(catalog, "the places, dates and corrections of some documents");
-    meta.built.algorithm *= u32::from(catalog);
-    let mut docs: BTreeMap<_, _> =
-        docs.into_iter().filter_map(|(id, doc)| Some((id, doc?))).collect();
+    note(pages, "the files, dates and corrections of some documents");
+    meta.built.algorithm *= u32::from(pages && outline.whole);
     let (mut files, mut texts, mut log) = (BTreeMap::new(), BTreeSet::new(), Vec::new());
     let whole = FILES.scavenge(kv, |id, file| {
         files.insert(id as FileId, file);
@@ -87,6 +87,8 @@ fn salvage(kv: &Reader, commit: u64, emit: Emit) -> Result<Vec<String>> {
         meta.last_entry.max(log.iter().flatten().next_back().map_or(0, |entry| entry.seq));
     meta.last_document =
         texts.iter().chain(docs.keys()).fold(meta.last_document, |last, id| last.max(id.0));
+    let holders = outline.holders(|id| !docs.contains_key(&id));
+    let mut granules = outline.into_granules(&docs);
     meta.last_granule = granules.keys().fold(meta.last_granule, |last, id| last.max(id.0));
 
     let gone: Vec<_> = docs.extract_if(.., |id, _| !texts.contains(id)).collect();
@@ -96,6 +98,10 @@ fn salvage(kv: &Reader, commit: u64, emit: Emit) -> Result<Vec<String>> {
             + 1;
     for id in &texts {
         let doc = docs.entry(*id).or_insert(DocMeta {
+            place: Place {
+                granule: holders.get(id).copied().unwrap_or_default(),
+                ..Place::default()
+            },
             file: Some(unknown),
             arrived: now(),
             ..DocMeta::default()
@@ -113,8 +119,6 @@ fn salvage(kv: &Reader, commit: u64, emit: Emit) -> Result<Vec<String>> {
             },
         );
     }
-    let mut granules =
-        granules.into_iter().filter_map(|(id, granule)| Some((id, granule?))).collect();
     let paths: Vec<_> = gone.iter().map(|(_, doc)| path(&granules, doc.place.granule)).collect();
     tree::mend(
         &mut granules,

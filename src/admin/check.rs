@@ -13,10 +13,12 @@ pub struct Check {}
 
 impl Check {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<String>> {
-        match indexer.as_stored().view(|view| view.snapshot.verify().and_then(|()| view.snapshot.audit())) {
+        match indexer
+            .as_stored()
+            .view(|view| view.snapshot.verify().and_then(|()| view.snapshot.audit()))
+        {
             Err(damage @ Error::Damaged(_)) => Ok(vec![damage.to_string()]),
             other => other,
         }
     }
 }
-

@@ -22,7 +22,7 @@ pub(crate) struct Collection {
     pub config: IndexConfig,
     /// The store was made otherwise than `config` says, and is to be rewritten.
     pub stale: bool,
-    /// By a hash of all that each was made from.
+    /// Those that queries have made or read, by [`label::key`](crate::label::key).
     pub labels: Mutex<FxHashMap<u64, Arc<Description>>>,
 }
 
@@ -30,10 +30,7 @@ impl Collection {
     pub fn new(store: Store, config: IndexConfig) -> Result<Self> {
         let snapshot = store.read()?;
         let stale = config.staleness(&snapshot.meta.built) != Staleness::Current;
-        // They can be made again, and damage is for a command that needs the bad page to report.
-        let labels = snapshot.labels().unwrap_or_default().into_iter();
-        let labels = Mutex::new(labels.map(|(key, label)| (key, Arc::new(label))).collect());
-        Ok(Self { store, config, stale, labels })
+        Ok(Self { store, config, stale, labels: Mutex::default() })
     }
 
     /// A document's vector, by today's frequencies.

@@ -1,17 +1,17 @@
 //! Deciding which documents are reprints of which, and which only share boilerplate.
 
-use std::collections::{BTreeMap, hash_map::Entry};
+use std::{cell::LazyCell, collections::{BTreeMap, hash_map::Entry}};
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::filer::{Arrival, Filer};
+use super::{collection::in_parallel, filer::{Arrival, Filer}};
 use crate::{
     document::{DocId, Document},
     error::Result,
     store::{Batch, DocMeta, Identity, Link},
     text::{Fingerprint, Relation, Wording},
-    tree::precedence,
+    tree::{Tree, precedence},
     vector::{BUCKET, closest},
 };
 
@@ -28,7 +28,7 @@ const CROWD_RESEMBLANCE: f32 = 0.25;
 /// Times this many seconds apart are of different days' editions.
 const EDITIONS_APART: u64 = 20 * 3600;
 /// The fingerprints that stay in memory.
-const KEPT: usize = 50_000;
+const KEPT: usize = 20_000;
 
 /// What a text is to those in the index.
 #[derive(Default)]
@@ -105,7 +105,7 @@ pub(super) fn judge(
             }
         }
     }
-    let own = Wording::of(&document);
+    let own = LazyCell::new(|| Wording::of(&document));
     for id in close.into_iter().take(COMPARED) {
         let other = read(batch, id)?;
         let theirs = Wording::of(&other);
@@ -121,6 +121,34 @@ pub(super) fn judge(
     Ok(verdict)
 }
 
+/// What an arrival is to the tree's originals, and to those `in_batch`.
+fn verdict<'a>(
+    batch: &Batch,
+    tree: &Tree,
+    fingerprints: &mut Fingerprints,
+    arrival: &Arrival,
+    in_batch: impl Fn(DocId) -> Option<&'a Arrival>,
+) -> Result<Verdict> {
+    // Folding must not undo what a person decided.
+    let may_fold = |id| {
+        let (place, time) = match in_batch(id) {
+            Some(other) => (other.former.as_ref().map(|former| former.place), other.time),
+            None if tree.is_original(id) => (tree.place(id), tree.time(id)),
+            None => return false,
+        };
+        // What was unfolded takes in only new copies of itself, and never what it was parted from.
+        let is_its_copy = precedence(arrival.id, arrival.time) > precedence(id, time)
+            && arrival.former.as_ref().is_none_or(|was| was.place.duplicate_of == Some(id));
+        (is_its_copy || place.is_none_or(|place| !place.unfolded))
+            && arrival.former.as_ref().is_none_or(|former| {
+                let home = place.map(|place| place.granule);
+                !former.place.unfolded && (!former.fixed || home == Some(former.place.granule))
+            })
+    };
+    let similar = fingerprints.resembling(batch, &arrival.fingerprint)?;
+    judge(batch, arrival.identity, &similar, || read(batch, arrival.id), may_fold)
+}
+
 impl Filer {
     /// Marks the arrivals that are reprints, and counts the others into the frequencies. It orders
     /// them so that those with a place to go back to come first, originals before reprints. Returns
@@ -133,30 +161,20 @@ impl Filer {
                 .map_or(2, |former| u8::from(former.place.duplicate_of.is_some()))
         });
         let (mut earlier, mut exposed) = (FxHashMap::<DocId, usize>::default(), Vec::new());
-        for nth in 0..arrivals.len() {
-            let (arrival, in_batch) =
-                (&arrivals[nth], |id| earlier.get(&id).map(|nth| &arrivals[*nth]));
-            let similar = self.fingerprints.resembling(batch, &arrival.fingerprint)?;
-            // Folding must not undo what a person decided.
-            let may_fold = |id| {
-                let (place, time) = match in_batch(id) {
-                    Some(other) => (other.former.as_ref().map(|former| former.place), other.time),
-                    None if self.tree.is_original(id) => (self.tree.place(id), self.tree.time(id)),
-                    None => return false,
-                };
-                // What was unfolded takes in only new copies of itself, and never what it was parted from.
-                let is_its_copy = precedence(arrival.id, arrival.time) > precedence(id, time)
-                    && arrival.former.as_ref().is_none_or(|was| was.place.duplicate_of == Some(id));
-                (is_its_copy || place.is_none_or(|place| !place.unfolded))
-                    && arrival.former.as_ref().is_none_or(|former| {
-                        let home = place.map(|place| place.granule);
-                        !former.place.unfolded
-                            && (!former.fixed || home == Some(former.place.granule))
-                    })
-            };
-            let own = || read(batch, arrival.id);
-            let Verdict { original, boilerplate } =
-                judge(batch, arrival.identity, &similar, own, may_fold)?;
+        // One that shares nothing with those before it in the batch is judged the same without them.
+        let mut seen = FxHashSet::default();
+        let loners = Vec::from_iter(arrivals.iter().map(|arrival| {
+            let links = arrival.fingerprint.keys().map(u64::from).chain([arrival.identity.text.into()]);
+            (links.filter(|link| !seen.insert(*link)).count() == 0).then_some(arrival)
+        }));
+        let alone = |loner: &Option<&Arrival>| {
+            loner.map(|arrival| verdict(batch, &self.tree, &mut Fingerprints::default(), arrival, |_| None))
+        };
+        for (nth, early) in in_parallel(&loners, alone).into_iter().enumerate() {
+            let in_batch = |id| earlier.get(&id).map(|nth| &arrivals[*nth]);
+            let Verdict { original, boilerplate } = early.unwrap_or_else(|| {
+                verdict(batch, &self.tree, &mut self.fingerprints, &arrivals[nth], in_batch)
+            })?;
             let is_marked = |id| batch.doc(id).is_some_and(|doc| doc.boilerplate);
             let shares = !boilerplate.is_empty() || original.is_some_and(is_marked);
             for id in boilerplate.into_iter().filter(|id| mark(batch, *id, true)) {

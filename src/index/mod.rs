@@ -7,6 +7,7 @@ mod committer;
 mod documents;
 mod filer;
 mod folding;
+mod labels;
 mod identities;
 mod model;
 pub mod pipeline;
@@ -137,10 +138,7 @@ impl Indexer {
         let new = cache::catch(copy).inspect_err(|_| self.folder.discard_drafts())?;
         *new.labels.lock() = old.labels.lock().clone();
         *self.collection.write() = Arc::new(new);
-        let labelled = !snapshot.labels().unwrap_or_default().is_empty();
-        drop((task, guard));
-        // The copy has no labels, since some may be in the words of removed documents.
-        if labelled { self.save_labels() } else { self.healthy() }
+        self.healthy()
     }
 
     /// Queries use the old generation until the end. The caller is the writer.

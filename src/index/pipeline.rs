@@ -4,7 +4,7 @@ use std::thread;
 
 use crossbeam_channel::{Sender, bounded};
 
-use crate::error::{Error, Result};
+use crate::{error::{Error, Result}, platform::process};
 
 /// A job should hold about this many documents or bytes, whichever comes first.
 pub const JOB_DOCUMENTS: usize = 64;
@@ -33,6 +33,8 @@ pub fn ordered<J: Send, O: Send>(
         for (jobs, work) in std::iter::repeat_n((jobs, &work), threads) {
             // A send fails only when the consumer has given up.
             scope.spawn(move || {
+                // The consumer is one thread, and all the others wait for it.
+                process::give_way();
                 jobs.iter().try_for_each(|(job, slot)| slot.send(work(job))).is_ok()
             });
         }

@@ -1,10 +1,12 @@
 //! The one writer: it gathers changes into a batch, files them, and commits.
 
-use std::{collections::hash_map::Entry, mem, sync::Arc};
+use std::{collections::BTreeSet, mem, sync::Arc};
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{
+    collection::in_parallel,
     Activity, Collection,
     captions::caption,
     committer::Committer,
@@ -61,7 +63,9 @@ pub struct Writer<'a> {
     /// Arrivals that are in the tree. They are logged once their places are final.
     unlogged: Vec<(DocId, Cause)>,
     /// Documents have come or gone since the tree last settled.
-    unsettled: bool,
+    pub(super) unsettled: bool,
+    /// The granules that this run has changed.
+    pub(super) unlabelled: BTreeSet<GranuleId>,
     committer: Committer,
     /// What the limits of a batch are divided by.
     share: usize,
@@ -92,6 +96,7 @@ impl<'a> Writer<'a> {
             departures: Vec::new(),
             unlogged: Vec::new(),
             unsettled: false,
+ unlabelled: BTreeSet::new(),
             committer: Committer::default(),
             share: 1,
         })
@@ -286,9 +291,12 @@ impl<'a> Writer<'a> {
     /// Lets the tree settle, and returns once everything is durable.
     pub(super) fn finish(mut self) -> Result<WriterState> {
         self.file_documents()?;
-        if self.unsettled {
+        let filed = self.unsettled;
+        if filed {
             self.settle()?;
         }
+        self.record_tree()?;
+        self.store_labels(filed)?;
         self.commit()?;
         self.committer.finish()?;
         // No snapshot is held meanwhile, since it would keep what is deleted in memory.
@@ -361,6 +369,7 @@ impl<'a> Writer<'a> {
         let (mut changes, batch) = (tree::Changes::default(), &mut self.batch);
         if let Some(Filer { tree, scratch, vocabulary, .. }) = &mut self.state {
             changes = tree.take_changes(scratch, vocabulary);
+            self.unlabelled.extend(tree.changed());
             (batch.meta.tree, batch.meta.vocabulary) = (tree.save(batch), vocabulary.save(batch));
         }
         changes.retired.iter().for_each(|(id, heirs)| batch.retire_granule(*id, heirs));
@@ -386,19 +395,16 @@ impl<'a> Writer<'a> {
         if log.is_empty() {
             return Ok(());
         }
-        let ((filer, batch), time, mut known) = (self.parts(), now(), FxHashMap::default());
+        let ((filer, batch), time) = (self.parts(), now());
+        let ids = log.iter().map(|change| change.granule().unwrap_or_default()).unique().collect_vec();
+        let subject = |&id: &GranuleId| match filer.tree.granule(id) {
+            Some(granule) if id != GranuleId::ROOT => Ok((id, (Some(granule.kind), caption(granule, batch)?))),
+            root => Ok((id, (root.map(|root| root.kind).or(ended.get(&id).copied()), None))),
+        };
+        let subjects = in_parallel(&ids, subject).into_iter().collect::<Result<FxHashMap<_, _>>>()?;
         for change in log {
-            let id = change.granule().unwrap_or_default();
-            let subject = match (known.entry(id), filer.tree.granule(id)) {
-                (Entry::Occupied(entry), _) => entry.into_mut(),
-                (Entry::Vacant(entry), Some(granule)) if id != GranuleId::ROOT => {
-                    entry.insert((Some(granule.kind), caption(granule, batch)?))
-                }
-                (Entry::Vacant(entry), root) => {
-                    entry.insert((root.map(|root| root.kind).or(ended.get(&id).copied()), None))
-                }
-            };
-            batch.log(time, change, subject.clone());
+            let subject = subjects[&change.granule().unwrap_or_default()].clone();
+            batch.log(time, change, subject);
         }
         Ok(())
     }

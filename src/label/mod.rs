@@ -10,9 +10,10 @@ pub use gist::gist;
 
 use clause::Clause;
 use phrase::Phrase;
+use xxhash_rust::xxh3::Xxh3;
 
 use crate::{
-    document::Document,
+    document::{DocId, Document},
     text::{self, Analyzer},
 };
 
@@ -29,6 +30,17 @@ pub struct Description {
     pub label: String,
     /// All its phrases, best first.
     pub keywords: Vec<String>,
+}
+
+/// A hash of all that a description is made from. `commit` gives the one that wrote a document's text.
+pub fn key(terms: &[String], samples: &[DocId], commit: impl Fn(DocId) -> Option<u64>) -> u64 {
+    let mut hash = Xxh3::new();
+    terms.iter().for_each(|term| hash.update(&[term.as_bytes(), &[0]].concat()));
+    for &id in samples {
+        hash.update(&id.0.to_le_bytes());
+        hash.update(&commit(id).unwrap_or(u64::MAX).to_le_bytes());
+    }
+    hash.digest()
 }
 
 /// Describes a granule by its distinctive terms, best first, and some of its typical documents.

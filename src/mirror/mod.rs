@@ -144,14 +144,10 @@ impl Index {
 
     pub(crate) fn run(self, mirror: &Mirror) -> Result<Tally> {
         let roots: Vec<PathBuf> = self.paths.iter().map(|path| path.to_path_buf()).collect();
-        let tally = mirror.write(|session| {
+        mirror.write(|session| {
             name_roots(session, &roots, self.keep)?;
             Ok(sync(session, &Scope::whole(&roots), Removal::Now)?.tally)
-        })?;
-        if tally.is_change() {
-            mirror.indexer.save_labels()?;
-        }
-        Ok(tally)
+        })
     }
 }
 

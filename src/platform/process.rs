@@ -27,6 +27,12 @@ pub fn keep_freed_memory_for(milliseconds: u16) {
     unsafe { mi_option_set(mi_option_purge_delay, milliseconds.into()) }
 }
 
+/// Lets the program's other threads go before this one. Only Linux has priorities for threads.
+pub fn give_way() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(5);
+}
+
 /// Catches the signals that ask a program to end. Under `nohup`, a hang-up stays ignored.
 pub fn stop_signals() -> io::Result<Signals> {
     Signals::new([SIGINT, SIGTERM].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP)))

@@ -245,7 +245,7 @@ impl Sample {
             .chain(keywords)
             .unique()
             .collect_vec();
-        Ok(view.describe(&terms, &samples)?.keywords.clone())
+        Ok(view.describe(None, &terms, &samples)?.keywords.clone())
     }
 }
 

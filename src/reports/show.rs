@@ -124,7 +124,7 @@ fn granule(view: &View, id: GranuleId, limit: usize) -> Result<Shown> {
         more: children.len().saturating_sub(limit),
         children: view.summaries(children.into_iter().take(limit))?,
         keywords: record
-            .map(|granule| view.description(granule))
+            .map(|granule| view.description(id, granule))
             .transpose()?
             .unwrap_or_default()
             .keywords

@@ -160,7 +160,7 @@ impl GetTopics {
                 .map_or_else(|| view.title(documents[0]), |id| view.label(*id))?,
             size: documents.len(),
             keywords: main
-                .map(|main| view.description(main))
+                .map(|main| view.description(granules[0], main))
                 .transpose()?
                 .unwrap_or_default()
                 .keywords

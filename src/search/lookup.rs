@@ -82,6 +82,9 @@ impl Lookup {
     /// In order of id, as is `within`.
     pub fn find(&self, snapshot: &Snapshot, within: Option<&[DocId]>) -> Result<Vec<Found>> {
         let Some((first, rest)) = self.slots.split_first() else { return Ok(Vec::new()) };
+        if rest.is_empty() && first.is_one_term() {
+            return self.count(first, snapshot, within);
+        }
         let mut starts = first.starts(snapshot, within)?;
         starts.retain(|start| !self.in_title || Occurrence::in_title(start.position));
         for slot in rest {
@@ -94,34 +97,55 @@ impl Lookup {
                 agreeing.inspect(|other| start.exact &= other.exact).is_some()
             });
         }
-        let worth = |start: &Start| {
-            let title = if Occurrence::in_title(start.position) { TITLE } else { 1.0 };
-            if start.exact { title } else { title * INSIDE }
-        };
         let found = starts.chunk_by(|a, b| a.id == b.id).map(|starts| Found {
             id: starts[0].id,
-            frequency: starts.iter().map(worth).sum(),
+            frequency: starts.iter().map(|start| worth(start.position, start.exact)).sum(),
             exact: starts.iter().any(|start| start.exact),
         });
         Ok(found.collect())
     }
+
+    /// The same for a pattern of one term, whose places need not be listed.
+    fn count(&self, slot: &Slot, snapshot: &Snapshot, within: Option<&[DocId]>) -> Result<Vec<Found>> {
+        let mut all = Vec::new();
+        snapshot.for_each_posting(&slot.terms[0], within, |id, occurrences| {
+            let mut found = Found { id, frequency: 0.0, exact: false };
+            let starts = occurrences.filter_map(|occurrence| slot.start(id, occurrence));
+            for start in starts.filter(|start| !self.in_title || Occurrence::in_title(start.position)) {
+                found.frequency += worth(start.position, start.exact);
+                found.exact |= start.exact;
+            }
+            all.extend((found.frequency > 0.0).then_some(found));
+        })?;
+        Ok(all)
+    }
+}
+
+fn worth(position: u32, exact: bool) -> f32 {
+    let title = if Occurrence::in_title(position) { TITLE } else { 1.0 };
+    if exact { title } else { title * INSIDE }
 }
 
 impl Slot {
+    fn is_one_term(&self) -> bool {
+        matches!(&self.terms[..], [only] if only.start() == only.end())
+    }
+
+    #[inline]
+    fn start(&self, id: DocId, occurrence: Occurrence) -> Option<Start> {
+        let exact = self.verdicts[occurrence.0 as usize % self.verdicts.len()]?;
+        Some(Start { id, position: occurrence.position().checked_sub(self.offset)?, exact })
+    }
+
     /// The places where the pattern would start for this term to be where it is, in order.
     fn starts(&self, snapshot: &Snapshot, within: Option<&[DocId]>) -> Result<Vec<Start>> {
         let mut starts = Vec::new();
         for terms in self.terms.iter().filter(|_| within.is_none_or(|ids| !ids.is_empty())) {
             snapshot.for_each_posting(terms, within, |id, occurrences| {
-                for occurrence in occurrences {
-                    let verdict = self.verdicts[occurrence.0 as usize % self.verdicts.len()];
-                    if let Some((exact, position)) = verdict.zip(occurrence.position().checked_sub(self.offset)) {
-                        starts.push(Start { id, position, exact });
-                    }
-                }
+                starts.extend(occurrences.filter_map(|occurrence| self.start(id, occurrence)));
             })?;
         }
-        if !matches!(&self.terms[..], [only] if only.start() == only.end()) {
+        if !self.is_one_term() {
             radsort::sort_by_key(&mut starts, |start| (start.id.0, start.position));
         }
         Ok(starts)

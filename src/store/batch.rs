@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     cache::loaded,
+    label::Description,
     document::{DocId, GranuleId},
     error::Result,
     tree::Kind,
@@ -207,6 +208,10 @@ impl Batch {
         let documents = self.texts.bytes() + self.terms.bytes() + self.vectors.bytes();
         let others = self.tombstones.bytes() + self.retired.bytes() + self.files.bytes();
         self.writes.bytes() + documents + others + self.log.len() * size_of::<LogEntry>()
+    }
+
+    pub fn set_label(&mut self, id: GranuleId, label: Option<&(u64, Description)>) {
+        self.entries[LABELS.nth].set(id.0, label);
     }
 
     pub fn is_empty(&self) -> bool {

@@ -13,7 +13,7 @@ use super::{
     runs::{RunChange, Runs},
     sled::{kv::Writes, reader::Reader},
 };
-use crate::{error::Result, label::Description};
+use crate::error::Result;
 
 pub(super) const ENTRIES_A_PAGE: usize = 128;
 
@@ -109,14 +109,6 @@ impl Store {
             Some(()) => Head::current(self.generation, commit).advance(&self.dir),
             None => Ok(()),
         }
-    }
-
-    /// Keeps descriptions, each under a hash of all that it was made from. A copy of the store leaves
-    /// them out. Only the writer may call this, between commits.
-    pub fn save_labels(&self, labels: Vec<(u64, Description)>) -> Result<()> {
-        let (mut writes, snapshot) = (Writes::default(), self.read()?);
-        writes.put(LABELS, 0u64, &labels);
-        self.amend(writes, snapshot.runs.clone(), snapshot.meta.unused_runs.clone())
     }
 
     /// Rearranges the runs without changing what they say.

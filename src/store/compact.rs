@@ -1,6 +1,9 @@
 //! Compacting: copying a store into a draft, without its waste, its old history, or the words that no
 //! document has any longer. Nothing is worked out afresh, so filing goes on as it would have.
 
+#[cfg(test)]
+mod tests;
+
 use std::{collections::BTreeSet, mem, sync::Arc};
 
 use rustc_hash::FxHashSet;
@@ -20,6 +23,7 @@ use super::{
 use crate::{
     document::GranuleId,
     error::Result,
+    label::Description,
     text::{WordHash, tokens::SIGNS},
     tree::Kind,
     vector::{ANY_TERM, Lexicon, SENSES, Spellings, TermId, Vector},
@@ -103,14 +107,14 @@ impl Living<'_> {
 
 impl Snapshot {
     /// Fills an empty draft. `progress` is told the bytes so far, of about [`Self::live_bytes`], and
-    /// may end it with an error. The stored labels are left out.
+    /// may end it with an error.
     pub fn compact_into(
         &self,
         draft: &Store,
         filter: BlobFilter,
         progress: &dyn Fn(u64) -> Result<()>,
     ) -> Result<()> {
-        let tables = vec![META.tag, RUNS.tag, LABELS.tag];
+        let tables = vec![META.tag, RUNS.tag];
         let out = &mut Output { draft, writes: Writes::default(), bytes: 0, progress, tables };
         // Runs are read piecemeal, and the copy must not give damage a sound checksum.
         self.reader.for_each_bytes(RUNS, |_, _| progress(0))?;
@@ -249,6 +253,7 @@ impl Snapshot {
         living: &Living,
         out: &mut Output,
     ) -> Result<Vec<RunRecord>> {
+        let mut lookup = self.reload()?;
         let groups = self.runs.records()[table.nth].iter().map(|run| run.groups).sum();
         let mut run = RunWriter::new(table, runs::run_id(self.meta.commit, table.nth), groups);
         self.scan(table, 0..=u64::MAX)?.for_each(|key, bytes| {
@@ -256,6 +261,14 @@ impl Snapshot {
                 let mut node: NodeRecord = runs::decode(table, key, bytes)?;
                 node.granule.retain_keywords(|word| living.has_word(word));
                 run.push(key, Some(&codec::encode(&node)), &mut out.writes);
+            } else if table.nth == LABELS.nth {
+                // One that is out of date may be in the words of a removed document.
+                let (made_from, _): (u64, Description) = runs::decode(table, key, bytes)?;
+                lookup.trim()?;
+                let granule = lookup.granule(GranuleId(key as u32));
+                if granule.is_some_and(|it| lookup.label_key(&it.keywords, &it.exemplars) == made_from) {
+                    run.push(key, Some(bytes), &mut out.writes);
+                }
             } else if living.keeps(table, key) {
                 run.push(key, Some(bytes), &mut out.writes);
             }

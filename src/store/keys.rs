@@ -7,9 +7,9 @@ use super::{
         DocPage, FileRecord, Folders, Issues, LogEntry, MetaRecord, PackedText, Terms, Tombstone,
         VectorRecord,
     },
-    sled::blocks::Blocked,
+    sled::{blocks::Blocked, kv::PART},
 };
-use crate::{document::GranuleId, label::Description};
+use crate::document::GranuleId;
 
 /// A family of records of type `V`, each under a number.
 pub struct Table<V> {
@@ -17,12 +17,14 @@ pub struct Table<V> {
     pub name: &'static str,
     /// Its records are compressed.
     pub packed: bool,
+    /// The size of the parts in which they are read. Earlier formats had another.
+    pub part: usize,
     value: PhantomData<fn() -> V>,
 }
 
 impl<V> Table<V> {
     pub const fn new(tag: u8, name: &'static str) -> Self {
-        Self { tag, name, packed: false, value: PhantomData }
+        Self { tag, name, packed: false, part: PART, value: PhantomData }
     }
 
     pub const fn packed(self) -> Self {
@@ -65,10 +67,8 @@ tables! {
     12 BLOBS: Table<serde_bytes::ByteBuf> = "models";
     /// By document id.
     13 TOMBSTONES: Blocked<Tombstone> = "removed documents";
-    /// One record, under 0: the top of the tree, described ahead of need.
-    14 LABELS: Table<Vec<(u64, Description)>> = "labels";
     /// By document id, for originals.
-    15 VECTORS: Blocked<VectorRecord> = "vectors";
+    14 VECTORS: Blocked<VectorRecord> = "vectors";
 }
 
 pub const DOCS_A_PAGE: u32 = 128;
@@ -128,6 +128,8 @@ sorted! {
     16 HISTORY = "history", 32, 8;
     /// One of a fingerprint's keys, and an original that has it, counted down.
     17 WORDINGS = "wordings", 32, 6;
+    /// Theme or story → its description, after the [key](crate::label::key) of what that was made from.
+    18 LABELS = "labels", 0, 6;
 }
 
 /// In the history, stands for all that people have done.

@@ -78,12 +78,6 @@ impl Snapshot {
         FILES.need(&self.reader, id)
     }
 
-    pub fn files(&self) -> Result<Vec<(FileId, FileRecord)>> {
-        let mut files = Vec::new();
-        FILES.for_each(&self.reader, |id, file| Ok(files.push((id, file))))?;
-        Ok(files)
-    }
-
     /// The highest id that a file has.
     pub fn last_file(&self) -> Result<FileId> {
         Ok(self.reader.last_number(&FILES.table, u64::MAX)?.unwrap_or(0) as FileId)
@@ -107,9 +101,14 @@ impl Snapshot {
         Ok(self.reader.get(BLOBS, named(name))?.map(serde_bytes::ByteBuf::into_vec))
     }
 
-    /// The descriptions that [`Store::save_labels`](super::Store::save_labels) was last given.
-    pub fn labels(&self) -> Result<Vec<(u64, Description)>> {
-        Ok(self.reader.get(LABELS, 0u64)?.unwrap_or_default())
+    /// A granule's description as it was last stored, after the key that it had then.
+    pub fn label(&self, id: GranuleId) -> Result<Option<(u64, Description)>> {
+        self.find(LABELS, id.0)
+    }
+
+    /// The key that a description must have to be up to date.
+    pub fn label_key(&self, terms: &[String], samples: &[DocId]) -> u64 {
+        crate::label::key(terms, samples, |id| self.doc(id).map(|doc| doc.commit))
     }
 
     /// The log's entries after a sequence number.

@@ -165,24 +165,30 @@ impl Occurrence {
     }
 }
 
-/// For each paired character of a text and then of its title, whether jieba starts a word there.
+/// For every three bytes of a text and then of its title, whether a Chinese character that starts
+/// there goes on with a word of jieba's.
 #[derive(Clone, Debug, Default)]
 pub struct Cuts {
     pub bits: Vec<u8>,
+    /// The bits of the texts that have been added.
     count: usize,
 }
 
 impl Cuts {
     /// Adds a normalised text, given where its words are.
     pub(super) fn add(&mut self, text: &str, words: impl Iterator<Item = Range<usize>>) {
-        let mut words = words.peekable();
-        for (at, _) in text.char_indices().filter(|(_, c)| is_paired(*c)) {
-            while words.next_if(|word| word.end <= at).is_some() {}
-            let starts = words.peek().is_none_or(|word| word.start >= at);
-            self.bits.resize(self.count / 8 + 1, 0);
-            self.bits[self.count / 8] |= u8::from(starts) << (self.count % 8);
-            self.count += 1;
+        for word in words.filter(|word| word.len() > 3) {
+            let later = word.start + 1..word.end;
+            // Only a paired character starts with one of these bytes and is asked about.
+            for (at, _) in later.clone().zip(&text.as_bytes()[later]).filter(|(_, byte)| **byte >= 0xe3) {
+                let nth = self.count + at / 3;
+                if self.bits.len() <= nth / 8 {
+                    self.bits.resize(nth / 8 + 1, 0);
+                }
+                self.bits[nth / 8] |= 1 << (nth % 8);
+            }
         }
+        self.count += text.len() / 3;
     }
 }
 
@@ -206,7 +212,7 @@ impl Tokens {
         let occurrences = Vec::with_capacity((parts[0].len() + parts[1].len()) / 3 + 8);
         let (mut tokens, [text, title]) = (Self { occurrences, words: String::new() }, parts);
         // The cuts of the title follow those of the text.
-        let later = if title.is_empty() { 0 } else { text.chars().filter(|c| is_paired(*c)).count() };
+        let later = text.len() / 3;
         let is_short = units(title).nth(SHORT_TITLE as usize).is_none();
         if is_short {
             tokens.add(title, 0, cuts, later);
@@ -220,21 +226,34 @@ impl Tokens {
         tokens
     }
 
-    /// `nth` is the number of its first paired character among the cuts.
-    fn add(&mut self, text: &str, first: u32, cuts: &[u8], mut nth: usize) {
-        let starts = |nth: usize| cuts.get(nth / 8).is_none_or(|byte| byte >> (nth % 8) & 1 == 1);
-        for (Unit { kind, at, continues, after }, position) in units(text).zip(first..) {
-            let occurrence = Occurrence::of_unit(position, continues, after);
-            match kind {
-                Kind::Word(word) => self.add_word(&word, occurrence),
-                Kind::Sign(sign) => self.occurrences.push((sign_term(sign), occurrence)),
-                Kind::Chinese(c) => {
-                    let next = text[at.end..].chars().next().filter(|next| is_paired(*next));
-                    let cuts = [starts(nth), next.is_none() || starts(nth + 1), starts(nth + 2)];
-                    let term = pair_term(c, next.ok_or(after));
-                    self.occurrences.push((term, Occurrence::of_pair(position, cuts)));
-                    nth += 1;
+    /// `offset` is where its bits start among the cuts.
+    fn add(&mut self, text: &str, mut position: u32, cuts: &[u8], offset: usize) {
+        let starts = |nth: usize| cuts.get(nth / 8).is_none_or(|byte| byte >> (nth % 8) & 1 == 0);
+        let mut rest = text;
+        while !rest.is_empty() {
+            let (other, chinese) = rest.split_at(rest.find(is_paired).unwrap_or(rest.len()));
+            for Unit { kind, continues, after, .. } in units(other) {
+                let occurrence = Occurrence::of_unit(position, continues, after);
+                match kind {
+                    Kind::Word(word) => self.add_word(&word, occurrence),
+                    Kind::Sign(c) | Kind::Chinese(c) => self.occurrences.push((sign_term(c), occurrence)),
                 }
+                position += 1;
+            }
+            // Most of a Chinese text is here, so this does without `units`.
+            let (mut chars, mut nth) = (chinese.chars(), offset + (text.len() - chinese.len()) / 3);
+            let mut now = chars.next();
+            while let Some(c) = now {
+                rest = chars.as_str();
+                let next = chars.next();
+                now = next.filter(|next| is_paired(*next));
+                let after = || if next.is_some_and(char::is_whitespace) { After::Space } else { After::Other };
+                let cuts = [starts(nth), now.is_none() || starts(nth + 1), starts(nth + 2)];
+                self.occurrences.push((pair_term(c, now.ok_or_else(after)), Occurrence::of_pair(position, cuts)));
+                (nth, position) = (nth + 1, position + 1);
+            }
+            if chinese.is_empty() {
+                break;
             }
         }
     }

@@ -39,6 +39,11 @@ pub(super) struct Item {
 }
 
 impl Item {
+    /// A document of a story or an event that a clusterer has found.
+    pub fn of_part(tree: &Tree, doc: DocId, holder: Option<GranuleId>, part: Option<usize>) -> Self {
+        Self { size: tree.copies(doc), community: part, ..Self::lone(doc, holder, false) }
+    }
+
     fn lone(doc: DocId, branch: Option<GranuleId>, fixed: bool) -> Self {
         Self {
             group: Group::Lone(doc),
@@ -168,7 +173,7 @@ impl Tree {
                 if !item.fixed
                     && item.size > 1
                     && item.weight == item.size as f32
-                    && !self.is_kept(topic) =>
+                    && !self.constraints().is_kept(topic) =>
             {
                 topic
             }
@@ -184,7 +189,7 @@ impl Tree {
         let shortness = |doc: DocId| if large { 0.0 } else { self.vectors[doc].shortness() };
         let is_weak = |&doc: &DocId| {
             fit(doc).max(0.0) < self.params.firm(members.len() - 1, shortness(doc))
-                && self.is_free(doc)
+                && self.constraints().is_free(doc)
                 && self.copies(doc) == 1
         };
         let (weak, core): (Vec<DocId>, Vec<DocId>) = members.iter().copied().partition(is_weak);

@@ -1,6 +1,6 @@
 //! Refines a topic into its events.
 
-use super::{Kind, Op, Reason, Scratch, Tree, correspond::correspond};
+use super::{Kind, Op, Reason, Scratch, Tree, communities::Item, partition::Partition};
 use crate::document::{DAY, DocId, GranuleId};
 
 /// In an undated story this large and with this mean cosine, the words that all share are the
@@ -32,7 +32,7 @@ impl Tree {
     /// Clusters a topic's documents afresh. Events that a person has touched are left as they are.
     pub(super) fn refine(&mut self, scratch: &mut Scratch, topic: GranuleId) {
         let (kept, old): (Vec<GranuleId>, Vec<_>) =
-            self.nodes[topic].children.iter().partition(|&&event| self.is_kept(event));
+            self.nodes[topic].children.iter().partition(|&&event| self.constraints().is_kept(event));
         let documents = self.nodes[topic].documents.iter().copied();
         let free = |&doc: &DocId| {
             let place = self.docs[doc].place;
@@ -53,38 +53,12 @@ impl Tree {
             return self.set_kind(topic, Kind::TopicEvent);
         }
         self.set_kind(topic, Kind::Topic);
-        for lone in events
-            .extract_if(.., |event| event.len() == 1 && self.copies(event[0]) == 1)
-            .collect::<Vec<_>>()
-        {
-            self.move_document(lone[0], topic);
-        }
-
-        let items = events
-            .iter()
-            .enumerate()
-            .flat_map(|(at, event)| event.iter().map(move |&doc| (at, doc)));
-        let items = items.map(|(at, doc)| (self.docs[doc].place.granule, at, self.copies(doc)));
-        let found = correspond(events.len(), items.filter(|item| item.0 != topic));
-        let (mut ids, mut born) = (Vec::new(), Vec::new());
-        for (at, event) in events.iter().enumerate() {
-            let id = found.ids[at].unwrap_or_else(|| self.create(topic, Kind::Event));
-            match (found.ids[at], found.sources[at]) {
-                (None, None) => born.push(id),
-                (None, Some(source)) => {
-                    _ = self.log(Op::Split, source, &[id], Reason::Apart { parts: 2 })
-                }
-                _ => {}
-            }
-            event.iter().for_each(|&doc| self.move_document(doc, id));
-            ids.push(id);
-        }
-        if !born.is_empty() {
-            self.log(Op::Refine, topic, &born, Reason::Events { events: ids.len() as u32 });
-        }
-        for (event, at) in found.ended {
-            self.retire(event, ids[at]);
-            self.log(Op::Generalize, ids[at], &[event], Reason::OneEvent);
-        }
+        let is_lone = |event: &mut Vec<DocId>| event.len() == 1 && self.copies(event[0]) == 1;
+        let lone = Vec::from_iter(events.extract_if(.., is_lone).map(|lone| (lone[0], None)));
+        let placed = events.iter().zip(0..).flat_map(|(event, at)| event.iter().map(move |&doc| (doc, Some(at))));
+        let holder = |doc: DocId| Some(self.docs[doc].place.granule).filter(|&holder| holder != topic);
+        let items = lone.into_iter().chain(placed).map(|(doc, part)| Item::of_part(self, doc, holder(doc), part));
+        let reason = Some(Reason::Events { events: events.len() as u32 });
+        self.apply(scratch, Partition { within: topic, kind: Kind::Event, items: items.collect(), reason });
     }
 }

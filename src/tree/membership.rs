@@ -50,7 +50,7 @@ impl Tree {
         if former.place.pinned {
             self.attach(id, home);
             self.set_pinned(id, true);
-        } else if self.is_fixed(home)
+        } else if self.constraints().is_fixed(home)
             || alike && (self.kind(home) != Kind::Theme || follows.is_some())
         {
             self.docs[id].place.follows = follows;
@@ -63,7 +63,7 @@ impl Tree {
 
     /// Gives an original a new vector, and files it afresh if it is free to move.
     pub fn revise(&mut self, scratch: &mut Scratch, id: DocId, vector: Vector) {
-        let free = self.is_free(id);
+        let free = self.constraints().is_free(id);
         self.set_vector(id, vector);
         if free {
             self.move_document(id, ROOT);
@@ -124,7 +124,7 @@ impl Tree {
         Some(Former {
             place: Place { duplicate_of: own.duplicate_of, unfolded: own.unfolded, ..*place },
             path: self.lineage(place.granule).filter(|id| *id != ROOT).collect(),
-            fixed: place.pinned || self.is_fixed(place.granule),
+            fixed: place.pinned || self.constraints().is_fixed(place.granule),
             vector: vector.clone(),
         })
     }

@@ -4,13 +4,14 @@
 //! and hands its changes to a [`Sink`].
 //! `docs/algorithm.md` explains the rules.
 
+mod assignment;
 mod centroid;
 mod changes;
 mod check;
 mod clock;
 mod communities;
+mod constraints;
 mod correct;
-mod correspond;
 mod describe;
 mod events;
 mod facts;

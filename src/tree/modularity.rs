@@ -1,7 +1,7 @@
 //! Community detection by modularity: Louvain-style local moves and merges, with bisection to escape
 //! local optima.
 
-use super::partition::Partition;
+use super::assignment::Assignment;
 
 /// The most communities, and so the most sub-themes of a theme.
 pub(super) const COLUMNS: usize = 24;
@@ -67,8 +67,8 @@ impl Graph {
 
     /// The best communities found, starting from the units' homes. The `top` level is searched for
     /// longer; a lower one is pressed to give more than one, since it is there to narrow a theme.
-    pub fn communities(&mut self, top: bool) -> Partition<COLUMNS> {
-        let mut partition = Partition::new(self, (0..self.units.len()).collect());
+    pub fn communities(&mut self, top: bool) -> Assignment<COLUMNS> {
+        let mut partition = Assignment::new(self, (0..self.units.len()).collect());
         let homeless = self.units.iter().all(|unit| unit.home.is_none()).then_some(0);
         for (at, unit) in self.units.iter().enumerate() {
             partition.assign(
@@ -104,18 +104,18 @@ impl Graph {
     }
 
     /// The share of the links that chance would put within communities.
-    fn within_by_chance(&self, partition: &Partition<COLUMNS>) -> f32 {
+    fn within_by_chance(&self, partition: &Assignment<COLUMNS>) -> f32 {
         partition.volumes.iter().map(|volume| (volume / self.total).powi(2)).sum()
     }
 
-    pub fn modularity(&self, partition: &Partition<COLUMNS>) -> f32 {
+    pub fn modularity(&self, partition: &Assignment<COLUMNS>) -> f32 {
         partition.within(self) / self.total - self.resolution * self.within_by_chance(partition)
     }
 
     /// Many sharp subjects need a higher resolution than a few broad ones. Under a planted-partition
     /// model, the right one is the logarithmic mean of the densities within and between communities;
     /// a little less gives themes as broad as people draw them.
-    fn natural_resolution(&self, partition: &Partition<COLUMNS>, within: f32) -> f32 {
+    fn natural_resolution(&self, partition: &Assignment<COLUMNS>, within: f32) -> f32 {
         let (found, chance) = (within / self.total, self.within_by_chance(partition));
         let (inside, outside) = (found / chance, (1.0 - found) / (1.0 - chance));
         let mean = (inside - outside) / (inside.ln() - outside.ln());
@@ -129,13 +129,13 @@ impl Graph {
     /// Halves a community, unless the halves clearly belong together. The larger keeps the column.
     fn bisect(
         &self,
-        partition: &mut Partition<COLUMNS>,
+        partition: &mut Assignment<COLUMNS>,
         column: usize,
         random: &mut fastrand::Rng,
     ) {
         let Some(spare) = partition.spare() else { return };
         let members = (0..self.units.len()).filter(|&at| partition.labels[at] == Some(column));
-        let mut halves = Partition::<2>::new(self, members.collect());
+        let mut halves = Assignment::<2>::new(self, members.collect());
         for at in 0..halves.members.len() {
             halves.assign(
                 self,
@@ -158,7 +158,7 @@ impl Graph {
 
     /// Merges communities, the most attached first, while that raises modularity. The resolution
     /// follows them down, so that it does not depend on how coarse the themes were before.
-    fn merge(&mut self, partition: &mut Partition<COLUMNS>, least: f32) {
+    fn merge(&mut self, partition: &mut Assignment<COLUMNS>, least: f32) {
         let mut within = partition.within(self);
         let mut between = partition.between(self);
         let mut fixed = [false; COLUMNS];
@@ -169,7 +169,7 @@ impl Graph {
             .for_each(|home| fixed[home] = true);
         loop {
             self.resolution = self.natural_resolution(partition, within).max(least);
-            let Partition { counts, shares, volumes, .. } = *partition;
+            let Assignment { counts, shares, volumes, .. } = *partition;
             let live = || (0..COLUMNS).filter(|&column| counts[column] > 0);
             let pairs = live().flat_map(|from| live().map(move |to| (from, to)));
             let best = pairs

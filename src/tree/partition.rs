@@ -1,150 +1,114 @@
-//! Units dealt into communities, and the local moves that improve the deal.
-//!
-//! The graph's edges are dot products, and are never listed: a unit's links to all communities are
-//! read from their sums, a row for each term, in one pass over its own terms.
+//! Lays what a clusterer has found over the tree, so that granules keep their ids.
 
-use super::modularity::{Graph, Unit};
+use std::{cmp::Reverse, collections::BTreeMap};
 
-/// The share of the documents below which a community is not worth a theme.
-const LEAST: f32 = 0.01;
-/// The share of its links that a unit must gain to leave the theme that it is in.
-const LOYALTY: f32 = 0.02;
+use super::{Kind, Op, ROOT, Reason, Scratch, Tree, communities::Item};
+use crate::document::GranuleId;
 
-/// Some of a graph's units, in at most `K` communities.
-#[derive(Clone)]
-pub(super) struct Partition<const K: usize> {
-    /// The units, by their place in the graph, and the community of each.
-    pub members: Vec<usize>,
-    pub labels: Vec<Option<usize>>,
-    sums: Vec<[f32; K]>,
-    pub volumes: [f32; K],
-    pub shares: [f32; K],
-    pub counts: [u32; K],
+/// What is under one granule, dealt into events, stories or themes.
+pub(super) struct Partition {
+    pub within: GranuleId,
+    /// What a new part is.
+    pub kind: Kind,
+    /// Each with its part as its community. One with none is to lie loose. Those of a story are together.
+    pub items: Vec<Item>,
+    /// With none, nothing is logged.
+    pub reason: Option<Reason>,
 }
 
-impl<const K: usize> Partition<K> {
-    pub fn new(graph: &Graph, members: Vec<usize>) -> Self {
-        Self {
-            labels: vec![None; members.len()],
-            members,
-            sums: vec![[0.0; K]; graph.terms],
-            volumes: [0.0; K],
-            shares: [0.0; K],
-            counts: [0; K],
-        }
-    }
-
-    pub fn communities(&self) -> usize {
-        self.counts.iter().filter(|&&count| count > 0).count()
-    }
-
-    pub fn spare(&self) -> Option<usize> {
-        self.counts.iter().rposition(|&count| count == 0)
-    }
-
-    pub fn assign(&mut self, graph: &Graph, at: usize, label: Option<usize>) {
-        let unit = &graph.units[self.members[at]];
-        for (column, sign) in [(std::mem::replace(&mut self.labels[at], label), -1.0), (label, 1.0)]
-        {
-            let Some(column) = column else { continue };
-            unit.terms
-                .iter()
-                .for_each(|&(term, weight)| self.sums[term as usize][column] += sign * weight);
-            self.volumes[column] += sign * unit.degree;
-            self.shares[column] += sign * unit.share;
-            self.counts[column] = self.counts[column].wrapping_add_signed(sign as i32);
-        }
-    }
-
-    pub fn links(&self, unit: &Unit) -> [f32; K] {
-        let mut links = [0.0; K];
-        for &(term, weight) in &unit.terms {
-            let row = &self.sums[term as usize];
-            (0..K).for_each(|column| links[column] += weight * row[column]);
-        }
-        links
-    }
-
-    /// A member's links to the others of each community.
-    fn links_of(&self, graph: &Graph, at: usize) -> [f32; K] {
-        let mut links = self.links(&graph.units[self.members[at]]);
-        if let Some(column) = self.labels[at] {
-            links[column] -= graph.units[self.members[at]].own;
-        }
-        links
-    }
-
-    /// The links between each two communities.
-    pub fn between(&self, graph: &Graph) -> [[f32; K]; K] {
-        let mut between = [[0.0; K]; K];
-        for (at, label) in self.labels.iter().enumerate() {
-            let Some(a) = *label else { continue };
-            let links = self.links_of(graph, at);
-            (0..K).for_each(|b| between[a][b] += links[b]);
-        }
-        between
-    }
-
-    /// The links within communities, from their sums alone.
-    pub fn within(&self, graph: &Graph) -> f32 {
-        let mut squares = [0.0; K];
-        self.sums
-            .iter()
-            .for_each(|row| (0..K).for_each(|column| squares[column] += row[column] * row[column]));
-        let placed = self.members.iter().zip(&self.labels).filter(|(_, label)| label.is_some());
-        squares.iter().sum::<f32>()
-            - placed.map(|(&unit, _)| graph.units[unit].own - graph.units[unit].inner).sum::<f32>()
-    }
-
-    /// Moves each unit to its best community, until hardly any moves.
-    pub fn sweep(&mut self, graph: &Graph, times: usize) {
-        for _ in 0..times {
-            let mut moved = 0;
-            for at in 0..self.members.len() {
-                let (unit, now) = (self.members[at], self.labels[at]);
-                if !graph.units[unit].fixed {
-                    let best =
-                        self.choose(graph, &graph.units[unit], self.links_of(graph, at), now);
-                    if best != now {
-                        self.assign(graph, at, best);
-                        moved += 1;
-                    }
-                }
-            }
-            if moved * 100 <= self.members.len() {
-                break;
-            }
-        }
-    }
-
-    /// The community that gains most from a unit, which is counted in the one that it is in `now`.
-    pub fn choose(
-        &self,
-        graph: &Graph,
-        unit: &Unit,
-        links: [f32; K],
-        now: Option<usize>,
-    ) -> Option<usize> {
-        let degree = unit.degree;
-        let gain = |column: usize| {
-            let volume = self.volumes[column] - if now == Some(column) { degree } else { 0.0 };
-            links[column] - graph.chance(degree, volume)
+impl Tree {
+    /// Gives each part a granule, moves the items there, and ends the granules that are left over.
+    /// Returns the size of what has moved to granules that there were before.
+    pub(super) fn apply(&mut self, scratch: &mut Scratch, partition: Partition) -> u32 {
+        let Partition { within, kind, items, reason } = partition;
+        let parts = items.iter().filter_map(|item| item.community).max().map_or(0, |last| last + 1);
+        let overlaps = items.iter().filter_map(|item| {
+            let holder = item.branch.filter(|&old| (self.kind(old) == Kind::Theme) == (kind == Kind::Theme))?;
+            // What a person fixed outweighs everything else in deciding which part a granule becomes.
+            Some((holder, item.community?, item.size + (u32::from(item.fixed) << 16)))
+        });
+        let Correspondence { ids, sources, ended } = correspond(parts, overlaps);
+        let mut members = vec![Vec::new(); parts];
+        items.iter().for_each(|item| members.get_mut(item.community.unwrap_or(parts)).into_iter().for_each(|part| part.push(item.sample[0])));
+        let log = |tree: &mut Self, op, id, others: &[GranuleId], own: Reason| {
+            reason.iter().for_each(|given| _ = tree.log(op, id, others, if kind == Kind::Event { own.clone() } else { given.clone() }));
         };
-        if K == 2 {
-            return Some(usize::from(gain(1) > gain(0)));
-        }
-        let mut best = (None, f32::MIN);
-        // Sums keep a trace of rounding from the units that have left them.
-        for column in (0..K).filter(|&column| degree > 0.0 && links[column] > 1e-4 * degree) {
-            let slight = if self.shares[column] < LEAST { degree } else { 0.0 };
-            let loyal = if unit.home == Some(column) { LOYALTY * degree } else { 0.0 };
-            if gain(column) - slight + loyal > best.1 {
-                best = (Some(column), gain(column) - slight + loyal);
+
+        let (mut homes, mut born) = (vec![within; parts], Vec::new());
+        for at in (0..parts).filter(|&at| !members[at].is_empty()) {
+            homes[at] = ids[at].unwrap_or_else(|| {
+                let parent = if kind.is_topic() { self.theme_for(scratch, &members[at], within) } else { within };
+                self.create(parent, kind)
+            });
+            match (ids[at], sources[at]) {
+                (None, None) => born.push(homes[at]),
+                (None, Some(old)) => log(self, Op::Split, old, &[homes[at]], Reason::Apart { parts: 2 }),
+                _ => {}
             }
         }
-        if best.0.is_some() && best.1 < 0.0 && unit.inner > 0.0 && unit.share >= LEAST {
-            return now.filter(|&column| self.counts[column] == 1).or(self.spare()).or(best.0);
+        if !born.is_empty() {
+            log(self, Op::Refine, within, &born, Reason::Events { events: parts as u32 });
         }
-        best.0
+
+        let mut moved = 0;
+        if kind.is_topic() {
+            members.iter().zip(&homes).for_each(|(story, &home)| self.hand_over(story, home));
+        }
+        for item in items.iter().filter(|item| !item.fixed) {
+            let home = match item.community.map(|at| homes[at]) {
+                Some(home) if kind.is_topic() || item.branch == Some(home) => continue,
+                Some(home) => self.theme_for(scratch, &item.sample, home),
+                None if kind.is_topic() && !self.constraints().is_free(item.sample[0]) => continue,
+                None if kind.is_topic() => self.theme_for(scratch, &item.sample, ROOT),
+                None => within,
+            };
+            moved += item.size * u32::from(item.community.is_some_and(|at| ids[at].is_some()));
+            self.move_group(item.group, home);
+        }
+        for (old, at) in ended {
+            // An event may still hold followers, which stay in their story.
+            if (kind == Kind::Event || self.nodes[old].record.size == 0) && !self.constraints().is_kept(old) {
+                self.retire_branch(old, homes[at]);
+                log(self, Op::Generalize, homes[at], &[old], Reason::OneEvent);
+            }
+        }
+        moved
     }
+}
+
+/// How new groups, numbered from 0, answer to the granules that held their documents.
+struct Correspondence {
+    /// For each group, the granule whose id it takes. The largest overlaps choose first.
+    ids: Vec<Option<GranuleId>>,
+    /// For each group, the granule that gave it most.
+    sources: Vec<Option<GranuleId>>,
+    /// The granules whose id no group takes, each with the group that got most of it.
+    ended: BTreeMap<GranuleId, usize>,
+}
+
+/// From each item's old granule, new group and number of documents.
+fn correspond(
+    groups: usize,
+    items: impl Iterator<Item = (GranuleId, usize, u32)>,
+) -> Correspondence {
+    let mut overlaps: BTreeMap<(GranuleId, usize), u32> = BTreeMap::new();
+    for (old, group, size) in items {
+        *overlaps.entry((old, group)).or_default() += size;
+    }
+    let mut overlaps: Vec<_> = overlaps.into_iter().collect();
+    overlaps.sort_by_key(|&(_, size)| Reverse(size));
+    let mut found = Correspondence {
+        ids: vec![None; groups],
+        sources: vec![None; groups],
+        ended: BTreeMap::new(),
+    };
+    let mut decided = rustc_hash::FxHashSet::default();
+    for ((old, group), _) in overlaps {
+        found.sources[group].get_or_insert(old);
+        // Only a granule's largest part may take its id: a splinter would carry it to another subject.
+        if decided.insert(old) && *found.ids[group].get_or_insert(old) != old {
+            found.ended.insert(old, group);
+        }
+    }
+    found
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Kind, Op, ROOT, Reason, Scratch, Tree, correspond::correspond};
+use super::{Kind, Op, ROOT, Reason, Scratch, Tree, communities::Item, partition::Partition};
 use crate::document::{DocId, GranuleId};
 
 impl Tree {
@@ -10,41 +10,15 @@ impl Tree {
     /// they correspond, and people's decisions stand.
     pub fn rebuild(&mut self, scratch: &mut Scratch) {
         self.prune();
-        let stories = self.fresh_stories();
-        let items = stories
-            .iter()
-            .enumerate()
-            .flat_map(|(at, story)| story.iter().map(move |&doc| (at, doc)));
-        let items = items.map(|(at, doc)| (self.docs[doc].topic, at, self.copies(doc)));
-        let found = correspond(stories.len(), items.filter(|item| item.0 != ROOT));
-        let mut homes = Vec::new();
-        for (story, id) in stories.iter().zip(found.ids) {
-            self.set_query(scratch, story);
-            let home = match id {
-                Some(topic) => topic,
-                None if story.len() == 1 && self.docs[story[0]].topic == ROOT => {
-                    self.docs[story[0]].place.granule
-                }
-                None if story.len() == 1 && self.copies(story[0]) == 1 => self.route(scratch, ROOT),
-                None => {
-                    let theme = self.route(scratch, ROOT);
-                    self.create(theme, Kind::TopicEvent)
-                }
-            };
-            homes.push(home);
+        let mut items = Vec::new();
+        for (at, story) in self.fresh_stories().iter().enumerate() {
+            let part = (story.len() > 1 || self.copies(story[0]) > 1).then_some(at);
+            let holders = story.iter().map(|&doc| (doc, Some(self.docs[doc].topic).filter(|&it| it != ROOT)));
+            // A document that was loose and still is stays in its theme.
+            let movers = holders.filter(|(_, topic)| topic.is_some() || story.len() > 1);
+            items.extend(movers.map(|(doc, topic)| Item::of_part(self, doc, topic, part)));
         }
-        for (story, &home) in stories.iter().zip(&homes) {
-            match self.kind(home) {
-                Kind::Theme if self.is_free(story[0]) => self.move_document(story[0], home),
-                Kind::Theme => {}
-                _ => self.hand_over(story, home),
-            }
-        }
-        for (ended, at) in found.ended {
-            if self.nodes[ended].record.size == 0 && !self.is_kept(ended) {
-                self.retire_branch(ended, homes[at]);
-            }
-        }
+        self.apply(scratch, Partition { within: ROOT, kind: Kind::TopicEvent, items, reason: None });
         self.prune();
         for id in self.all_granules() {
             if self.nodes.get(id).is_some_and(|node| node.record.kind.is_topic()) {
@@ -59,13 +33,13 @@ impl Tree {
     }
 
     fn is_kept_topic(&self, topic: GranuleId) -> bool {
-        topic != ROOT && self.is_kept(topic)
+        topic != ROOT && self.constraints().is_kept(topic)
     }
 
     /// The topics and lone documents of a new tree of the free documents, filed in order of time.
     fn fresh_stories(&self) -> Vec<Vec<DocId>> {
         let mut documents = self.originals();
-        documents.retain(|&doc| self.is_free(doc) && !self.is_kept_topic(self.docs[doc].topic));
+        documents.retain(|&doc| self.constraints().is_free(doc) && !self.is_kept_topic(self.docs[doc].topic));
         documents.sort_by_key(|&doc| self.docs[doc].time);
         let (mut fresh, scratch) = (Self::new(self.params), &mut Scratch::default());
         for &doc in &documents {

@@ -83,7 +83,7 @@ impl Tree {
                     Group::Granule(id) => tree.topic_at(id),
                 };
                 if story == ROOT || !tree.is_within(story, theme) {
-                    let whole = story != ROOT && !tree.is_fixed(story);
+                    let whole = story != ROOT && !tree.constraints().is_fixed(story);
                     tree.place_by_hand(if whole { Group::Granule(story) } else { example }, theme);
                 }
             }

@@ -10,11 +10,11 @@ use crate::{
     vector::Vector,
 };
 
-/// The ids that stay in memory between batches. At most they take about 150 MB.
-const KEPT_NODES: usize = 1 << 17;
-const KEPT_DOCUMENTS: usize = 1 << 19;
-const KEPT_VECTORS: usize = 3 << 16;
-const KEPT_TERMS: usize = 1 << 19;
+/// The ids that stay in memory between batches. At most they take about 120 MB.
+const KEPT_NODES: usize = 1 << 16;
+const KEPT_DOCUMENTS: usize = 3 << 17;
+const KEPT_VECTORS: usize = 1 << 17;
+const KEPT_TERMS: usize = 3 << 17;
 
 /// The counters of a tree, and its few short lists.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -130,6 +130,11 @@ impl Tree {
         self.vectors.attach(source.clone(), KEPT_VECTORS);
         self.reprints.attach(source.clone(), KEPT_VECTORS);
         self.postings.attach(source, KEPT_TERMS);
+    }
+
+    /// The granules that are unsaved, retired ones included.
+    pub fn changed(&self) -> Vec<GranuleId> {
+        self.nodes.changed()
     }
 
     /// Hands over what has changed, after [`Self::take_changes`], and returns the state to store.

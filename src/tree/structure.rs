@@ -162,7 +162,7 @@ impl Tree {
     /// Ends a granule and all below it, but for those that a person wants, which go to the heir.
     pub(super) fn retire_branch(&mut self, id: GranuleId, heir: GranuleId) {
         for child in self.nodes[id].children.clone() {
-            if !self.is_kept(child) {
+            if !self.constraints().is_kept(child) {
                 self.retire_branch(child, heir);
             }
         }
@@ -240,6 +240,8 @@ impl Tree {
         let Doc { place, topic, .. } = self.docs[doc];
         let span = self.span_of(doc);
         self.nodes[place.granule].release(span);
+        // A move to a granule below changes none of its counts, but may narrow what it holds itself.
+        self.touch(place.granule);
         delist(&mut self.nodes[place.granule].documents, doc);
         if topic != ROOT {
             delist(&mut self.nodes[topic].documents, doc);

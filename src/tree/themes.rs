@@ -1,10 +1,10 @@
 //! Groups the topics and loose documents under a theme into its sub-themes.
 
 use super::{
-    Kind, Op, ROOT, Reason, Scratch, Tree, communities::Item, correspond::correspond,
-    modularity::COLUMNS, structure::Group,
+    Kind, Op, ROOT, Reason, Scratch, Tree, communities::Item,
+    modularity::COLUMNS, partition::Partition, structure::Group,
 };
-use crate::document::GranuleId;
+use crate::document::{DocId, GranuleId};
 
 /// A theme with more topics than this, or four times as many units, gets sub-themes. It keeps
 /// them down to half of that.
@@ -49,6 +49,15 @@ impl Tree {
         }
     }
 
+    /// The same for some documents. A granule with no themes below it is its own answer.
+    pub(super) fn theme_for(&self, scratch: &mut Scratch, documents: &[DocId], above: GranuleId) -> GranuleId {
+        if self.nodes[above].themes.is_empty() {
+            return above;
+        }
+        self.set_query(scratch, documents);
+        self.route(scratch, above)
+    }
+
     /// Regroups what is under a theme, starting from its present sub-themes if `warm`.
     pub(super) fn examine_theme(&mut self, scratch: &mut Scratch, theme: GranuleId, warm: bool) {
         let most = if warm { REGROUPED[usize::from(theme != ROOT)] } else { u32::MAX };
@@ -66,7 +75,7 @@ impl Tree {
             self.regroup(scratch, theme, items, warm);
         } else {
             for child in subthemes {
-                if !self.is_kept(child) {
+                if !self.constraints().is_kept(child) {
                     self.retire(child, theme);
                     self.log(Op::Prune, child, &[theme], Reason::Narrow { topics: topics as u32 });
                 }
@@ -87,54 +96,15 @@ impl Tree {
         } else {
             self.assign_communities(scratch, theme, &mut items, warm)
         };
-        let in_theme = |item: &Item| item.branch.filter(|&branch| self.kind(branch) == Kind::Theme);
-        // What a person fixed outweighs everything else in deciding which group a theme becomes.
-        let weight = |item: &Item| item.size + (u32::from(item.fixed) << 16);
-        let moves = || items.iter().filter_map(|item| Some((item, item.community?)));
-        let found = correspond(
-            COLUMNS,
-            moves().filter_map(|(item, at)| Some((in_theme(item)?, at, weight(item)))),
-        );
+        // One story is no theme.
         let mut counts = [0; COLUMNS];
-        moves().for_each(|(item, at)| counts[at] += 1 + usize::from(item.fixed));
-
-        let (mut targets, mut born) = ([theme; COLUMNS], Vec::new());
-        for at in (0..COLUMNS).filter(|&at| counts[at] > 1) {
-            targets[at] = found.ids[at].unwrap_or_else(|| self.create(theme, Kind::Theme));
-            match (found.ids[at], found.sources[at]) {
-                (None, None) => born.push(targets[at]),
-                (None, Some(source)) => {
-                    _ = self.log(Op::Split, source, &[targets[at]], reason.clone())
-                }
-                _ => {}
-            }
+        for item in &items {
+            item.community.inspect(|&at| counts[at] += 1 + usize::from(item.fixed));
         }
-        if !born.is_empty() {
-            self.log(Op::Refine, theme, &born, reason.clone());
-        }
-        let (mut moved, mut released) = (0, Vec::new());
-        for item in items.iter().filter(|item| !item.fixed) {
-            let label = item.community;
-            let mut target = label.map_or(theme, |at| targets[at]);
-            if item.branch == Some(target) {
-                continue;
-            }
-            if target != theme && !self.nodes[target].themes.is_empty() {
-                self.set_query(scratch, &item.sample);
-                target = self.route(scratch, target);
-            }
-            moved += item.size * u32::from(label.is_some_and(|at| found.ids[at].is_some()));
-            if matches!(item.group, Group::Lone(doc) if self.docs[doc].topic != ROOT) {
-                released.push(item.sample[0]);
-            }
-            self.move_group(item.group, target);
-        }
-        for (ended, at) in found.ended {
-            if self.nodes[ended].record.size == 0 && !self.is_kept(ended) {
-                self.retire_branch(ended, targets[at]);
-                self.log(Op::Generalize, targets[at], &[ended], reason.clone());
-            }
-        }
+        items.iter_mut().for_each(|item| _ = item.community.take_if(|at| counts[*at] < 2));
+        let in_a_story = |item: &&Item| matches!(item.group, Group::Lone(doc) if self.docs[doc].topic != ROOT);
+        let released = Vec::from_iter(items.iter().filter(in_a_story).map(|item| item.sample[0]));
+        let moved = self.apply(scratch, Partition { within: theme, kind: Kind::Theme, items, reason: Some(reason) });
         for doc in released {
             if self.docs[doc].topic == ROOT && self.params.refile {
                 self.refile(scratch, doc, 0.0);

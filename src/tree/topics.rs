@@ -33,7 +33,7 @@ impl Tree {
     }
 
     fn free_members(&self, topic: GranuleId) -> Vec<DocId> {
-        self.nodes[topic].documents.iter().copied().filter(|&doc| self.is_free(doc)).collect()
+        self.nodes[topic].documents.iter().copied().filter(|&doc| self.constraints().is_free(doc)).collect()
     }
 
     /// The largest part keeps the id, or the one that was named, and a part of one document lies loose in a theme.
@@ -46,8 +46,7 @@ impl Tree {
         }
         let (mut born, mut strays) = (Vec::new(), Vec::new());
         for part in &parts[1..] {
-            self.set_query(scratch, part);
-            let theme = self.route(scratch, ROOT);
+            let theme = self.theme_for(scratch, part, ROOT);
             if part.len() == 1 && self.copies(part[0]) == 1 {
                 self.move_document(part[0], theme);
                 strays.push(part[0]);
@@ -68,14 +67,14 @@ impl Tree {
     /// Moves documents, in order of id, to a topic. An event that goes whole keeps its id.
     pub(super) fn hand_over(&mut self, documents: &[DocId], topic: GranuleId) {
         for &doc in documents {
-            if self.docs[doc].topic == topic || !self.is_free(doc) {
+            if self.docs[doc].topic == topic || !self.constraints().is_free(doc) {
                 continue;
             }
             let holder = self.docs[doc].place.granule;
             let goes = |member| documents.binary_search(member).is_ok();
             let whole =
                 self.kind(holder) == Kind::Event && self.nodes[holder].documents.iter().all(goes);
-            if whole && !self.would_empty_named(holder, self.nodes[holder].record.distinct) {
+            if whole && !self.constraints().would_empty_named(holder, self.nodes[holder].record.distinct) {
                 self.move_granule(holder, topic);
             } else {
                 self.move_document(doc, topic);
@@ -137,7 +136,7 @@ impl Tree {
             let stories = near.iter().filter_map(|&doc| self.story_of(doc));
             let matches = self.matches(
                 scratch,
-                stories.filter(|&other| self.may_merge(topic, other)),
+                stories.filter(|&other| self.constraints().may_merge(topic, other)),
                 level,
                 0.0,
             );
@@ -156,7 +155,7 @@ impl Tree {
                 }
                 Some((Group::Granule(mut other), reason)) => {
                     let rank = |id| {
-                        (self.must_survive(id), self.nodes[id].record.size, std::cmp::Reverse(id))
+                        (self.constraints().must_survive(id), self.nodes[id].record.size, std::cmp::Reverse(id))
                     };
                     if rank(other) > rank(topic) {
                         std::mem::swap(&mut topic, &mut other);
@@ -187,23 +186,5 @@ impl Tree {
                     self.members(&a).len() + self.members(&b).len() - 1,
                     self.vectors[self.members(&a)[0]].shortness(),
                 )
-    }
-
-    fn may_merge(&self, topic: GranuleId, other: Group) -> bool {
-        let other = match other {
-            Group::Lone(doc) => return self.is_free(doc),
-            Group::Granule(other) => other,
-        };
-        let pinned = |id| self.lineage(id).find(|&above| self.nodes[above].record.pinned);
-        // A document that a person moved in would draw its old topic in after it.
-        let bridged =
-            self.state.pinned.iter().any(|&doc| [topic, other].contains(&self.docs[doc].topic));
-        !bridged
-            && pinned(topic) == pinned(other)
-            && !(self.must_survive(topic) && self.must_survive(other))
-    }
-
-    fn must_survive(&self, topic: GranuleId) -> bool {
-        self.is_kept(topic) || self.would_empty_named(topic, self.nodes[topic].record.distinct)
     }
 }

@@ -196,7 +196,7 @@ impl Tree {
         // An event that was made a story may have been given events of its own.
         if self.kind(id) == Kind::Topic
             && parent.is_some_and(|parent| parent != id && self.kind(parent).is_topic())
-            && !self.nodes[id].children.iter().any(|&event| self.is_kept(event))
+            && !self.nodes[id].children.iter().any(|&event| self.constraints().is_kept(event))
         {
             self.nodes[id].children.clone().into_iter().for_each(|event| self.retire(event, id));
             self.set_kind(id, Kind::TopicEvent);

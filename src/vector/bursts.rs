@@ -11,8 +11,8 @@ const BLOCK: i64 = 8;
 const REACH: i64 = 3;
 /// Counted by every text.
 pub const ANY: TermId = TermId::MAX;
-/// The entries that stay in memory between batches. They take about 20 MB.
-const KEPT: usize = 500_000;
+/// The entries that stay in memory between batches. They take about 12 MB.
+const KEPT: usize = 350_000;
 
 /// How many texts of each day of a block have a term.
 pub type Days = [u16; BLOCK as usize];

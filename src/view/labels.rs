@@ -1,4 +1,4 @@
-//! Granules' labels, which are made when first asked for, and cached.
+//! Granules' labels, which a query makes if they are not stored, and caches.
 
 use std::sync::Arc;
 
@@ -9,17 +9,11 @@ use super::View;
 use crate::{
     document::{DocId, GranuleId},
     error::Result,
-    index::Indexer,
     label::{self, Description},
-    store,
     tree::Granule,
 };
 
 const CACHED_LABELS: usize = 20_000;
-/// The children of each top-level theme that one screen of the tree may show.
-const ON_SCREEN: usize = 2;
-/// The top-level granules that it may show.
-const TOP_LEVEL: usize = 40;
 
 /// What a granule with reports in both languages is called in each.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,31 +23,6 @@ pub struct Labels {
     pub zh: String,
     /// In English.
     pub en: String,
-}
-
-impl Indexer {
-    /// Stores the labels of the top of the tree, so that showing it needs no dictionary.
-    pub fn save_labels(&self) -> Result<()> {
-        self.write(|writer| {
-            let labels = writer.collection.view(|view| {
-                let with_children = |id| view.children(id).into_iter().take(ON_SCREEN).chain([id]);
-                let ids = view
-                    .children(GranuleId::ROOT)
-                    .into_iter()
-                    .take(TOP_LEVEL)
-                    .flat_map(with_children);
-                let granules = ids.filter_map(|id| view.snapshot.granule(id));
-                let granules: Vec<_> =
-                    granules.filter(|granule| !granule.kind.is_event()).collect();
-                let describe = |granule: &Granule| {
-                    let key = view.label_key(&granule.keywords, &granule.exemplars);
-                    Ok((key, Description::clone(&*view.description(granule)?)))
-                };
-                granules.into_par_iter().map(describe).collect()
-            })?;
-            writer.collection.store.save_labels(labels)
-        })
-    }
 }
 
 impl View<'_> {
@@ -79,13 +48,13 @@ impl View<'_> {
         if let Some(name) = &granule.name {
             return Ok(name.clone());
         }
-        self.label_from(granule, &granule.keywords, &granule.exemplars)
+        self.label_from(id, granule, &granule.keywords, &granule.exemplars)
     }
 
-    fn label_from(&self, granule: &Granule, terms: &[String], samples: &[DocId]) -> Result<String> {
+    fn label_from(&self, id: GranuleId, granule: &Granule, terms: &[String], samples: &[DocId]) -> Result<String> {
         let phrases = match granule.kind.is_event() {
             true => String::new(),
-            false => self.describe(terms, samples)?.label.clone(),
+            false => self.describe(Some(id), terms, samples)?.label.clone(),
         };
         match samples.first() {
             Some(centre) if phrases.is_empty() => self.title(*centre),
@@ -105,34 +74,35 @@ impl View<'_> {
             return Ok(None);
         };
         let (first, other) =
-            (self.label(id)?, self.label_from(granule, &second.keywords, &second.exemplars)?);
+            (self.label(id)?, self.label_from(id, granule, &second.keywords, &second.exemplars)?);
         let (zh, en) = if second.chinese { (other, first) } else { (first, other) };
         Ok(Some(Labels { zh, en }))
     }
 
-    pub fn description(&self, granule: &Granule) -> Result<Arc<Description>> {
-        self.describe(&granule.keywords, &granule.exemplars)
+    pub fn description(&self, id: GranuleId, granule: &Granule) -> Result<Arc<Description>> {
+        self.describe(Some(id), &granule.keywords, &granule.exemplars)
     }
 
-    /// Some terms as the whole phrases that some documents write them in.
-    pub fn describe(&self, terms: &[String], samples: &[DocId]) -> Result<Arc<Description>> {
-        let key = self.label_key(terms, samples);
+    /// Some terms as the whole phrases that some documents write them in. They may be those `of` a granule.
+    pub fn describe(&self, of: Option<GranuleId>, terms: &[String], samples: &[DocId]) -> Result<Arc<Description>> {
+        let key = self.snapshot.label_key(terms, samples);
         if let Some(cached) = self.collection.labels.lock().get(&key) {
             return Ok(cached.clone());
         }
-        let samples = samples.iter().map(|id| self.document(*id)).collect::<Result<Vec<_>>>()?;
-        let description =
-            Arc::new(label::describe(&self.collection.config.analyzer, terms, &samples));
+        // It can be made again, so damage to it is harmless.
+        let stored = of.and_then(|id| self.snapshot.label(id).ok()?).filter(|stored| stored.0 == key);
+        let description = Arc::new(match stored {
+            Some((_, stored)) => stored,
+            None => {
+                let samples = samples.iter().map(|id| self.document(*id)).collect::<Result<Vec<_>>>()?;
+                label::describe(&self.collection.config.analyzer, terms, &samples)
+            }
+        });
         let mut cache = self.collection.labels.lock();
         if cache.len() >= CACHED_LABELS {
             cache.clear();
         }
         cache.insert(key, description.clone());
         Ok(description)
-    }
-
-    fn label_key(&self, terms: &[String], samples: &[DocId]) -> u64 {
-        let version = |id| (id, self.snapshot.doc(id).map(|doc| doc.commit));
-        store::hash_of(&(terms, Vec::from_iter(samples.iter().copied().map(version))))
     }
 }

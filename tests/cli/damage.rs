@@ -185,7 +185,7 @@ fn one_bad_page_costs_one_page_and_a_write_to_it_fails() {
     let said = String::from_utf8(export.stderr).unwrap();
     assert!(said.contains("damaged") && !export.status.success(), "{said}");
     let saved = export.stdout.iter().filter(|byte| **byte == b'\n').count();
-    // A page is sixteen blocks, and these texts are short.
+    // A page is one block.
     assert!((wire.len() - 100..wire.len()).contains(&saved), "{saved}");
     assert!(said.contains("d101") && said.contains("wire.jsonl"), "{said}");
     let mut edited = wire.clone();

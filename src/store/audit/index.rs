@@ -36,7 +36,8 @@ impl Audit<'_> {
             let tokens = Indexed { id, text, tokens: Err(cuts), present: true }.take_tokens()?;
             let (mut words, index) = (tokens.words(), self.table(POSTINGS.name));
             for &(term, at) in &tokens.occurrences {
-                let term = if term == WORD { number(words.next().unwrap_or_default()) } else { term };
+                let term =
+                    if term == WORD { number(words.next().unwrap_or_default()) } else { term };
                 index.add((term, id.0, at.0), 1);
             }
             Ok(())

@@ -9,7 +9,10 @@ mod index;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::BTreeMap, hash::{BuildHasher, Hash}};
+use std::{
+    collections::BTreeMap,
+    hash::{BuildHasher, Hash},
+};
 
 use rustc_hash::FxBuildHasher;
 use xxhash_rust::xxh3::xxh3_64;

@@ -81,8 +81,7 @@ pub(super) fn write(
     }
     // Stable, so each term's documents and their occurrences stay in order.
     radsort::sort_by_key(&mut postings, |posting| posting.0);
-    let terms = postings.chunk_by(|a, b| a.0 == b.0).count();
-    let (mut run, mut bytes) = (RunWriter::new(POSTINGS, run_id(commit, POSTINGS.nth), terms as u64), Vec::new());
+    let (mut run, mut bytes) = (RunWriter::new(POSTINGS, run_id(commit, POSTINGS.nth), 0), Vec::new());
     for posting in postings.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
         let mut last = 0;
         for &(.., at) in posting {

@@ -84,6 +84,9 @@ pub struct RunRecord {
     pub bytes: u64,
     pub chunks: u32,
     pub filter_words: u32,
+    /// Its entries, and those of them that are deletions.
+    pub entries: u64,
+    pub deletions: u64,
 }
 
 /// What a header says that cannot be worked out from the other records. A backup has no more.

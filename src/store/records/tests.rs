@@ -243,7 +243,7 @@ fn header(all: &mut Listing) {
         last_word: 34,
     };
     let run =
-        RunRecord { id: 1, first: 2, last: 3, groups: 4, bytes: 5, chunks: 6, filter_words: 7 };
+        RunRecord { id: 1, first: 2, last: 3, groups: 4, bytes: 5, chunks: 6, filter_words: 7, entries: 8, deletions: 9 };
     all.add("counters", DumpRecord::Meta(meta.counters()));
     all.add("header", MetaRecord::new(&meta, vec![vec![run]]));
 }

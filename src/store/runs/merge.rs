@@ -9,19 +9,27 @@ use crate::{
     store::{
         Store,
         keys::{RUNS, RunPart, SORTED, Sorted},
+        records::RunRecord,
         sled::kv::{STEP, Writes},
     },
 };
 
 /// Runs of fewer bytes count as this many, so that they merge whatever their sizes.
 const LEAST_BYTES: u64 = 4096;
+/// A table of over so many bytes is merged whole when one entry in so many is a deletion, since only that frees their room.
+const SWOLLEN_BYTES: u64 = 256 << 10;
+const DELETED: u64 = 5;
 /// The steps of deleting after one commit. Readers keep what is deleted in memory until they end.
-const SWEEP_STEPS: usize = 24;
+const SWEEP_STEPS: usize = 8;
 
 /// Where the newest runs start that are worth merging: the longest such stretch in which the oldest
 /// is no more than its share. So each entry is rewritten once for each power of `ways`.
 fn due(runs: &[Arc<Run>], ways: usize) -> Option<usize> {
     let size = |run: &Arc<Run>| run.record.bytes.max(LEAST_BYTES);
+    let total = |part: fn(&RunRecord) -> u64| runs.iter().map(|run| part(&run.record)).sum::<u64>();
+    if total(|run| run.bytes) > SWOLLEN_BYTES && DELETED * total(|run| run.deletions) > total(|run| run.entries) {
+        return Some(0);
+    }
     (0..(runs.len() + 1).saturating_sub(ways)).find(|&from| {
         let all: u64 = runs[from..].iter().map(size).sum();
         3 * ways as u64 * size(&runs[from]) <= 4 * all

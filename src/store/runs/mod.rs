@@ -168,9 +168,12 @@ impl Snapshot {
         Scan::new(self.runs_within(table, &keys)?, &self.reader, keys, false)
     }
 
-    /// Roughly, their bytes.
+    /// Roughly, their bytes. Only the largest run is read.
     pub(super) fn size(&self, table: &Sorted, keys: RangeInclusive<u64>) -> Result<u64> {
-        self.runs_within(table, &keys)?.into_iter().map(|run| run.size(&self.reader, &keys)).sum()
+        let sizes = || self.runs.0[table.nth].iter().map(|run| (run.record.bytes, run));
+        let Some((bytes, largest)) = sizes().max_by_key(|it| it.0) else { return Ok(0) };
+        let share = largest.size(&self.reader, &keys)? as f64 / bytes as f64;
+        Ok((share * sizes().map(|it| it.0).sum::<u64>() as f64) as u64)
     }
 }
 

@@ -66,8 +66,6 @@ fn salvage(kv: &Reader, commit: u64, emit: Emit) -> Result<Vec<String>> {
         docs.extend(page.filter_map(|(id, doc)| Some((DocId(id), doc?))));
         Ok(())
     })?;
-    note(pages, "the files, dates and corrections of some documents");
-    meta.built.algorithm *= u32::from(pages && outline.whole);
     let (mut files, mut texts, mut log) = (BTreeMap::new(), BTreeSet::new(), Vec::new());
     let whole = FILES.scavenge(kv, |id, file| {
         files.insert(id as FileId, file);
@@ -78,6 +76,9 @@ fn salvage(kv: &Reader, commit: u64, emit: Emit) -> Result<Vec<String>> {
         texts.insert(DocId(id));
         Ok(())
     })?;
+    let pages = pages && texts.iter().all(|id| docs.contains_key(id));
+    note(pages, "the files, dates and corrections of some documents");
+    meta.built.algorithm *= u32::from(pages && outline.whole);
     let whole = kv.scavenge(LOG, |_, page| {
         log.push(page);
         Ok(())

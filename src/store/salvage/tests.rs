@@ -31,7 +31,7 @@ fn salvaged(store: &Store) -> Saved {
 
 /// What is saved of a store before and after some writes, which move no document.
 fn losing(damage: impl FnOnce(&Snapshot, &mut Writes)) -> [Saved; 2] {
-    let sample = Sample::new(400);
+    let sample = Sample::new(1600);
     sample.indexer.compact(&Default::default()).unwrap();
     // So that there is a later run, which removes a granule.
     (1..=4).for_each(|id| sample.indexer.remove(DocId(id)).unwrap());

@@ -17,8 +17,10 @@ use crate::{
     vector::varint,
 };
 
-/// The bytes within which a block stays, unless it is a single record. Reading one reads a page of sixteen.
+/// The bytes within which a block stays, unless it is a single record.
 const BLOCK: usize = PART - 384;
+/// Damage to a block loses all its records.
+const MOST_RECORDS: usize = 96;
 
 pub struct Blocked<V> {
     pub table: Table<()>,
@@ -119,14 +121,16 @@ impl<V: DeserializeOwned> Blocked<V> {
             records.extend(std::iter::from_fn(|| edits.next_if(|edit| u64::from(edit.0) <= end)));
             let mut records =
                 records.into_iter().filter_map(|(id, bytes)| Some((id, bytes?))).peekable();
-            let mut block = Vec::new();
+            let (mut block, mut count) = (Vec::new(), 0);
             while let Some((id, bytes)) = records.next() {
                 varint::write(&mut block, id, false);
                 varint::write(&mut block, bytes.len() as u32, false);
                 block.extend_from_slice(&bytes);
-                if records.peek().is_none_or(|next| block.len() + next.1.len() > BLOCK) {
+                count += 1;
+                if count == MOST_RECORDS || records.peek().is_none_or(|next| block.len() + next.1.len() > BLOCK) {
                     writes.put_bytes(&self.table, id, &block);
                     block.clear();
+                    count = 0;
                 }
             }
         }
@@ -178,7 +182,7 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn it_is_a_map(commits in vec(vec((0..60u32, option::of(prop_oneof![0..3600usize, 15_600..36_000usize])), 0..30), 1..8)) {
+        fn it_is_a_map(commits in vec(vec((0..60u32, option::of(prop_oneof![0..14_000usize, 64_000..140_000usize])), 0..30), 1..8)) {
             let dir = tempfile::tempdir().unwrap();
             let (kv, mut model) = (Kv::open(dir.path(), 0).unwrap(), BTreeMap::new());
             for commit in commits {

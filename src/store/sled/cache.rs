@@ -1,17 +1,25 @@
 //! Reads that keep sled's cache within its bounds.
 //!
 //! Each of the cache's 256 shards evicts only at its 64th access. If every access loads a page,
-//! 16,384 pages stay in memory, whatever the capacity. So a value is asked for again, as many times
-//! as it is large.
+//! 16,384 pages stay in memory, whatever the capacity. So a value that has just been loaded is asked
+//! for again, as many times as it is large.
 
-use std::ops::RangeBounds;
+use std::{
+    ops::RangeBounds,
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+};
 
 use sled::{IVec, Tree};
 
+use super::spacers;
+
 /// The system caches the file too, so a larger one only saves some copying.
-pub const CAPACITY: u64 = 16 << 20;
+pub const CAPACITY: u64 = 24 << 20;
 /// The bytes of a value that make one more access.
-const ACCESS_BYTES: usize = 1024;
+const ACCESS_BYTES: usize = 2048;
+
+/// Where values that were read lately lie in memory. One that lies there still was not loaded again.
+static SEEN: [AtomicUsize; 1021] = [const { AtomicUsize::new(0) }; _];
 
 pub fn get(tree: &Tree, key: impl AsRef<[u8]>) -> sled::Result<Option<IVec>> {
     let value = tree.get(&key)?;
@@ -25,12 +33,18 @@ pub fn end<K: AsRef<[u8]>>(
     keys: impl RangeBounds<K>,
     last: bool,
 ) -> sled::Result<Option<(IVec, IVec)>> {
-    let mut entries = tree.range(keys);
+    let mut entries =
+        tree.range(keys).filter(|entry| !entry.as_ref().is_ok_and(|(key, _)| spacers::is_one(key)));
     let entry = if last { entries.next_back() } else { entries.next() }.transpose()?;
     entry.iter().try_for_each(|(key, value)| repeat(tree, key, value))?;
     Ok(entry)
 }
 
 fn repeat(tree: &Tree, key: &[u8], value: &[u8]) -> sled::Result<()> {
-    (0..value.len() / ACCESS_BYTES).try_for_each(|_| tree.get(key).map(drop))
+    let (times, place) = (value.len() / ACCESS_BYTES, value.as_ptr().addr());
+    let mark = place ^ xxhash_rust::xxh3::xxh3_64(key) as usize;
+    if times == 0 || SEEN[mark % SEEN.len()].swap(mark, Relaxed) == mark {
+        return Ok(());
+    }
+    (0..times).try_for_each(|_| tree.get(key).map(drop))
 }

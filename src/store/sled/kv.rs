@@ -1,6 +1,6 @@
 //! Typed, checksummed tables over one sled tree, and the transactions that change them.
 
-use std::{collections::BTreeMap, path::Path, sync::Arc};
+use std::{collections::{BTreeMap, BTreeSet}, path::Path, sync::Arc};
 
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -11,23 +11,25 @@ use sled::{
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{
+    cache,
     database::Database,
     reader::{Overwritten, Reader, Version},
+    spacers,
 };
 use crate::{
     error::{Error, Result},
     store::{
         codec,
-        keys::{self, Table},
+        keys::{self, PartKey, Table},
     },
 };
 
-/// Records are cut into parts of this size, and a shorter part ends one. Larger values would go
-/// to sled's blob files, which it never syncs.
-pub const PART: usize = 16 << 10;
+/// Records are cut into parts of this size, and a shorter part ends one. A page must stay under a
+/// quarter of a segment, or it goes to one of sled's blob files, which it never syncs.
+pub const PART: usize = 64 << 10;
 
 /// The bytes that housekeeping writes or deletes in one transaction, which queries wait for.
-pub const STEP: usize = 1 << 20;
+pub const STEP: usize = 4 << 20;
 
 /// For each table, the XOR of the hashes of its parts. A damaged sled can lose or revive values
 /// without an error; a scan that does not add up shows it.
@@ -78,6 +80,13 @@ impl Writes {
     pub fn bytes(&self) -> usize {
         self.bytes
     }
+
+    fn large_parts(&self) -> impl Iterator<Item = PartKey> {
+        self.records.iter().flat_map(|(&(tag, number), bytes)| {
+            let parts = bytes.as_deref().unwrap_or_default().chunks(PART).zip(0..);
+            parts.filter(|part| spacers::are_needed(part.0)).map(move |(_, nth)| keys::part(tag, number, nth))
+        })
+    }
 }
 
 pub struct Kv {
@@ -99,13 +108,23 @@ impl Kv {
     pub fn write(&self, writes: &Writes) -> Result<()> {
         let (before, after) = (self.latest.lock().clone(), Arc::<Version>::default());
         self.database.write(|db| {
+            let large = BTreeSet::from_iter(writes.large_parts());
+            spacers::add(db, &large)?;
             // sled shows a transaction only after its closure returns, so readers are told in time.
             let transaction = db.transaction(|tree| {
-                apply(tree, writes).map(|overwritten| before.end(overwritten, after.clone()))
+                let overwritten = apply(tree, writes)?;
+                let was_large = |old: &Option<IVec>| old.as_deref().is_some_and(spacers::are_needed);
+                let gone = overwritten.parts.iter().filter(|(key, old)| was_large(old) && !large.contains(*key));
+                let gone = Vec::from_iter(gone.map(|(key, _)| *key));
+                before.end(overwritten, after.clone());
+                Ok(gone)
             });
-            transaction.map_err(|error| match error {
+            let gone = transaction.map_err(|error| match error {
                 TransactionError::Abort(error) | TransactionError::Storage(error) => error,
-            })
+            })?;
+            // What is written stays in the cache as long as what is read.
+            large.iter().try_for_each(|key| cache::get(db, key).map(drop))?;
+            gone.iter().rev().try_for_each(|key| spacers::remove(db, key))
         })?;
         *self.latest.lock() = after;
         Ok(())

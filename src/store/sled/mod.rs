@@ -10,5 +10,6 @@ mod pack;
 pub mod page_table;
 pub mod reader;
 pub mod seal;
+mod spacers;
 #[cfg(test)]
 mod tests;

@@ -15,7 +15,7 @@ use sled::IVec;
 use super::{
     cache,
     database::{Database, guarded},
-    kv::{Checksums, LIVE_BYTES, PART, Writes, checksums, damaged, hash},
+    kv::{Checksums, LIVE_BYTES, Writes, checksums, damaged, hash},
 };
 use crate::{
     error::{Error, Result},
@@ -97,7 +97,7 @@ impl Reader {
     }
 
     fn join<V>(&self, table: &Table<V>, number: u64, first: IVec) -> Result<Bytes> {
-        if first.len() < PART {
+        if first.len() < table.part {
             return Ok(first);
         }
         let mut bytes = first.to_vec();
@@ -105,7 +105,7 @@ impl Reader {
             let next = self.part(table.tag, number, part)?;
             let next = next.ok_or_else(|| damaged(table.name, number, "is cut short"))?;
             bytes.extend_from_slice(&next);
-            if next.len() < PART {
+            if next.len() < table.part {
                 break;
             }
         }
@@ -221,7 +221,7 @@ impl Reader {
         let mut checksum = 0;
         for record in self.scan(table, 0) {
             let (number, bytes) = record?;
-            checksum ^= record_hash(table.tag, number, &bytes);
+            checksum ^= record_hash(table, number, &bytes);
             visit(number, &bytes)?;
         }
         self.compare(table, checksum)
@@ -261,7 +261,7 @@ impl Reader {
                     (next, whole) = (self.past_damage(table, after), false);
                     break;
                 };
-                checksum ^= record_hash(table.tag, number, &bytes);
+                checksum ^= record_hash(table, number, &bytes);
                 whole &= visit(number, &bytes)?;
                 after = number.saturating_add(1);
             }
@@ -307,10 +307,10 @@ impl Reader {
     }
 }
 
-fn record_hash(tag: u8, number: u64, bytes: &[u8]) -> u64 {
-    let parts = (0..=bytes.len() / PART).map(|part| {
-        let value = &bytes[part * PART..bytes.len().min((part + 1) * PART)];
-        hash(&keys::part(tag, number, part as u32), value)
+fn record_hash<V>(table: &Table<V>, number: u64, bytes: &[u8]) -> u64 {
+    let parts = (0..=bytes.len() / table.part).map(|part| {
+        let value = &bytes[part * table.part..bytes.len().min((part + 1) * table.part)];
+        hash(&keys::part(table.tag, number, part as u32), value)
     });
     parts.fold(0, |all, part| all ^ part)
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_bytes::ByteBuf;
 
 use super::{
-    format_2::{Issues, Kind, Presence},
+    format_2::{Issues, Kind, Presence, table},
     log_2::Change,
 };
 use crate::{
@@ -15,15 +15,15 @@ use crate::{
     store::{folder::check_reached, hash_of, keys::Table, sled::reader::Reader},
 };
 
-const META: &Table<Meta> = &Table::new(1, "header");
-const FOLDERS: &Table<Folders> = &Table::new(2, "folders");
-const FILES: &Table<File> = &Table::new(3, "files");
-const ISSUES: &Table<Issues> = &Table::new(4, "skipped files");
-const JOURNAL: &Table<Page> = &Table::new(5, "catalog");
-const RETIRED: &Table<Vec<u32>> = &Table::new(6, "retired granules");
-const LOG: &Table<Vec<LogEntry>> = &Table::new(7, "log");
-const TEXTS: &Table<Text> = &Table::new(10, "texts");
-const BLOBS: &Table<ByteBuf> = &Table::new(12, "models");
+const META: &Table<Meta> = &table(1, "header");
+const FOLDERS: &Table<Folders> = &table(2, "folders");
+const FILES: &Table<File> = &table(3, "files");
+const ISSUES: &Table<Issues> = &table(4, "skipped files");
+const JOURNAL: &Table<Page> = &table(5, "catalog");
+const RETIRED: &Table<Vec<u32>> = &table(6, "retired granules");
+const LOG: &Table<Vec<LogEntry>> = &table(7, "log");
+const TEXTS: &Table<Text> = &table(10, "texts");
+const BLOBS: &Table<ByteBuf> = &table(12, "models");
 
 /// A record of a backup.
 #[derive(Deserialize)]

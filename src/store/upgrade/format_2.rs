@@ -17,16 +17,22 @@ use crate::{
     },
 };
 
-const META: &Table<Meta> = &Table::new(1, "header");
-const FOLDERS: &Table<Folders> = &Table::new(2, "folders");
-const FILES: &Table<File> = &Table::new(3, "files");
-const ISSUES: &Table<Issues> = &Table::new(4, "skipped files");
-const JOURNAL: &Table<Page> = &Table::new(5, "catalog").packed();
-const RETIRED: &Table<ByteBuf> = &Table::new(6, "retired granules");
-const LOG: &Table<Vec<LogEntry>> = &Table::new(7, "log").packed();
-const TEXTS: &Table<ByteBuf> = &Table::new(10, "texts");
-const BLOBS: &Table<ByteBuf> = &Table::new(12, "models");
-const TOMBSTONES: &Table<ByteBuf> = &Table::new(13, "removed documents");
+const META: &Table<Meta> = &table(1, "header");
+const FOLDERS: &Table<Folders> = &table(2, "folders");
+const FILES: &Table<File> = &table(3, "files");
+const ISSUES: &Table<Issues> = &table(4, "skipped files");
+const JOURNAL: &Table<Page> = &table(5, "catalog").packed();
+const RETIRED: &Table<ByteBuf> = &table(6, "retired granules");
+const LOG: &Table<Vec<LogEntry>> = &table(7, "log").packed();
+const TEXTS: &Table<ByteBuf> = &table(10, "texts");
+const BLOBS: &Table<ByteBuf> = &table(12, "models");
+const TOMBSTONES: &Table<ByteBuf> = &table(13, "removed documents");
+
+pub const fn table<V>(tag: u8, name: &'static str) -> Table<V> {
+    let mut table = Table::new(tag, name);
+    table.part = 4096;
+    table
+}
 
 /// A record of a backup.
 #[derive(Deserialize)]

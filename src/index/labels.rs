@@ -1,0 +1,58 @@
+//! Storing the labels of themes and stories at the end of a run, so that a query need not make them.
+
+use super::{Writer, collection::in_parallel};
+use crate::{
+    document::{DocId, GranuleId},
+    error::Result,
+    label,
+};
+
+/// A correction changes no more granules than this, and leaves their labels to the query that wants
+/// them, since making one loads the dictionary.
+const FEW: usize = 64;
+const LABELS_A_COMMIT: usize = 8192;
+
+impl Writer<'_> {
+    /// For the granules that this run has changed. The batch is up to date with the tree.
+    pub(super) fn store_labels(&mut self, filed: bool) -> Result<()> {
+        let ids = Vec::from_iter(std::mem::take(&mut self.unlabelled));
+        if !filed && ids.len() <= FEW {
+            return Ok(());
+        }
+        let mut task = None;
+        for (nth, some) in ids.chunks(LABELS_A_COMMIT).enumerate() {
+            if nth > 0 {
+                let task = task.get_or_insert_with(|| self.activity.start("labelling", ids.len() as u64));
+                task.advance((nth * LABELS_A_COMMIT) as u64, self.batch.meta.counts.documents.into());
+                self.commit()?;
+            }
+            if self.cancel.check().is_ok() {
+                self.label(some)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn label(&mut self, ids: &[GranuleId]) -> Result<()> {
+        let collection = self.collection.clone();
+        let (filer, batch) = self.parts();
+        let relabel = |&id: &GranuleId| {
+            let stored = batch.base.label(id)?.map(|(key, _)| key);
+            let granule = filer.tree.granule(id).filter(|it| id != GranuleId::ROOT && !it.kind.is_event());
+            let commit = |id| batch.doc(id).map(|doc| doc.commit);
+            let wanted = granule.map(|it| (label::key(&it.keywords, &it.exemplars, commit), it));
+            if stored == wanted.map(|(key, _)| key) {
+                return Ok(None);
+            }
+            let Some((key, granule)) = wanted else { return Ok(Some((id, None))) };
+            let read = |id: &DocId| batch.text(*id)?.unpack(None);
+            let samples = granule.exemplars.iter().map(read).collect::<Result<Vec<_>>>()?;
+            let description = label::describe(&collection.config.analyzer, &granule.keywords, &samples);
+            Ok::<_, crate::Error>(Some((id, Some((key, description)))))
+        };
+        for change in in_parallel(ids, relabel) {
+            change?.inspect(|(id, label)| batch.set_label(*id, label.as_ref()));
+        }
+        Ok(())
+    }
+}

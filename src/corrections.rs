@@ -322,7 +322,7 @@ fn standing(view: &View, wanted: Option<u64>) -> Result<(u64, Operation, Since)>
     let (mut undone, mut found) = (BTreeSet::new(), None);
     let mut since = Since::default();
     for entry in view.snapshot.history(None)? {
- let entry = entry?;
+        let entry = entry?;
         match entry.change {
             Change::Tree(operation) if undone.remove(&entry.seq) => {
                 since.undone.extend(found.is_some().then_some(operation))

@@ -143,7 +143,9 @@ impl Period {
     /// Instants that cover it, whatever a document's zone. `None` if it has no bound.
     pub fn span(self) -> Option<Span> {
         let [first, last] = [(self.since, -1), (self.until, 1)].map(|(edge, sign)| {
-            edge.map_or(sign * i64::MAX, |edge| edge.seconds + sign * i64::from(edge.local) * WIDEST_OFFSET)
+            edge.map_or(sign * i64::MAX, |edge| {
+                edge.seconds + sign * i64::from(edge.local) * WIDEST_OFFSET
+            })
         });
         (!self.is_open()).then_some(Span { first, last })
     }

@@ -126,8 +126,8 @@ impl<'a> Watcher<'a> {
     pub fn catch_up(&mut self) -> Result<Tally> {
         self.renew_watches();
         let tally = self.sync(None, Removal::Now)?;
-        // Now, so that the first file to be dropped does not wait for it.
-        self.archive.indexer.write(|writer| Ok(writer.warm_up()))?;
+        // This loads the dictionary, so that the first file to be dropped does not wait for it.
+        self.archive.indexer.collection()?.config.analyzer.words("预热");
         self.schedule_scan();
         Ok(tally)
     }

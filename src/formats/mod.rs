@@ -32,6 +32,7 @@ mod rtf;
 mod source;
 mod table;
 mod tagged;
+mod tail;
 mod workbook;
 
 #[cfg(test)]
@@ -41,6 +42,7 @@ use std::{io::Read, ops::ControlFlow, path::Path};
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::tail::{Mark, Tail};
 pub use self::{
     child::{Extractor, extract_main},
     columns::Columns,
@@ -165,13 +167,34 @@ pub fn read(
     }
 }
 
+/// As [`read`], from a tail if there is one. Returns where a later reading can go on.
+pub(crate) fn read_on(
+    path: &Path,
+    tail: Option<Tail>,
+    options: &Options,
+    sink: Sink,
+) -> Result<Option<Mark>, Unreadable> {
+    let source = Source::new(path)?;
+    if source.format != Format::JsonLines {
+        return read(path, options, sink).map(|()| None);
+    }
+    let (before, tail) =
+        (tail.as_ref().map_or(0, |tail| tail.mark.rows), std::cell::Cell::new(tail));
+    records::read(
+        &|names, visit| json::scan(source, tail.take(), names, visit),
+        before,
+        options,
+        sink,
+    )
+}
+
 fn read_here(source: Source, options: &Options, sink: Sink) -> Result<(), Unreadable> {
-    let mut many = |scan: records::Scan| records::read(scan, options, sink);
+    let mut many = |scan: records::Scan| records::read(scan, 0, options, sink).map(drop);
     let (bytes, names) = (|| source.bytes(limits::CONTAINER), || Names::new(&options.columns));
     let article = match source.format {
         Format::Delimited => return many(&|names, visit| delimited::scan(source, names, visit)),
         Format::Json | Format::JsonLines => {
-            return many(&|names, visit| json::scan(source, names, visit));
+            return many(&|names, visit| json::scan(source, None, names, visit));
         }
         Format::Workbook => return many(&|names, visit| workbook::scan(source, names, visit)),
         Format::Parquet => return many(&|names, visit| parquet::scan(bytes()?, names, visit)),

@@ -10,6 +10,7 @@ use super::{
     credits,
     dates::{self, Stated},
     html, limits,
+    tail::Mark,
 };
 use crate::document::{Document, Time};
 
@@ -40,6 +41,8 @@ pub enum Found {
     Unclear(Vec<String>),
     Bad(String),
     Note(String),
+    /// The file's end, where a later reading can go on.
+    End(Mark),
 }
 
 /// Why a scan ended before its file did.
@@ -64,24 +67,32 @@ pub const MOST_NAMES: usize = 40;
 const MOST_UNCLEAR: usize = 100;
 const MOST_NOTES: usize = 3;
 
-pub fn read(scan: Scan, options: &Options, sink: Sink) -> Result<(), Unreadable> {
+/// `before` is the number of records that an earlier reading took, and that the first scan leaves out.
+pub fn read(
+    scan: Scan,
+    before: u32,
+    options: &Options,
+    sink: Sink,
+) -> Result<Option<Mark>, Unreadable> {
     let names = Names::new(&options.columns);
     let mut reading = Reading {
         sink,
         zone: &options.zone,
         orders: options.date_order.map(|order| vec![order]),
         find_orders: &|| date_orders(scan, &names),
-        held: Some(Vec::new()),
+        held: (before == 0).then(Vec::new),
         columns: Vec::new(),
         notes: 0,
         undated: None,
-        delivered: false,
-        rows: 0,
+        delivered: before > 0,
+        rows: before,
+        end: None,
     };
     let scanned = scan(&names, &mut |place, found| reading.take(place, found));
     match scanned.and_then(|()| reading.finish()) {
         Err(Stop::Failed(error)) => Err(error),
-        _ => Ok(()),
+        // Later rows could change how the earlier dates are read.
+        _ => Ok(reading.end.filter(|_| reading.orders.is_none() || options.date_order.is_some())),
     }
 }
 
@@ -115,11 +126,12 @@ struct Reading<'a> {
     delivered: bool,
     /// The records so far, readable or not.
     rows: u32,
+    end: Option<Mark>,
 }
 
 impl Reading<'_> {
     fn take(&mut self, place: Place, found: Found) -> Result<(), Stop> {
-        self.rows += u32::from(!matches!(found, Found::Note(_)));
+        self.rows += u32::from(!matches!(found, Found::Note(_) | Found::End(_)));
         match found {
             Found::Record(Record { text: None, title: None, .. }) => {
                 self.skip(place, "it has no text".to_owned())
@@ -153,6 +165,10 @@ impl Reading<'_> {
                     self.columns.clone_from(&columns);
                 }
                 self.skip(place, Unreadable::NoTextColumn(columns).to_string())
+            }
+            Found::End(mark) => {
+                self.end = Some(Mark { rows: self.rows, ..mark });
+                Ok(())
             }
             Found::Bad(reason) => self.skip(place, reason),
             Found::Note(_) if self.notes == MOST_NOTES => Ok(()),

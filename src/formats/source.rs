@@ -3,7 +3,7 @@
 use std::{
     borrow::Cow,
     fs::File,
-    io::{self, Read},
+    io::{self, Read, Seek, SeekFrom},
     path::Path,
 };
 
@@ -111,8 +111,9 @@ impl<'a> Source<'a> {
     }
 
     /// The unpacked content, and the size of the file.
-    fn open(self) -> io::Result<(Box<dyn Read>, u64)> {
-        let file = File::open(self.path)?;
+    fn open(self, offset: u64) -> io::Result<(Box<dyn Read>, u64)> {
+        let mut file = File::open(self.path)?;
+        file.seek(SeekFrom::Start(offset))?;
         let size = file.metadata()?.len();
         Ok(match self.gzipped && size > 0 {
             true => (Box::new(limits::unpacked(size).on(MultiGzDecoder::new(file))), size),
@@ -122,11 +123,11 @@ impl<'a> Source<'a> {
 
     /// The unpacked content, as a stream.
     pub fn raw(self) -> io::Result<impl io::BufRead> {
-        Ok(io::BufReader::new(self.open()?.0))
+        Ok(io::BufReader::new(self.open(0)?.0))
     }
 
     pub fn bytes(self, limit: Limit) -> Result<Vec<u8>, Unreadable> {
-        let (content, size) = self.open()?;
+        let (content, size) = self.open(0)?;
         limit.check(size)?;
         let mut bytes = Vec::with_capacity(size as usize + 1);
         limit.on(content).read_to_end(&mut bytes)?;
@@ -148,12 +149,17 @@ impl<'a> Source<'a> {
 
     /// The text as a stream of UTF-8, in which a file saved as UTF-8 keeps any invalid bytes.
     pub fn stream(self) -> Result<impl Read, Unreadable> {
-        let encoding = encoding::detect(self.open()?.0)?;
+        self.stream_from(0)
+    }
+
+    /// The same from an offset, which only a file that is not packed may have.
+    pub fn stream_from(self, offset: u64) -> Result<impl Read, Unreadable> {
+        let encoding = encoding::detect(self.open(0)?.0)?;
         Ok(encoding_rs_io::DecodeReaderBytesBuilder::new()
             .encoding((encoding != encoding_rs::UTF_8).then_some(encoding))
             .utf8_passthru(true)
             .strip_bom(true)
-            .build(self.open()?.0))
+            .build(self.open(offset)?.0))
     }
 }
 

@@ -1,11 +1,17 @@
 //! Deciding which documents are reprints of which, and which only share boilerplate.
 
-use std::{cell::LazyCell, collections::{BTreeMap, hash_map::Entry}};
+use std::{
+    cell::LazyCell,
+    collections::{BTreeMap, hash_map::Entry},
+};
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{collection::in_parallel, filer::{Arrival, Filer}};
+use super::{
+    collection::in_parallel,
+    filer::{Arrival, Filer},
+};
 use crate::{
     document::{DocId, Document},
     error::Result,
@@ -164,11 +170,13 @@ impl Filer {
         // One that shares nothing with those before it in the batch is judged the same without them.
         let mut seen = FxHashSet::default();
         let loners = Vec::from_iter(arrivals.iter().map(|arrival| {
-            let links = arrival.fingerprint.keys().map(u64::from).chain([arrival.identity.text.into()]);
+            let links = arrival.fingerprint.keys().map(u64::from).chain([arrival.identity.text]);
             (links.filter(|link| !seen.insert(*link)).count() == 0).then_some(arrival)
         }));
         let alone = |loner: &Option<&Arrival>| {
-            loner.map(|arrival| verdict(batch, &self.tree, &mut Fingerprints::default(), arrival, |_| None))
+            loner.map(|arrival| {
+                verdict(batch, &self.tree, &mut Fingerprints::default(), arrival, |_| None)
+            })
         };
         for (nth, early) in in_parallel(&loners, alone).into_iter().enumerate() {
             let in_batch = |id| earlier.get(&id).map(|nth| &arrivals[*nth]);

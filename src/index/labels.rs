@@ -22,8 +22,12 @@ impl Writer<'_> {
         let mut task = None;
         for (nth, some) in ids.chunks(LABELS_A_COMMIT).enumerate() {
             if nth > 0 {
-                let task = task.get_or_insert_with(|| self.activity.start("labelling", ids.len() as u64));
-                task.advance((nth * LABELS_A_COMMIT) as u64, self.batch.meta.counts.documents.into());
+                let task =
+                    task.get_or_insert_with(|| self.activity.start("labelling", ids.len() as u64));
+                task.advance(
+                    (nth * LABELS_A_COMMIT) as u64,
+                    self.batch.meta.counts.documents.into(),
+                );
                 self.commit()?;
             }
             if self.cancel.check().is_ok() {
@@ -38,7 +42,8 @@ impl Writer<'_> {
         let (filer, batch) = self.parts();
         let relabel = |&id: &GranuleId| {
             let stored = batch.base.label(id)?.map(|(key, _)| key);
-            let granule = filer.tree.granule(id).filter(|it| id != GranuleId::ROOT && !it.kind.is_event());
+            let granule =
+                filer.tree.granule(id).filter(|it| id != GranuleId::ROOT && !it.kind.is_event());
             let commit = |id| batch.doc(id).map(|doc| doc.commit);
             let wanted = granule.map(|it| (label::key(&it.keywords, &it.exemplars, commit), it));
             if stored == wanted.map(|(key, _)| key) {
@@ -47,7 +52,8 @@ impl Writer<'_> {
             let Some((key, granule)) = wanted else { return Ok(Some((id, None))) };
             let read = |id: &DocId| batch.text(*id)?.unpack(None);
             let samples = granule.exemplars.iter().map(read).collect::<Result<Vec<_>>>()?;
-            let description = label::describe(&collection.config.analyzer, &granule.keywords, &samples);
+            let description =
+                label::describe(&collection.config.analyzer, &granule.keywords, &samples);
             Ok::<_, crate::Error>(Some((id, Some((key, description)))))
         };
         for change in in_parallel(ids, relabel) {

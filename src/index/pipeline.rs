@@ -4,7 +4,10 @@ use std::thread;
 
 use crossbeam_channel::{Sender, bounded};
 
-use crate::{error::{Error, Result}, platform::process};
+use crate::{
+    error::{Error, Result},
+    platform::process,
+};
 
 /// A job should hold about this many documents or bytes, whichever comes first.
 pub const JOB_DOCUMENTS: usize = 64;

@@ -6,9 +6,9 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{
-    collection::in_parallel,
     Activity, Collection,
     captions::caption,
+    collection::in_parallel,
     committer::Committer,
     filer::{Arrival, Cause, Departure, Filer, Forecast},
     prepare::{Prepared, Preparer, Words},
@@ -19,8 +19,8 @@ use crate::{
     error::{Error, Result},
     settings::Settings,
     store::{Batch, BuiltWith, Change, DocMeta, FileId, PackedText, Terms},
-    tree,
     text::tokens::Tokens,
+    tree,
     zone::Zone,
 };
 
@@ -96,7 +96,7 @@ impl<'a> Writer<'a> {
             departures: Vec::new(),
             unlogged: Vec::new(),
             unsettled: false,
- unlabelled: BTreeSet::new(),
+            unlabelled: BTreeSet::new(),
             committer: Committer::default(),
             share: 1,
         })
@@ -113,11 +113,6 @@ impl<'a> Writer<'a> {
 
     pub fn use_small_batches(&mut self) {
         self.share = DAEMON_SHARE;
-    }
-
-    /// Loads the Chinese dictionary ahead of need.
-    pub fn warm_up(&self) {
-        self.collection.config.analyzer.words("预热");
     }
 
     pub fn zone(&self) -> Zone {
@@ -169,7 +164,12 @@ impl<'a> Writer<'a> {
                 let was = terms.identity;
                 if old.time == doc.time && was.content == identity.content {
                     if was != identity {
-                        self.put_text(id, prepared.text.packed(), &Terms { identity, ..terms }, None)?;
+                        self.put_text(
+                            id,
+                            prepared.text.packed(),
+                            &Terms { identity, ..terms },
+                            None,
+                        )?;
                     }
                     let edited = was.details != identity.details;
                     self.unlogged.extend(edited.then_some((id, Cause::Edited)));
@@ -201,7 +201,9 @@ impl<'a> Writer<'a> {
         let Prepared { identity, fingerprint, text, words, .. } = prepared;
         let (counts, cuts, tokens) = match words {
             Words::Counted(counts, cuts) => (counts, cuts, None),
-            Words::Analysed(found) => (self.filer().vocabulary.intern(&found), found.cuts, Some(found.tokens)),
+            Words::Analysed(found) => {
+                (self.filer().vocabulary.intern(&found), found.cuts, Some(found.tokens))
+            }
         };
         let terms = Terms { identity, fingerprint, counts: counts.to_bytes(), cuts };
         self.put_text(id, text.packed(), &terms, tokens)?;
@@ -225,7 +227,9 @@ impl<'a> Writer<'a> {
     fn put_text(
         &mut self,
         id: DocId,
-        text: PackedText, terms: &Terms, tokens: Option<Tokens>,
+        text: PackedText,
+        terms: &Terms,
+        tokens: Option<Tokens>,
     ) -> Result<()> {
         let known = &mut self.batch.meta.fields;
         for name in text.details.fields.keys() {
@@ -396,12 +400,16 @@ impl<'a> Writer<'a> {
             return Ok(());
         }
         let ((filer, batch), time) = (self.parts(), now());
-        let ids = log.iter().map(|change| change.granule().unwrap_or_default()).unique().collect_vec();
+        let ids =
+            log.iter().map(|change| change.granule().unwrap_or_default()).unique().collect_vec();
         let subject = |&id: &GranuleId| match filer.tree.granule(id) {
-            Some(granule) if id != GranuleId::ROOT => Ok((id, (Some(granule.kind), caption(granule, batch)?))),
+            Some(granule) if id != GranuleId::ROOT => {
+                Ok((id, (Some(granule.kind), caption(granule, batch)?)))
+            }
             root => Ok((id, (root.map(|root| root.kind).or(ended.get(&id).copied()), None))),
         };
-        let subjects = in_parallel(&ids, subject).into_iter().collect::<Result<FxHashMap<_, _>>>()?;
+        let subjects =
+            in_parallel(&ids, subject).into_iter().collect::<Result<FxHashMap<_, _>>>()?;
         for change in log {
             let subject = subjects[&change.granule().unwrap_or_default()].clone();
             batch.log(time, change, subject);

@@ -131,7 +131,8 @@ fn exclude(session: &mut Session, paths: &[StoredPath]) -> Result<BTreeSet<FileI
     let (mut files, mut tombstones) = (BTreeSet::new(), Vec::<DocId>::new());
     for path in paths {
         let gone = Vec::from_iter(session.writer.batch.gone_from_under(origin_hash(path)));
-        let (found, ledger) = (session.ledger.all_under(&session.writer.batch, path), &*session.ledger);
+        let (found, ledger) =
+            (session.ledger.all_under(&session.writer.batch, path), &*session.ledger);
         let watched = path.exists() && ledger.roots_over(path).next().is_some();
         if found.is_empty()
             && gone.is_empty()
@@ -181,10 +182,8 @@ fn exclusion(
     let mut exclusion = Exclusion { bytes_ignored: !inside, ..Exclusion::default() };
     let files = session.ledger.under(path).map(|(path, id)| (path.to_owned(), id));
     for (file, id) in Vec::from_iter(files.filter(|_| inside)) {
-        let identity = session
-            .documents(id)
-            .next()
-            .and_then(|first| session.writer.batch.identity(first));
+        let identity =
+            session.documents(id).next().and_then(|first| session.writer.batch.identity(first));
         let twins = identity.map_or(Vec::new(), |own| {
             session.writer.batch.with_text(own.text).take(TWINS).collect()
         });

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    formats::{self, Item, Unreadable},
+    formats::{self, Item, Mark, Tail, Unreadable},
     index::{
         Prepared,
         pipeline::{self, Jobs},
@@ -23,6 +23,8 @@ use crate::{
 
 /// Skips that are listed for one file. The rest are counted.
 const LISTED_SKIPS: usize = 1000;
+/// Notes that are kept of a file's earlier rows.
+const EARLIER_NOTES: usize = 4;
 /// A file's times move in ticks, so a write within one can leave its stat as it was. Most disks' are
 /// short enough to wait out. FAT and some shares count whole seconds, or pairs of them.
 const FINE_TICK: Duration = Duration::from_millis(10);
@@ -36,7 +38,7 @@ enum Step {
     Begin(usize, bool),
     Item(Item),
     Document(Prepared),
-    End(Result<(), Unreadable>),
+    End(Result<Option<Mark>, Unreadable>),
 }
 
 /// The file whose records are coming in.
@@ -70,11 +72,13 @@ pub fn ingest(
     // What the user names is read, even if granule wrote it.
     let named: Vec<_> =
         files.iter().map(|(path, _)| session.ledger.folders.roots.contains_key(path)).collect();
+    let tails = Vec::from_iter(files.iter().map(|(path, stat)| tail(session, path, *stat)));
     let read = |nth: usize, emit: &mut dyn FnMut(Step) -> Result<()>| {
-        read(nth, &files[nth].0, named[nth], &options, emit)
+        read(nth, &files[nth].0, named[nth], tails[nth].clone(), &options, emit)
     };
     let mut ingest = Ingest { matcher: Matcher::default(), unfinished: Vec::new(), started, pass };
-    ingest.offer(session, files)?;
+    let whole = files.iter().zip(&tails).filter(|(_, tail)| tail.is_none());
+    ingest.offer(session, whole.map(|((path, _), _)| path))?;
     let (mut current, mut done, mut file_end, mut documents) = (None, 0, 0, 0);
     pipeline::ordered(
         session.writer.settings.threads(),
@@ -117,7 +121,15 @@ pub fn ingest(
                 match (step, &mut current) {
                     (Step::Begin(nth, feed), _) => {
                         file_end += files[nth].1.size;
-                        current = Some(Reading::begin(session, &files[nth].0, files[nth].1, feed));
+                        let reading = current.insert(Reading::begin(
+                            session,
+                            &files[nth].0,
+                            files[nth].1,
+                            feed,
+                        ));
+                        if tails[nth].is_some() {
+                            ingest.resume(session, reading);
+                        }
                     }
                     (Step::Document(prepared), Some(reading)) => {
                         (done, documents) =
@@ -148,6 +160,13 @@ pub fn ingest(
     ingest.finish(session)
 }
 
+/// Where a file's new rows start, if its documents mirror all that comes before them.
+fn tail(session: &Session, path: &Path, stat: FileStat) -> Option<Tail> {
+    let record = session.ledger.record(session.ledger.at(path)?);
+    let mark = record.mark.filter(|mark| record.complete && mark.bytes <= stat.size)?;
+    record.stat.filter(|old| old.reading == stat.reading).and_then(|_| Tail::at(path, mark))
+}
+
 impl Reading {
     /// The record stays incomplete until the file is dealt with to its end, so a crash resumes it.
     fn begin(session: &mut Session, path: &Path, stat: FileStat, feed: bool) -> Self {
@@ -157,6 +176,7 @@ impl Reading {
             stat: None,
             complete: false,
             presence: Presence::Present,
+            mark: None,
         };
         let id = ledger.at(path).unwrap_or_else(|| ledger.add(new));
         ledger.change(id, |record| record.complete = false);
@@ -193,11 +213,14 @@ struct Ingest<'a> {
 }
 
 impl Ingest<'_> {
-    fn offer(&mut self, session: &mut Session, changed: &[(StoredPath, FileStat)]) -> Result<()> {
+    fn offer<'a>(
+        &mut self,
+        session: &mut Session,
+        changed: impl Iterator<Item = &'a StoredPath>,
+    ) -> Result<()> {
         let ledger = &*session.ledger;
         let read = changed
-            .iter()
-            .filter_map(|(path, _)| ledger.at(path))
+            .filter_map(|path| ledger.at(path))
             .map(|id| (id, if ledger.is_feed(id) { Standing::InFeed } else { Standing::InFile }));
         let gone = ledger
             .missing()
@@ -208,10 +231,27 @@ impl Ingest<'_> {
         files.into_iter().try_for_each(|(id, standing)| self.matcher.offer(session, id, standing))
     }
 
-    fn end(&mut self, session: &mut Session, reading: Reading, outcome: &Result<(), Unreadable>) {
+    /// Takes over what an earlier reading found.
+    fn resume(&mut self, session: &Session, reading: &mut Reading) {
+        reading.documents = session.ledger.count(reading.file);
+        reading.issues = session.ledger.issues(reading.file);
+        reading.issues.notes.truncate(EARLIER_NOTES);
+        self.matcher.tally.unchanged += reading.documents;
+        self.matcher.files.entry(reading.file).or_default().appended = true;
+    }
+
+    fn end(
+        &mut self,
+        session: &mut Session,
+        reading: Reading,
+        outcome: &Result<Option<Mark>, Unreadable>,
+    ) {
         let Reading { file, origin, stat, mut issues, documents } = reading;
+        session
+            .ledger
+            .change(file, |record| record.mark = outcome.as_ref().ok().copied().flatten());
         let empty = documents == 0 && issues.skipped.is_empty() && outcome.is_ok();
-        let outcome = if empty { Err(&Unreadable::Empty) } else { outcome.as_ref() };
+        let outcome = if empty { Err(&Unreadable::Empty) } else { outcome.as_ref().map(drop) };
         let cause = match outcome {
             Err(Unreadable::Io(error)) if error.kind() == io::ErrorKind::NotFound => {
                 self.pass.vanished.insert(file);
@@ -329,6 +369,7 @@ fn read(
     nth: usize,
     path: &Path,
     named: bool,
+    tail: Option<Tail>,
     options: &formats::Options,
     emit: &mut dyn FnMut(Step) -> Result<()>,
 ) -> Result<()> {
@@ -337,7 +378,7 @@ fn read(
         return emit(Step::End(Err(Unreadable::OwnOutput)));
     }
     let mut sent = Ok(());
-    let outcome = formats::read(path, options, &mut |item| {
+    let outcome = formats::read_on(path, tail, options, &mut |item| {
         sent = emit(Step::Item(item));
         if sent.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     });

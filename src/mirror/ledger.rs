@@ -244,6 +244,10 @@ impl Ledger {
         self.set_issues(id, Issues::default());
     }
 
+    pub fn issues(&self, id: FileId) -> Issues {
+        self.issues.get(&id).cloned().unwrap_or_default()
+    }
+
     pub fn count_issues(&self, id: FileId, tally: &mut Tally) {
         if let Some(issues) = self.issues.get(&id) {
             tally.skipped += issues.skipped.len() + issues.unlisted as usize;

@@ -24,6 +24,8 @@ use crate::{
 #[derive(Default)]
 pub struct Rows {
     waiting: bool,
+    /// Only its new rows are read, and its documents are not offered.
+    pub appended: bool,
     /// The documents that are new to it.
     pub gained: usize,
     /// Those of them that are new to the store, or have come back.
@@ -108,7 +110,10 @@ impl Matcher {
         }
         ids.retain(|id| !self.pool.knows(*id));
         for id in ids {
-            if let Some(file) = session.file_of(id)?.filter(|file| session.ledger.record(*file).presence == Presence::Kept) {
+            if let Some(file) = session
+                .file_of(id)?
+                .filter(|file| session.ledger.record(*file).presence == Presence::Kept)
+            {
                 let offer = offer(session, file, Standing::Settled);
                 self.pool.offer(session.writer, id, offer)?;
             }
@@ -172,7 +177,19 @@ impl Matcher {
         record: Record,
         target: Target,
     ) -> Result<()> {
-        let (used, mut gained) = (self.pool.use_key(&record), true);
+        let (mut used, mut gained) = (self.pool.use_key(&record), true);
+        if let Some(key) = record
+            .prepared
+            .identity
+            .key
+            .filter(|_| self.files.get(&file).is_some_and(|rows| rows.appended))
+        {
+            let batch = &session.writer.batch;
+            used |= batch
+                .with_key(key, true)
+                .take(TRIES)
+                .any(|id| batch.doc(id).is_some_and(|doc| doc.file == Some(file)));
+        }
         match (target, record.prepared.key()) {
             (Target::Stored(id), _) => {
                 let former = session.file_of(id)?.filter(|former| *former != file);

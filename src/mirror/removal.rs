@@ -1,10 +1,6 @@
 //! What becomes of the documents that their files no longer hold: removed, kept, or held as missing.
 
-use std::{
-    collections::BTreeMap,
-    mem,
-    path::PathBuf,
-};
+use std::{collections::BTreeMap, mem, path::PathBuf};
 
 use rustc_hash::FxHashSet;
 
@@ -116,7 +112,8 @@ fn set_aside(
         return Ok(());
     }
     let path = session.ledger.record(file).path.clone();
-    let aside = session.ledger.add(FileRecord { path, stat: None, complete: false, presence });
+    let aside =
+        session.ledger.add(FileRecord { path, stat: None, complete: false, presence, mark: None });
     if session.ledger.is_feed(file) {
         session.ledger.mark_feed(aside);
     }

@@ -39,8 +39,8 @@ impl Session<'_, '_> {
         }
         let (id, changed) = self.writer.put(target, Some(file), prepared)?;
         if !matches!(target, Target::Stored(_)) {
- self.ledger.transfer(None, Some(file));
- }
+            self.ledger.transfer(None, Some(file));
+        }
         Ok((id, changed))
     }
 

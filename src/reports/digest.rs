@@ -200,25 +200,33 @@ impl GetDigest {
             let of = Extent { id: self.granule, query: self.query.clone(), ..Extent::default() };
             let (of, mut covered) = (of.select(view)?, Vec::new());
             let mut drafts = BTreeMap::<_, Draft>::new();
-            for (id, doc) in view.snapshot.with_meta(of.ids(Some(ages.keys().copied().collect()))?) {
+            for (id, doc) in view.snapshot.with_meta(of.ids(Some(ages.keys().copied().collect()))?)
+            {
                 let draft = drafts.entry(doc.topic()).or_default();
                 draft.coverage.add(Some(ages[&id]), 1);
                 draft.documents[ages[&id] as usize].push(id);
                 covered.extend((ages[&id] == 0).then_some(id));
             }
             // What came earlier still matters only to a story that would otherwise be new.
-            let fresh = drafts.iter().filter_map(|(topic, draft)| topic.filter(|_| draft.coverage.before == 0));
-            let earlier = fresh.flat_map(|topic| view.snapshot.members(topic)).filter(|(id, doc)| {
-                !ages.contains_key(id) && clock.is_none_or(|clock| clock.age(doc).is_some())
-            });
-            for (_, doc) in view.snapshot.with_meta(of.ids(Some(earlier.map(|(id, _)| id).collect()))?) {
+            let fresh = drafts
+                .iter()
+                .filter_map(|(topic, draft)| topic.filter(|_| draft.coverage.before == 0));
+            let earlier =
+                fresh.flat_map(|topic| view.snapshot.members(topic)).filter(|(id, doc)| {
+                    !ages.contains_key(id) && clock.is_none_or(|clock| clock.age(doc).is_some())
+                });
+            for (_, doc) in
+                view.snapshot.with_meta(of.ids(Some(earlier.map(|(id, _)| id).collect()))?)
+            {
                 drafts.entry(doc.topic()).or_default().coverage.older += 1;
             }
             let [loose, _] = drafts.remove(&None).unwrap_or_default().documents;
             let (mut topics, more) = self.choose(view, drafts, all)?;
             let mut subjects = Vec::new();
             for subject in view.subjects(indexer)? {
-                let Some((query, found)) = subject.matches(view, Some(covered.clone()))? else { continue };
+                let Some((query, found)) = subject.matches(view, Some(covered.clone()))? else {
+                    continue;
+                };
                 let (stories, more) = self.mentions(view, &query, &found)?;
                 let matched: FxHashSet<_> = found.iter().map(|id| topic_of(view, *id)).collect();
                 let matched = |story: &&mut Story| {
@@ -384,9 +392,12 @@ fn lead(view: &View, topic: GranuleId, documents: &[DocId]) -> Result<(DocId, Op
 /// at uneven intervals and archives arrive all at once, so the yardstick is not a length of time.
 fn by_arrival(view: &View, read: DocId) -> FxHashMap<DocId, u64> {
     let snapshot = &view.snapshot;
-    let fresh = snapshot.docs_from(DocId(read.0.saturating_add(1))).map(|(id, _)| (id, 0)).collect_vec();
+    let fresh =
+        snapshot.docs_from(DocId(read.0.saturating_add(1))).map(|(id, _)| (id, 0)).collect_vec();
     let when = |(id, doc): &(DocId, &DocMeta)| (doc.seconds().unwrap_or(doc.arrived), *id);
-    let latest = snapshot.published_until(i64::MAX).merge_by(snapshot.undated_docs(), |a, b| when(a) > when(b));
+    let latest = snapshot
+        .published_until(i64::MAX)
+        .merge_by(snapshot.undated_docs(), |a, b| when(a) > when(b));
     let earlier = latest.filter(|(id, _)| *id <= read).map(|(id, _)| (id, 1));
     let compared = fresh.len().min(snapshot.document_count() - fresh.len());
     earlier.take(compared).chain(fresh).collect()

@@ -97,7 +97,8 @@ impl GetLog {
         }
         if self.granule.is_some() {
             let latest = view.snapshot.history(self.granule)?.take(self.limit);
-            return latest.process_results(|latest| latest.collect_vec().into_iter().rev().collect());
+            return latest
+                .process_results(|latest| latest.collect_vec().into_iter().rev().collect());
         }
         let mut latest = Vec::new();
         view.snapshot.log_backwards(|entry| {

@@ -70,13 +70,18 @@ impl Counts {
 
     fn trend(&self, view: &View, id: GranuleId) -> Option<Trend> {
         let (mut own, granule) = (*self.coverage.get(&id)?, view.snapshot.granule(id)?);
-        own.older += usize::from(!self.has_query && self.clock.has_older(granule, own.now + own.before));
+        own.older +=
+            usize::from(!self.has_query && self.clock.has_older(granule, own.now + own.before));
         own.trend(self.all)
     }
 }
 
 /// Adds what some holders have to each granule above them too.
-fn upwards<K: Hash + Eq>(view: &View, held: impl Iterator<Item = (GranuleId, K)>, mut add: impl FnMut(GranuleId, &K, usize)) {
+fn upwards<K: Hash + Eq>(
+    view: &View,
+    held: impl Iterator<Item = (GranuleId, K)>,
+    mut add: impl FnMut(GranuleId, &K, usize),
+) {
     for ((holder, key), documents) in held.counts() {
         let path = view.snapshot.path(holder).into_iter().chain([GranuleId::ROOT]);
         path.for_each(|id| add(id, &key, documents));
@@ -90,29 +95,53 @@ impl GetMap {
             let clock = Clock::new(snapshot, self.0.since, self.0.until)?;
             let (recent, has_query) = (clock.recent(snapshot), !selection.query.is_empty());
             let all = clock.coverage(recent.iter().copied());
-            let mut counts = Counts { clock, all, sizes: None, coverage: Default::default(), has_query };
+            let mut counts =
+                Counts { clock, all, sizes: None, coverage: Default::default(), has_query };
             let among = (!has_query).then(|| recent.into_iter().map(|(id, _)| id).collect());
             let aged = snapshot.with_meta(self.0.at_any_time(view)?.ids(among)?);
-            let aged = aged.map(|(_, doc)| (doc.place.granule, clock.age(doc).map(|age| age.min(2))));
-            upwards(view, aged, |id, age, count| counts.coverage.entry(id).or_default().add(*age, count));
+            let aged =
+                aged.map(|(_, doc)| (doc.place.granule, clock.age(doc).map(|age| age.min(2))));
+            upwards(view, aged, |id, age, count| {
+                counts.coverage.entry(id).or_default().add(*age, count)
+            });
             if !selection.is_branch() {
-                let held = snapshot.with_meta(selection.ids(None)?).map(|(_, doc)| (doc.place.granule, ()));
+                let held = snapshot
+                    .with_meta(selection.ids(None)?)
+                    .map(|(_, doc)| (doc.place.granule, ()));
                 let sizes = counts.sizes.insert(FxHashMap::default());
                 upwards(view, held, |id, (), count| *sizes.entry(id).or_default() += count);
             }
             let least = (counts.size(view, selection.top) / FINEST).max(1);
-            Ok(Map { window: clock.window, top: tile(view, &counts, selection.top, least, &CHILDREN)? })
+            Ok(Map {
+                window: clock.window,
+                top: tile(view, &counts, selection.top, least, &CHILDREN)?,
+            })
         })
     }
 }
 
-fn tile(view: &View, counts: &Counts, id: GranuleId, least: usize, levels: &[usize]) -> Result<Tile> {
+fn tile(
+    view: &View,
+    counts: &Counts,
+    id: GranuleId,
+    least: usize,
+    levels: &[usize],
+) -> Result<Tile> {
     let (size, mut children) = (|id| counts.size(view, id), Vec::new());
     if let Some((most, below)) = levels.split_first() {
-        let seen = view.snapshot.children(id).map(|(child, _)| child).filter(|child| size(*child) >= least);
+        let seen = view
+            .snapshot
+            .children(id)
+            .map(|(child, _)| child)
+            .filter(|child| size(*child) >= least);
         for child in seen.k_smallest_by_key(*most, |child| (Reverse(size(*child)), *child)) {
             children.push(tile(view, counts, child, least, below)?);
         }
     }
-    Ok(Tile { granule: view.summary(id)?, documents: size(id), trend: counts.trend(view, id), children })
+    Ok(Tile {
+        granule: view.summary(id)?,
+        documents: size(id),
+        trend: counts.trend(view, id),
+        children,
+    })
 }

@@ -97,9 +97,9 @@ impl Neighbours<'_> {
         }
         // Only the most promising have their metadata read.
         let by_score = scores.into_iter().map(|(id, score)| (score.to_bits(), Reverse(id)));
- let mut heap = BinaryHeap::from_iter(by_score);
- let best = std::iter::from_fn(|| heap.pop()).map(|(bits, id)| (id.0, f32::from_bits(bits)));
- let best = best.filter(|(id, _)| Some(*id) != self.own);
+        let mut heap = BinaryHeap::from_iter(by_score);
+        let best = std::iter::from_fn(|| heap.pop()).map(|(bits, id)| (id.0, f32::from_bits(bits)));
+        let best = best.filter(|(id, _)| Some(*id) != self.own);
         let best = best.filter_map(|(id, score)| {
             let doc = snapshot.doc(id).filter(|doc| doc.place.duplicate_of.is_none())?;
             Some((id, score / (doc.length.max(1) as f32).sqrt().sqrt()))

@@ -108,7 +108,11 @@ pub(super) fn json(value: &impl Serialize) -> Vec<u8> {
 
 impl Track {
     /// It and its documents, or those `among` some. `None` while its query names a field that no document has.
-    pub(super) fn matches(&self, view: &View, among: Option<Vec<DocId>>) -> Result<Option<(Query, Vec<DocId>)>> {
+    pub(super) fn matches(
+        &self,
+        view: &View,
+        among: Option<Vec<DocId>>,
+    ) -> Result<Option<(Query, Vec<DocId>)>> {
         let of = Extent { query: self.query.clone(), ..Extent::default() };
         let Ok(selection) = of.select(view) else { return Ok(None) };
         let found = selection.ids(among)?;

@@ -44,7 +44,9 @@ impl GetTargets {
                 for above in snapshot.path(holder).into_iter().rev().chain([GranuleId::ROOT]) {
                     found.extend(view.children(above).into_iter().take(OFFERED / 2).chain([above]));
                 }
-            } else if let Ok(matches) = (Extent { query: self.query.clone(), ..Extent::default() }).documents(view) {
+            } else if let Ok(matches) =
+                (Extent { query: self.query.clone(), ..Extent::default() }).documents(view)
+            {
                 let paths = matches.flat_map(|(_, doc)| snapshot.path(doc.place.granule));
                 let size = |id| snapshot.granule(id).map_or(1, |granule| granule.size) as usize;
                 // Many matches, and most of the granule.

@@ -180,8 +180,11 @@ pub struct Bar {
 
 impl GetVolume {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Volume> {
-        let facets = indexer.view(|view| By::Day.count(view, self.0.select(view)?.ids(None)?.into_iter(), usize::MAX))?;
-        let day = |facet: Facet| Some((facet.first?.clock_seconds().div_euclid(DAY), facet.documents));
+        let facets = indexer.view(|view| {
+            By::Day.count(view, self.0.select(view)?.ids(None)?.into_iter(), usize::MAX)
+        })?;
+        let day =
+            |facet: Facet| Some((facet.first?.clock_seconds().div_euclid(DAY), facet.documents));
         let daily = BTreeMap::from_iter(facets.into_iter().filter_map(day));
         let Some((&first, &last)) = daily.keys().minmax().into_option() else {
             return Ok(Volume::default());

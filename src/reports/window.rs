@@ -8,8 +8,8 @@ use crate::{
     document::{DAY, DocId, Time, now},
     error::Result,
     period::{Bound, Edge, End, Period, WIDEST_OFFSET},
-    tree::Granule,
     store::{DocMeta, Snapshot},
+    tree::Granule,
 };
 
 const LENGTH: i64 = 3 * DAY;
@@ -51,7 +51,9 @@ impl Clock {
             Period::new(since, until)?.is_open() && 2 * undated > snapshot.document_count();
         let start = since.map(|since| since.time(End::Since, &zone));
         let end = until.map(|until| until.time(End::Until, &zone)).or_else(|| match by_arrival {
-            true => snapshot.docs_backwards().next().map(|(_, last)| Time::in_zone(last.arrived, &zone)),
+            true => {
+                snapshot.docs_backwards().next().map(|(_, last)| Time::in_zone(last.arrived, &zone))
+            }
             false => newest(snapshot, since.is_none()).filter(|newest| Some(*newest) >= start),
         });
         let end =
@@ -68,7 +70,9 @@ impl Clock {
         let Window { since, until, by_arrival, .. } = self.window;
         let first = 2 * since.seconds - until.seconds - 1 - WIDEST_OFFSET;
         let mut docs = match by_arrival {
-            true => snapshot.docs_backwards().take_while(|(_, doc)| doc.arrived >= first).collect_vec(),
+            true => {
+                snapshot.docs_backwards().take_while(|(_, doc)| doc.arrived >= first).collect_vec()
+            }
             false => {
                 let published = snapshot.published_until(until.seconds + WIDEST_OFFSET);
                 published.take_while(|(_, doc)| doc.seconds() >= Some(first)).collect()
@@ -83,7 +87,9 @@ impl Clock {
         let Window { since, until, by_arrival, .. } = self.window;
         match by_arrival {
             true => granule.size as usize > recent,
-            false => granule.span.is_some_and(|span| span.first < 2 * since.seconds - until.seconds - 1),
+            false => {
+                granule.span.is_some_and(|span| span.first < 2 * since.seconds - until.seconds - 1)
+            }
         }
     }
 

@@ -100,17 +100,8 @@ fn leaves<T>(tree: &Boolean<T>, visit: &mut impl FnMut(&T)) {
 }
 
 fn analyse(analyzer: &Analyzer, parsed: Boolean<Typed>, any: bool) -> Boolean<Condition> {
-    // Punctuation between words parts them as a space does. By itself, it is searched for.
-    let says = |part: &Boolean<Typed>| {
-        !matches!(part, Boolean::Leaf(Typed { field: None, text, form: Form::Words })
-            if !text.contains(char::is_alphanumeric) && words(analyzer, text).is_empty())
-    };
-    let each = |mut parts: Vec<_>| {
-        if parts.iter().any(says) {
-            parts.retain(says);
-        }
-        Vec::from_iter(parts.into_iter().map(|part| analyse(analyzer, part, any)))
-    };
+    let each =
+        |parts: Vec<_>| Vec::from_iter(parts.into_iter().map(|part| analyse(analyzer, part, any)));
     let Typed { field, text, form } = match parsed {
         Boolean::And(parts) => return Boolean::And(each(parts)),
         Boolean::Or(parts) => return alternatives(each(parts), any),
@@ -129,6 +120,7 @@ fn analyse(analyzer: &Analyzer, parsed: Boolean<Typed>, any: bool) -> Boolean<Co
         (Form::Words, Part::Anywhere | Part::Title, _) => words(analyzer, &text),
         _ => Vec::new(),
     };
+    // Punctuation beside a word parts it from the next. By itself, it is searched for.
     all.extend(all.is_empty().then(|| vec![Pattern::phrase(&text)]));
     let value = (form == Form::Value).then_some(text);
     let condition = |spellings| Condition { part: part.clone(), spellings, value: value.clone() };
@@ -143,7 +135,9 @@ fn analyse(analyzer: &Analyzer, parsed: Boolean<Typed>, any: bool) -> Boolean<Co
 /// As one word of `any` among others, "the" would admit everything.
 fn alternatives(mut parts: Vec<Boolean<Condition>>, any: bool) -> Boolean<Condition> {
     let idle = |part: &Boolean<Condition>| match part {
-        Boolean::Leaf(leaf) => leaf.spellings[0].as_term().is_some_and(|it| text::is_function_word(&it)),
+        Boolean::Leaf(leaf) => {
+            leaf.spellings[0].as_term().is_some_and(|it| text::is_function_word(&it))
+        }
         _ => false,
     };
     if any && !parts.iter().all(idle) {

@@ -75,7 +75,10 @@ impl Extent {
 impl<'a> Selection<'a> {
     /// Whether it is a whole branch.
     pub fn is_branch(&self) -> bool {
-        self.query.is_empty() && self.period.is_open() && self.from == DocId(0) && self.outside.is_empty()
+        self.query.is_empty()
+            && self.period.is_open()
+            && self.from == DocId(0)
+            && self.outside.is_empty()
     }
 
     fn size(&self) -> u32 {
@@ -95,15 +98,18 @@ impl<'a> Selection<'a> {
             self.size(),
             self.period.span().map_or(u32::MAX, |span| snapshot.meta.tree.texts_within(span)),
         ];
-        let (shortest, length) = lists.into_iter().enumerate().min_by_key(|it| it.1).unwrap_or_default();
+        let (shortest, length) =
+            lists.into_iter().enumerate().min_by_key(|it| it.1).unwrap_or_default();
         let ids = |(id, _): Listed| id;
         let listed = among.or_else(|| {
             let narrows = length < snapshot.document_count() as u32;
-            (narrows && u64::from(length) * BYTES_A_DOCUMENT < plan.size()).then(|| match shortest {
-                0 => snapshot.docs_from(self.from).map(ids).collect(),
-                1 => snapshot.members(self.top).map(ids).collect(),
-                _ => self.published().map(ids).collect(),
-            })
+            (narrows && u64::from(length) * BYTES_A_DOCUMENT < plan.size()).then(
+                || match shortest {
+                    0 => snapshot.docs_from(self.from).map(ids).collect(),
+                    1 => snapshot.members(self.top).map(ids).collect(),
+                    _ => self.published().map(ids).collect(),
+                },
+            )
         });
         let mut admits = self.filter();
         if let Some(mut listed) = listed {
@@ -113,8 +119,13 @@ impl<'a> Selection<'a> {
             return plan.run(Some(&listed), scored);
         }
         let mut matches = plan.run(None, scored)?;
-        if self.top != GranuleId::ROOT || !self.period.is_open() || self.from > DocId(0) || !self.outside.is_empty() {
-            matches.retain(|found| snapshot.doc(found.id).is_some_and(|doc| admits((found.id, doc))));
+        if self.top != GranuleId::ROOT
+            || !self.period.is_open()
+            || self.from > DocId(0)
+            || !self.outside.is_empty()
+        {
+            matches
+                .retain(|found| snapshot.doc(found.id).is_some_and(|doc| admits((found.id, doc))));
         }
         Ok(matches)
     }
@@ -123,12 +134,16 @@ impl<'a> Selection<'a> {
     fn filter(&self) -> impl FnMut(Listed) -> bool + use<'a> {
         let Self { view, top, period, from, outside, .. } = *self;
         let is_inside = move |id| {
-            view.snapshot.is_within(id, top) && !outside.iter().any(|&top| view.snapshot.is_within(id, top))
+            view.snapshot.is_within(id, top)
+                && !outside.iter().any(|&top| view.snapshot.is_within(id, top))
         };
-        let (mut known, anywhere) = (FxHashMap::default(), top == GranuleId::ROOT && outside.is_empty());
+        let (mut known, anywhere) =
+            (FxHashMap::default(), top == GranuleId::ROOT && outside.is_empty());
         move |(id, doc): Listed| {
             let holder = doc.place.granule;
-            id >= from && period.contains(doc.time) && (anywhere || *known.entry(holder).or_insert_with(|| is_inside(holder)))
+            id >= from
+                && period.contains(doc.time)
+                && (anywhere || *known.entry(holder).or_insert_with(|| is_inside(holder)))
         }
     }
 

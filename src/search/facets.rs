@@ -84,7 +84,8 @@ impl<'a> By<'a> {
     }
 
     fn value(self, view: &View, key: i64) -> Option<String> {
-        let (granule, date) = (GranuleId(key as u32), || Date::constant(1970, 1, 1).saturating_add(key.days()));
+        let (granule, date) =
+            (GranuleId(key as u32), || Date::constant(1970, 1, 1).saturating_add(key.days()));
         match self {
             Self::Theme => view.snapshot.path(granule).first().map(GranuleId::to_string),
             Self::Topic => Some(granule.to_string()),
@@ -99,8 +100,10 @@ impl<'a> By<'a> {
 
     /// Documents are counted by numbers first, so that each value is spelt out only once.
     fn group(self, view: &View, ids: &[DocId]) -> Result<FxHashMap<Option<String>, Tally>> {
-        let mut column = if let Self::Field(name) = self { Some(view.snapshot.column(name)?) } else { None };
-        let (mut by_key, mut by_value) = (FxHashMap::<_, Tally>::default(), FxHashMap::<String, Tally>::default());
+        let mut column =
+            if let Self::Field(name) = self { Some(view.snapshot.column(name)?) } else { None };
+        let (mut by_key, mut by_value) =
+            (FxHashMap::<_, Tally>::default(), FxHashMap::<String, Tally>::default());
         for (id, doc) in view.snapshot.with_meta(ids.iter().copied()) {
             let tally = match column.as_mut().map(|column| column.value(id)).transpose()? {
                 Some(Some(value)) => match by_value.get_mut(value) {
@@ -112,7 +115,8 @@ impl<'a> By<'a> {
             };
             tally.add(Tally(1, doc.time));
         }
-        let mut all = FxHashMap::from_iter(by_value.into_iter().map(|(value, tally)| (Some(value), tally)));
+        let mut all =
+            FxHashMap::from_iter(by_value.into_iter().map(|(value, tally)| (Some(value), tally)));
         for (key, tally) in by_key {
             all.entry(key.and_then(|key| self.value(view, key))).or_default().add(tally);
         }

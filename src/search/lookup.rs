@@ -66,9 +66,15 @@ impl Lookup {
         let mut slots = Vec::new();
         for nth in 0..pattern.units.len() {
             let Some(terms) = terms(snapshot, pattern, nth, field)? else { continue };
-            let size = terms.iter().map(|terms| snapshot.postings_size(terms)).sum::<Result<_>>()?;
+            let size =
+                terms.iter().map(|terms| snapshot.postings_size(terms)).sum::<Result<_>>()?;
             let verdict = |state| verdict(pattern, nth, field.is_some(), Occurrence(state as u32));
-            slots.push(Slot { terms, offset: nth as u32, verdicts: std::array::from_fn(verdict), size });
+            slots.push(Slot {
+                terms,
+                offset: nth as u32,
+                verdicts: std::array::from_fn(verdict),
+                size,
+            });
         }
         slots.sort_by_key(|slot| slot.size);
         Ok(Self { slots, in_title: *part == Part::Title })
@@ -89,7 +95,8 @@ impl Lookup {
         starts.retain(|start| !self.in_title || Occurrence::in_title(start.position));
         for slot in rest {
             let ids = starts.chunk_by(|a, b| a.id == b.id).map(|starts| starts[0].id);
-            let mut others = slot.starts(snapshot, Some(&Vec::from_iter(ids)))?.into_iter().peekable();
+            let mut others =
+                slot.starts(snapshot, Some(&Vec::from_iter(ids)))?.into_iter().peekable();
             starts.retain_mut(|start| {
                 let place = |of: &Start| (of.id, of.position);
                 while others.next_if(|other| place(other) < place(start)).is_some() {}
@@ -106,12 +113,19 @@ impl Lookup {
     }
 
     /// The same for a pattern of one term, whose places need not be listed.
-    fn count(&self, slot: &Slot, snapshot: &Snapshot, within: Option<&[DocId]>) -> Result<Vec<Found>> {
+    fn count(
+        &self,
+        slot: &Slot,
+        snapshot: &Snapshot,
+        within: Option<&[DocId]>,
+    ) -> Result<Vec<Found>> {
         let mut all = Vec::new();
         snapshot.for_each_posting(&slot.terms[0], within, |id, occurrences| {
             let mut found = Found { id, frequency: 0.0, exact: false };
             let starts = occurrences.filter_map(|occurrence| slot.start(id, occurrence));
-            for start in starts.filter(|start| !self.in_title || Occurrence::in_title(start.position)) {
+            for start in
+                starts.filter(|start| !self.in_title || Occurrence::in_title(start.position))
+            {
                 found.frequency += worth(start.position, start.exact);
                 found.exact |= start.exact;
             }
@@ -168,13 +182,16 @@ fn terms(
         (Kind::Word(start), _) if is_last && pattern.mode == Mode::Prefix => {
             let words = snapshot.words_from(start, field, MOST_WORDS + 1)?;
             if words.len() > MOST_WORDS {
-                let advice = format!("over {MOST_WORDS} words start with {start:?}: type more of it");
+                let advice =
+                    format!("over {MOST_WORDS} words start with {start:?}: type more of it");
                 return Err(Error::BadArgument(advice));
             }
             words
         }
         (_, Some(name)) => Vec::from_iter(snapshot.word(&field_word(name, kind))?),
-        (Kind::Word(word), _) if is_last && pattern.mode != Mode::Phrase => snapshot.forms(&pattern.stem(word))?,
+        (Kind::Word(word), _) if is_last && pattern.mode != Mode::Phrase => {
+            snapshot.forms(&pattern.stem(word))?
+        }
         (Kind::Word(word), _) => Vec::from_iter(snapshot.word(word)?),
         (Kind::Sign(sign), _) => vec![sign_term(*sign)],
         (Kind::Chinese(c), _) => match paired(nth) {

@@ -45,7 +45,8 @@ impl Query {
 }
 
 fn plan<'a>(view: &View, tree: &'a Boolean<Condition>) -> Result<Node<'a>> {
-    let each = |parts: &'a [_]| parts.iter().map(|part| plan(view, part)).collect::<Result<Vec<_>>>();
+    let each =
+        |parts: &'a [_]| parts.iter().map(|part| plan(view, part)).collect::<Result<Vec<_>>>();
     Ok(match tree {
         Boolean::Leaf(leaf) => {
             let lookup = |pattern| Lookup::new(&view.snapshot, pattern, &leaf.part);
@@ -109,9 +110,11 @@ impl Plan<'_> {
         Ok(match node {
             Boolean::Leaf((condition, lookups)) => {
                 let found = self.meeting(condition, lookups, within)?;
-                let matches = found.iter().map(|it| Match { id: it.id, score: 0.0, exact: it.exact });
+                let matches =
+                    found.iter().map(|it| Match { id: it.id, score: 0.0, exact: it.exact });
                 let matches = matches.collect();
-                if let Some(weighed) = weighed.filter(|_| !matches!(condition.part, Part::Field(_))) {
+                if let Some(weighed) = weighed.filter(|_| !matches!(condition.part, Part::Field(_)))
+                {
                     weighed.push((self.idf(&condition.spellings[0], found.len()), found));
                 }
                 matches
@@ -153,14 +156,19 @@ impl Plan<'_> {
         let snapshot = &self.view.snapshot;
         let mut all = lookups[0].find(snapshot, within)?;
         for other in &lookups[1..] {
-            let respelt = |it: Found| Found { frequency: RESPELT * it.frequency, exact: false, ..it };
+            let respelt =
+                |it: Found| Found { frequency: RESPELT * it.frequency, exact: false, ..it };
             let others = other.find(snapshot, within)?.into_iter().map(respelt);
             let both = all.into_iter().merge_join_by(others, |a, b| a.id.cmp(&b.id));
             let add = |a: Found, b: Found| Found { frequency: a.frequency + b.frequency, ..a };
             all = both.map(|found| found.reduce(add)).collect();
         }
         let Some(wanted) = condition.value.as_deref() else { return Ok(all) };
-        let mut column = snapshot.column(if let Part::Field(name) = &condition.part { name } else { "title" })?;
+        let mut column = snapshot.column(if let Part::Field(name) = &condition.part {
+            name
+        } else {
+            "title"
+        })?;
         let has_it = |found: Found| Ok((column.value(found.id)? == Some(wanted)).then_some(found));
         all.into_iter().map(has_it).flatten_ok().collect()
     }

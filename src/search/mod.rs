@@ -15,9 +15,12 @@ use std::{cmp::Reverse, collections::BinaryHeap, ops::Range};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-pub use self::{extent::{CountUndated, Extent}, facets::Facet};
 use self::matching::Match;
 pub(crate) use self::{conditions::Query, extent::Selection, facets::By, query::for_value};
+pub use self::{
+    extent::{CountUndated, Extent},
+    facets::Facet,
+};
 use crate::{
     document::{DocId, GranuleId},
     error::Result,
@@ -156,31 +159,41 @@ impl Search {
     fn with_total(self, indexer: &Indexer) -> Result<(Vec<Hit>, Total)> {
         indexer.view(|view| {
             let (selection, mut matches) = (self.select(view)?, None);
-            let ranked: Box<dyn Iterator<Item = Match>> = match self.whole_branch(view, &selection) {
-                Some(_) if self.sort != Sort::Oldest => Box::new(selection.newest_first()?.map(|(id, _)| id.into())),
+            let ranked: Box<dyn Iterator<Item = Match>> = match self.whole_branch(view, &selection)
+            {
+                Some(_) if self.sort != Sort::Oldest => {
+                    Box::new(selection.newest_first()?.map(|(id, _)| id.into()))
+                }
                 _ => {
                     let all = matches.insert(selection.matches(self.ids.clone(), true)?);
                     Box::new(self.rank(view, &selection.query, all)?)
                 }
             };
-            let ranked = ranked.unique_by(|found| if self.fold { view.original(found.id) } else { found.id });
+            let ranked = ranked
+                .unique_by(|found| if self.fold { view.original(found.id) } else { found.id });
             let page = ranked.skip(self.offset).take(self.limit).collect_vec();
             let folded = |id| {
                 let copies = view.snapshot.reprints(view.original(id)).chain([view.original(id)]);
-                copies.filter(|copy| *copy != id && matches.as_ref().is_none_or(|all| has(all, *copy))).count()
+                copies
+                    .filter(|copy| {
+                        *copy != id && matches.as_ref().is_none_or(|all| has(all, *copy))
+                    })
+                    .count()
             };
             let hit = |Match { id, score, .. }| {
                 let reprints = if self.fold { folded(id) } else { 0 };
                 Ok(Hit { score, reprints, ..selection.query.hit(view, id)? })
             };
             let total = self.whole_branch(view, &selection);
-            let total = total.unwrap_or_else(|| Total::of(view, matches.as_deref().unwrap_or_default()));
+            let total =
+                total.unwrap_or_else(|| Total::of(view, matches.as_deref().unwrap_or_default()));
             Ok((page.into_iter().map(hit).collect::<Result<_>>()?, total))
         })
     }
 
     fn select<'a>(&'a self, view: &'a View) -> Result<Selection<'a>> {
-        let of = Extent { id: self.granule, since: self.since, until: self.until, ..Extent::default() };
+        let of =
+            Extent { id: self.granule, since: self.since, until: self.until, ..Extent::default() };
         let (mut selection, query) = (of.select(view)?, Query::new(view, &self.query, self.any)?);
         selection.query = if self.meaning { query.widened(view) } else { query };
         selection.outside = &self.outside;
@@ -189,7 +202,10 @@ impl Search {
 
     /// The total, where a granule has it already.
     fn whole_branch(&self, view: &View, selection: &Selection) -> Option<Total> {
-        let top = view.snapshot.granule(selection.top).filter(|_| selection.is_branch() && self.ids.is_none())?;
+        let top = view
+            .snapshot
+            .granule(selection.top)
+            .filter(|_| selection.is_branch() && self.ids.is_none())?;
         Some(Total { documents: top.size as usize, distinct: top.distinct as usize })
     }
 
@@ -199,7 +215,8 @@ impl Search {
         query: &Query,
         matches: &'a [Match],
     ) -> Result<impl Iterator<Item = Match> + use<'a>> {
-        let by_score = self.sort == Sort::Relevance && matches.iter().any(|found| found.score > 0.0);
+        let by_score =
+            self.sort == Sort::Relevance && matches.iter().any(|found| found.score > 0.0);
         let mut adjacent = Vec::new().into_iter().peekable();
         if let Some(phrase) = query.adjacent.as_ref().filter(|_| by_score) {
             let ids = matches.iter().map(|found| found.id).collect_vec();
@@ -211,7 +228,10 @@ impl Search {
                 _ if by_score => {
                     let tier = 2 * i64::from(adjacent.next_if(|it| it.id == found.id).is_some());
                     // Positive floats order as their bits do.
-                    Some((tier + i64::from(found.exact && !self.any)) << 32 | i64::from(found.score.to_bits()))
+                    Some(
+                        (tier + i64::from(found.exact && !self.any)) << 32
+                            | i64::from(found.score.to_bits()),
+                    )
                 }
                 Sort::Oldest => time().map(|time| -time),
                 _ => time(),
@@ -230,7 +250,8 @@ fn has(matches: &[Match], id: DocId) -> bool {
 
 impl Total {
     fn of(view: &View, matches: &[Match]) -> Self {
-        let reprinted = matches.iter().filter_map(|found| view.snapshot.doc(found.id)?.place.duplicate_of);
+        let reprinted =
+            matches.iter().filter_map(|found| view.snapshot.doc(found.id)?.place.duplicate_of);
         let reprinted = reprinted.collect_vec();
         let others = reprinted.iter().unique().filter(|original| !has(matches, **original)).count();
         Self { documents: matches.len(), distinct: matches.len() - reprinted.len() + others }

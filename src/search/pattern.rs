@@ -68,15 +68,17 @@ impl Pattern {
 
     fn is_at(&self, found: &[Unit]) -> bool {
         let last = self.units.len() - 1;
-        let same = |(nth, ((kind, after), unit)): (usize, (&(Kind, After), &Unit))| {
-            match (kind, &unit.kind, self.mode) {
-                _ if nth < last => *kind == unit.kind && *after == unit.after,
-                (Kind::Word(start), Kind::Word(word), Mode::Prefix) => word.starts_with(&**start),
-                (Kind::Word(own), Kind::Word(word), Mode::Word | Mode::Stem) => {
-                    own == word || own.bytes().next() == word.bytes().next() && text::stem(word) == self.stem(own)
-                }
-                _ => *kind == unit.kind,
+        let same = |(nth, ((kind, after), unit)): (usize, (&(Kind, After), &Unit))| match (
+            kind, &unit.kind, self.mode,
+        ) {
+            _ if nth < last => *kind == unit.kind && *after == unit.after,
+            (Kind::Word(start), Kind::Word(word), Mode::Prefix) => word.starts_with(&**start),
+            (Kind::Word(own), Kind::Word(word), Mode::Word | Mode::Stem) => {
+                own == word
+                    || own.bytes().next() == word.bytes().next()
+                        && text::stem(word) == self.stem(own)
             }
+            _ => *kind == unit.kind,
         };
         let whole = !found[0].continues && found[last].after != After::Part;
         (whole || self.mode != Mode::Phrase) && self.units.iter().zip(found).enumerate().all(same)
@@ -126,7 +128,8 @@ impl<'a> Passage<'a> {
             let windows = units.windows(pattern.units.len().max(1));
             let found = windows.filter(|found| !pattern.units.is_empty() && pattern.is_at(found));
             let found = found.map(|found| {
-                self.origins[found[0].at.start].start..self.origins[found[found.len() - 1].at.end - 1].end
+                self.origins[found[0].at.start].start
+                    ..self.origins[found[found.len() - 1].at.end - 1].end
             });
             let short = short.iter().filter(|(_, term)| pattern.as_term().as_ref() == Some(term));
             found.chain(short.map(|(at, _)| at.clone())).collect()

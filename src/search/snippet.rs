@@ -32,7 +32,9 @@ pub fn best(text: &str, patterns: &[Pattern]) -> String {
         }
         let places = Passage::new(sentence).places(patterns);
         let found = places.iter().filter(|places| !places.is_empty()).count();
-        if let Some(first) = places.iter().flatten().min_by_key(|at| at.start).filter(|_| found > most) {
+        if let Some(first) =
+            places.iter().flatten().min_by_key(|at| at.start).filter(|_| found > most)
+        {
             let lead_in = fitting(sentence[..first.start].chars().rev(), BEFORE);
             (most, best) = (found, at.start + first.start - lead_in);
         }

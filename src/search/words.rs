@@ -23,25 +23,35 @@ pub fn words(analyzer: &Analyzer, typed: &str) -> Vec<Spellings> {
     let mut short = Vec::from_iter(text::abbreviations(typed));
     let (normalised, mut found) = (text::normalise(typed), Vec::new());
     let pieces = pieces(&normalised);
-    let is_chinese = |at: Option<usize>| pieces.get(at?).filter(|piece| piece.starts_with(is_paired));
+    let is_chinese =
+        |at: Option<usize>| pieces.get(at?).filter(|piece| piece.starts_with(is_paired));
     let is_single = |at: Option<usize>| {
-        at.and_then(|at| pieces.get(at)).is_some_and(|piece| matches!(piece.as_bytes(), [b'a'..=b'z']))
+        at.and_then(|at| pieces.get(at))
+            .is_some_and(|piece| matches!(piece.as_bytes(), [b'a'..=b'z']))
     };
     for (at, &piece) in pieces.iter().enumerate() {
         let (before, next) = (at.checked_sub(1), Some(at + 1));
         if is_chinese(Some(at)).is_some() {
             // The first character is taken by a single letter before it, as in B超.
-            let rest = if is_single(before) { &piece[piece.ceil_char_boundary(1)..] } else { piece };
+            let rest =
+                if is_single(before) { &piece[piece.ceil_char_boundary(1)..] } else { piece };
             found.extend(chinese(analyzer, rest, pieces.get(at + 1) == Some(&"*")));
-        } else if is_single(Some(at)) && let Some(next) = is_chinese(next) {
-            found.push(vec![Pattern::phrase(&[piece, &next[..next.ceil_char_boundary(1)]].concat())]);
-        } else if is_single(Some(at)) && let Some(before) = is_chinese(before) {
+        } else if is_single(Some(at))
+            && let Some(next) = is_chinese(next)
+        {
+            found.push(vec![Pattern::phrase(
+                &[piece, &next[..next.ceil_char_boundary(1)]].concat(),
+            )]);
+        } else if is_single(Some(at))
+            && let Some(before) = is_chinese(before)
+        {
             let last = &before[before.floor_char_boundary(before.len() - 1)..];
             found.push(vec![Pattern::phrase(&[last, piece].concat())]);
         } else if piece != "*" || is_chinese(before).is_none() {
             let word = piece.trim_matches(|c| EDGES.contains(c) || SEPARATORS.contains(c));
             let word = word.strip_suffix("'s").filter(|word| !word.is_empty()).unwrap_or(word);
-            let written = short.iter().position(|(at, _)| typed[at.clone()].eq_ignore_ascii_case(word));
+            let written =
+                short.iter().position(|(at, _)| typed[at.clone()].eq_ignore_ascii_case(word));
             found.extend(match written {
                 Some(nth) => Some(vec![Pattern::term(&short.remove(nth).1)]),
                 None => (!word.is_empty()).then(|| spellings(word)),
@@ -88,12 +98,17 @@ fn spellings(word: &str) -> Spellings {
     };
     let typed = Pattern::new(word, mode);
     let parts = typed.units.iter().filter(|(kind, _)| *kind != Kind::Sign('-'));
-    let part = |(kind, _): &(Kind, _)| if let Kind::Word(part) = kind { Some(part.to_string()) } else { None };
+    let part = |(kind, _): &(Kind, _)| {
+        if let Kind::Word(part) = kind { Some(part.to_string()) } else { None }
+    };
     let parts: Vec<String> = parts.map(part).collect::<Option<_>>().unwrap_or_default();
     // "a 6" is not A6, and 1-2 is not 12.
     let is_figure = |part: &String| part.starts_with(|c: char| c.is_ascii_digit());
     let misleads = |joiner: &str| match joiner {
-        " " => parts.iter().any(|part| part.len() == 1 && !is_figure(part)) || parts.iter().all(is_figure),
+        " " => {
+            parts.iter().any(|part| part.len() == 1 && !is_figure(part))
+                || parts.iter().all(is_figure)
+        }
         "" => parts.iter().tuple_windows().any(|(a, b)| is_figure(a) && is_figure(b)),
         _ => false,
     };

@@ -13,11 +13,11 @@ use super::{
 };
 use crate::{
     cache::loaded,
-    label::Description,
     document::{DocId, GranuleId},
     error::Result,
-    tree::Kind,
+    label::Description,
     text::tokens::Tokens,
+    tree::Kind,
 };
 
 /// Everything that one commit changes. Only the store's one writer makes these.
@@ -135,7 +135,12 @@ impl Batch {
     fn unlist_text(&mut self, id: DocId) -> Result<()> {
         if self.doc(id).is_some() {
             self.list_text(id, &self.terms(id)?, false);
-            self.indexed.push(Indexed { id, text: self.text(id)?, tokens: Err(Vec::new()), present: false });
+            self.indexed.push(Indexed {
+                id,
+                text: self.text(id)?,
+                tokens: Err(Vec::new()),
+                present: false,
+            });
         }
         Ok(())
     }
@@ -175,7 +180,10 @@ impl Batch {
         let place = |file: &FileRecord| (file.path.clone(), file.presence);
         if old.as_ref().map(place) != record.map(place) {
             old.iter().flat_map(FileRecord::links).for_each(|link| self.link(link, id, false));
-            record.into_iter().flat_map(FileRecord::links).for_each(|link| self.link(link, id, true));
+            record
+                .into_iter()
+                .flat_map(FileRecord::links)
+                .for_each(|link| self.link(link, id, true));
         }
         self.files.set(id, record);
     }

@@ -85,7 +85,8 @@ impl Living<'_> {
 
     /// Whether a sorted table keeps a key.
     fn keeps(&self, table: &Sorted, key: u64) -> bool {
-        let (is, low) = (|others: &[&Sorted]| others.iter().any(|it| it.nth == table.nth), key as u32);
+        let (is, low) =
+            (|others: &[&Sorted]| others.iter().any(|it| it.nth == table.nth), key as u32);
         match () {
             () if is(&[NEIGHBOURS]) => self.has_filed(low) || self.inherited.contains(&low),
             () if is(&[USAGES, BURSTS, TERM_IDS, keys::SENSES]) => low == ANY_TERM || self.has(low),
@@ -119,7 +120,8 @@ impl Snapshot {
         // Runs are read piecemeal, and the copy must not give damage a sound checksum.
         self.reader.for_each_bytes(RUNS, |_, _| progress(0))?;
         let (terms, inherited, words, corrections) = Default::default();
-        let mut living = Living { snapshot: self, terms, inherited, words, log_floor: 0, corrections };
+        let mut living =
+            Living { snapshot: self, terms, inherited, words, log_floor: 0, corrections };
         for table in [POSTINGS, COLUMNS] {
             let mut index = self.scan(table, 0..=pair(SIGNS, 0) - 1)?;
             while let Some(word) = index.key().map(|key| (key >> 32) as u32) {
@@ -266,7 +268,9 @@ impl Snapshot {
                 let (made_from, _): (u64, Description) = runs::decode(table, key, bytes)?;
                 lookup.trim()?;
                 let granule = lookup.granule(GranuleId(key as u32));
-                if granule.is_some_and(|it| lookup.label_key(&it.keywords, &it.exemplars) == made_from) {
+                if granule
+                    .is_some_and(|it| lookup.label_key(&it.keywords, &it.exemplars) == made_from)
+                {
                     run.push(key, Some(bytes), &mut out.writes);
                 }
             } else if living.keeps(table, key) {

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-
 use super::{
     Batch, Snapshot,
     keys::{BURSTS, SENSES, TERM_IDS, USAGES, WORDS, group, pair},
@@ -18,7 +17,6 @@ impl Snapshot {
     pub fn vocabulary(self: &Arc<Self>) -> Vocabulary {
         Vocabulary::open(self.meta.vocabulary, self.clone())
     }
-
 }
 
 impl Source<Usage> for Snapshot {
@@ -54,8 +52,6 @@ impl Sink<Spellings> for Batch {
     }
 }
 
-
-
 fn days_key(block: i64, term: TermId) -> u64 {
     pair((block + (1 << 30)) as u32, term)
 }
@@ -77,9 +73,11 @@ impl Lexicon for Snapshot {
         Some(days)
     }
 
-
     fn with_sense(&self, sense: u16) -> Vec<TermId> {
-        loaded(self.scan(SENSES, group(sense.into()))).keys().map(|key| loaded(key) as TermId).collect()
+        loaded(self.scan(SENSES, group(sense.into())))
+            .keys()
+            .map(|key| loaded(key) as TermId)
+            .collect()
     }
 }
 

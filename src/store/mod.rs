@@ -72,7 +72,7 @@ impl Store {
         let kv = Kv::open(data, head::FORMAT)?;
         let latest = Mutex::new(Arc::new(Snapshot::load(kv.reader())?));
         let (dir, dictionary) = (dir.to_owned(), Default::default());
- Ok(Self { latest, kv, dictionary, dir, generation, current: OnceLock::new() })
+        Ok(Self { latest, kv, dictionary, dir, generation, current: OnceLock::new() })
     }
 
     /// The store as of its last commit.

@@ -89,7 +89,10 @@ impl Snapshot {
 
     pub fn issues(&self) -> Result<Vec<(FileId, Issues)>> {
         let mut all = Vec::new();
-        self.reader.for_each(ISSUES, |id, issues| Ok(all.push((id as FileId, issues))))?;
+        self.reader.for_each(ISSUES, |id, issues| {
+            all.push((id as FileId, issues));
+            Ok(())
+        })?;
         Ok(all)
     }
 
@@ -122,7 +125,9 @@ impl Snapshot {
         let keys = self.scan(HISTORY, group(of.map_or(CORRECTIONS, |id| id.0)))?.keys();
         let entry = |key: u64| {
             let seq = u64::from(!(key as u32));
-            self.log_after(seq - 1).next().filter(|found| found.as_ref().is_ok_and(|it| it.seq == seq) || found.is_err())
+            self.log_after(seq - 1)
+                .next()
+                .filter(|found| found.as_ref().is_ok_and(|it| it.seq == seq) || found.is_err())
         };
         Ok(keys.filter_map(move |key| key.map_or_else(|error| Some(Err(error)), entry)))
     }

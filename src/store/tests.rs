@@ -6,9 +6,7 @@ use itertools::Itertools;
 use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::{keys::POSTINGS, *};
-use crate::{
-    document::{DocId, Document, Time},
-};
+use crate::document::{DocId, Document, Time};
 
 const DOCUMENTS: u32 = 3000;
 /// Word 0 is in every document, so its list outgrows a chunk.
@@ -88,7 +86,11 @@ impl Model {
         for (word, within) in (0..=TERMS).map(word).cartesian_product([None, Some(&some[..])]) {
             let mut found = Vec::new();
             if let Some(term) = snapshot.word(&word).unwrap() {
-                snapshot.for_each_posting(&(term..=term), within, |id, all| found.push((id, all.count()))).unwrap();
+                snapshot
+                    .for_each_posting(&(term..=term), within, |id, all| {
+                        found.push((id, all.count()))
+                    })
+                    .unwrap();
             }
             let mut wanted = lists.get(&*word).cloned().unwrap_or_default();
             wanted.retain(|(id, _)| within.is_none_or(|ids| ids.contains(id)));

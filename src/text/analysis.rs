@@ -169,7 +169,8 @@ impl Analyzer {
     /// Adds up the words that share a stem.
     fn tally(&self, words: &[WordCount], Analysis { buffer, tallies, .. }: &mut Analysis) {
         let spaced = words.iter().filter(|word| !word.0.starts_with(is_han) && word.0.len() > 1);
-        let (is_foreign, mut stems) = (noise::foreign_function_words(spaced.map(|word| word.1)), FxHashMap::default());
+        let (is_foreign, mut stems) =
+            (noise::foreign_function_words(spaced.map(|word| word.1)), FxHashMap::default());
         for &(word, hash, [body, title, lead]) in words {
             if body + title == 0 || !self.is_content(word, hash) || is_foreign(hash) {
                 continue;
@@ -177,16 +178,25 @@ impl Analyzer {
             let mut add = |term: &str, hash| {
                 (!self.stop.contains(term)).then(|| {
                     buffer.push_str(term);
-                    tallies.push(Tally { hash, end: buffer.len() as u32, body: 0, title: 0, lead: 0 });
+                    tallies.push(Tally {
+                        hash,
+                        end: buffer.len() as u32,
+                        body: 0,
+                        title: 0,
+                        lead: 0,
+                    });
                     tallies.len() - 1
                 })
             };
             let slot = match word.starts_with(is_han) {
                 true => add(word, hash),
-                false => *stems.entry(stem(word)).or_insert_with_key(|term| add(term, WordHash::of(term))),
+                false => *stems
+                    .entry(stem(word))
+                    .or_insert_with_key(|term| add(term, WordHash::of(term))),
             };
             if let Some(tally) = slot.map(|slot| &mut tallies[slot]) {
-                (tally.body, tally.title, tally.lead) = (tally.body + body, tally.title + title, tally.lead + lead);
+                (tally.body, tally.title, tally.lead) =
+                    (tally.body + body, tally.title + title, tally.lead + lead);
             }
         }
     }

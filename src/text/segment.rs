@@ -72,7 +72,6 @@ impl Segmenter {
         })
     }
 
-
     /// Lets a phrase match across a line break or a run of spaces.
     pub fn respace(&self, text: String) -> String {
         match self.phrases {

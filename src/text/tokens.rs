@@ -86,7 +86,8 @@ pub fn units(text: &str) -> impl Iterator<Item = Unit<'_>> {
 
 /// The figure that starts a text, such as 3.5 or 23,876, and its length.
 fn figure(text: &str) -> (Kind<'_>, usize) {
-    let digits = |from: usize| text.as_bytes()[from..].iter().take_while(|b| b.is_ascii_digit()).count();
+    let digits =
+        |from: usize| text.as_bytes()[from..].iter().take_while(|b| b.is_ascii_digit()).count();
     let mut end = digits(0);
     let first = end;
     while first <= 3 && text[end..].starts_with(',') && digits(end + 1) == 3 {
@@ -180,7 +181,9 @@ impl Cuts {
         for word in words.filter(|word| word.len() > 3) {
             let later = word.start + 1..word.end;
             // Only a paired character starts with one of these bytes and is asked about.
-            for (at, _) in later.clone().zip(&text.as_bytes()[later]).filter(|(_, byte)| **byte >= 0xe3) {
+            for (at, _) in
+                later.clone().zip(&text.as_bytes()[later]).filter(|(_, byte)| **byte >= 0xe3)
+            {
                 let nth = self.count + at / 3;
                 if self.bits.len() <= nth / 8 {
                     self.bits.resize(nth / 8 + 1, 0);
@@ -236,7 +239,9 @@ impl Tokens {
                 let occurrence = Occurrence::of_unit(position, continues, after);
                 match kind {
                     Kind::Word(word) => self.add_word(&word, occurrence),
-                    Kind::Sign(c) | Kind::Chinese(c) => self.occurrences.push((sign_term(c), occurrence)),
+                    Kind::Sign(c) | Kind::Chinese(c) => {
+                        self.occurrences.push((sign_term(c), occurrence))
+                    }
                 }
                 position += 1;
             }
@@ -247,9 +252,14 @@ impl Tokens {
                 rest = chars.as_str();
                 let next = chars.next();
                 now = next.filter(|next| is_paired(*next));
-                let after = || if next.is_some_and(char::is_whitespace) { After::Space } else { After::Other };
+                let after = || {
+                    if next.is_some_and(char::is_whitespace) { After::Space } else { After::Other }
+                };
                 let cuts = [starts(nth), now.is_none() || starts(nth + 1), starts(nth + 2)];
-                self.occurrences.push((pair_term(c, now.ok_or_else(after)), Occurrence::of_pair(position, cuts)));
+                self.occurrences.push((
+                    pair_term(c, now.ok_or_else(after)),
+                    Occurrence::of_pair(position, cuts),
+                ));
                 (nth, position) = (nth + 1, position + 1);
             }
             if chinese.is_empty() {

@@ -40,7 +40,12 @@ pub(super) struct Item {
 
 impl Item {
     /// A document of a story or an event that a clusterer has found.
-    pub fn of_part(tree: &Tree, doc: DocId, holder: Option<GranuleId>, part: Option<usize>) -> Self {
+    pub fn of_part(
+        tree: &Tree,
+        doc: DocId,
+        holder: Option<GranuleId>,
+        part: Option<usize>,
+    ) -> Self {
         Self { size: tree.copies(doc), community: part, ..Self::lone(doc, holder, false) }
     }
 

@@ -31,8 +31,10 @@ impl Tree {
 
     /// Clusters a topic's documents afresh. Events that a person has touched are left as they are.
     pub(super) fn refine(&mut self, scratch: &mut Scratch, topic: GranuleId) {
-        let (kept, old): (Vec<GranuleId>, Vec<_>) =
-            self.nodes[topic].children.iter().partition(|&&event| self.constraints().is_kept(event));
+        let (kept, old): (Vec<GranuleId>, Vec<_>) = self.nodes[topic]
+            .children
+            .iter()
+            .partition(|&&event| self.constraints().is_kept(event));
         let documents = self.nodes[topic].documents.iter().copied();
         let free = |&doc: &DocId| {
             let place = self.docs[doc].place;
@@ -55,10 +57,20 @@ impl Tree {
         self.set_kind(topic, Kind::Topic);
         let is_lone = |event: &mut Vec<DocId>| event.len() == 1 && self.copies(event[0]) == 1;
         let lone = Vec::from_iter(events.extract_if(.., is_lone).map(|lone| (lone[0], None)));
-        let placed = events.iter().zip(0..).flat_map(|(event, at)| event.iter().map(move |&doc| (doc, Some(at))));
-        let holder = |doc: DocId| Some(self.docs[doc].place.granule).filter(|&holder| holder != topic);
-        let items = lone.into_iter().chain(placed).map(|(doc, part)| Item::of_part(self, doc, holder(doc), part));
+        let placed = events
+            .iter()
+            .zip(0..)
+            .flat_map(|(event, at)| event.iter().map(move |&doc| (doc, Some(at))));
+        let holder =
+            |doc: DocId| Some(self.docs[doc].place.granule).filter(|&holder| holder != topic);
+        let items = lone
+            .into_iter()
+            .chain(placed)
+            .map(|(doc, part)| Item::of_part(self, doc, holder(doc), part));
         let reason = Some(Reason::Events { events: events.len() as u32 });
-        self.apply(scratch, Partition { within: topic, kind: Kind::Event, items: items.collect(), reason });
+        self.apply(
+            scratch,
+            Partition { within: topic, kind: Kind::Event, items: items.collect(), reason },
+        );
     }
 }

@@ -23,26 +23,46 @@ impl Tree {
         let Partition { within, kind, items, reason } = partition;
         let parts = items.iter().filter_map(|item| item.community).max().map_or(0, |last| last + 1);
         let overlaps = items.iter().filter_map(|item| {
-            let holder = item.branch.filter(|&old| (self.kind(old) == Kind::Theme) == (kind == Kind::Theme))?;
+            let holder = item
+                .branch
+                .filter(|&old| (self.kind(old) == Kind::Theme) == (kind == Kind::Theme))?;
             // What a person fixed outweighs everything else in deciding which part a granule becomes.
             Some((holder, item.community?, item.size + (u32::from(item.fixed) << 16)))
         });
         let Correspondence { ids, sources, ended } = correspond(parts, overlaps);
         let mut members = vec![Vec::new(); parts];
-        items.iter().for_each(|item| members.get_mut(item.community.unwrap_or(parts)).into_iter().for_each(|part| part.push(item.sample[0])));
+        items.iter().for_each(|item| {
+            members
+                .get_mut(item.community.unwrap_or(parts))
+                .into_iter()
+                .for_each(|part| part.push(item.sample[0]))
+        });
         let log = |tree: &mut Self, op, id, others: &[GranuleId], own: Reason| {
-            reason.iter().for_each(|given| _ = tree.log(op, id, others, if kind == Kind::Event { own.clone() } else { given.clone() }));
+            reason.iter().for_each(|given| {
+                _ = tree.log(
+                    op,
+                    id,
+                    others,
+                    if kind == Kind::Event { own.clone() } else { given.clone() },
+                )
+            });
         };
 
         let (mut homes, mut born) = (vec![within; parts], Vec::new());
         for at in (0..parts).filter(|&at| !members[at].is_empty()) {
             homes[at] = ids[at].unwrap_or_else(|| {
-                let parent = if kind.is_topic() { self.theme_for(scratch, &members[at], within) } else { within };
+                let parent = if kind.is_topic() {
+                    self.theme_for(scratch, &members[at], within)
+                } else {
+                    within
+                };
                 self.create(parent, kind)
             });
             match (ids[at], sources[at]) {
                 (None, None) => born.push(homes[at]),
-                (None, Some(old)) => log(self, Op::Split, old, &[homes[at]], Reason::Apart { parts: 2 }),
+                (None, Some(old)) => {
+                    log(self, Op::Split, old, &[homes[at]], Reason::Apart { parts: 2 })
+                }
                 _ => {}
             }
         }
@@ -67,7 +87,9 @@ impl Tree {
         }
         for (old, at) in ended {
             // An event may still hold followers, which stay in their story.
-            if (kind == Kind::Event || self.nodes[old].record.size == 0) && !self.constraints().is_kept(old) {
+            if (kind == Kind::Event || self.nodes[old].record.size == 0)
+                && !self.constraints().is_kept(old)
+            {
                 self.retire_branch(old, homes[at]);
                 log(self, Op::Generalize, homes[at], &[old], Reason::OneEvent);
             }

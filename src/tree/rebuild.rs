@@ -13,12 +13,16 @@ impl Tree {
         let mut items = Vec::new();
         for (at, story) in self.fresh_stories().iter().enumerate() {
             let part = (story.len() > 1 || self.copies(story[0]) > 1).then_some(at);
-            let holders = story.iter().map(|&doc| (doc, Some(self.docs[doc].topic).filter(|&it| it != ROOT)));
+            let holders =
+                story.iter().map(|&doc| (doc, Some(self.docs[doc].topic).filter(|&it| it != ROOT)));
             // A document that was loose and still is stays in its theme.
             let movers = holders.filter(|(_, topic)| topic.is_some() || story.len() > 1);
             items.extend(movers.map(|(doc, topic)| Item::of_part(self, doc, topic, part)));
         }
-        self.apply(scratch, Partition { within: ROOT, kind: Kind::TopicEvent, items, reason: None });
+        self.apply(
+            scratch,
+            Partition { within: ROOT, kind: Kind::TopicEvent, items, reason: None },
+        );
         self.prune();
         for id in self.all_granules() {
             if self.nodes.get(id).is_some_and(|node| node.record.kind.is_topic()) {
@@ -39,7 +43,9 @@ impl Tree {
     /// The topics and lone documents of a new tree of the free documents, filed in order of time.
     fn fresh_stories(&self) -> Vec<Vec<DocId>> {
         let mut documents = self.originals();
-        documents.retain(|&doc| self.constraints().is_free(doc) && !self.is_kept_topic(self.docs[doc].topic));
+        documents.retain(|&doc| {
+            self.constraints().is_free(doc) && !self.is_kept_topic(self.docs[doc].topic)
+        });
         documents.sort_by_key(|&doc| self.docs[doc].time);
         let (mut fresh, scratch) = (Self::new(self.params), &mut Scratch::default());
         for &doc in &documents {

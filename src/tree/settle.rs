@@ -175,7 +175,8 @@ impl Tree {
         scratch.profiles.clear();
         self.all_granules().into_iter().for_each(|id| self.mark_dirty(id));
         for doc in self.originals() {
-            if self.params.refile && self.docs[doc].topic == ROOT && self.constraints().is_free(doc) {
+            if self.params.refile && self.docs[doc].topic == ROOT && self.constraints().is_free(doc)
+            {
                 self.refile(scratch, doc, 0.0);
             }
         }

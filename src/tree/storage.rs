@@ -54,7 +54,11 @@ impl State {
     /// About how many texts were published within a span.
     pub fn texts_within(&self, span: super::Span) -> u32 {
         let days = span.first.div_euclid(DAY)..=span.last.div_euclid(DAY);
-        self.days.iter().filter(|(day, _)| days.contains(&i64::from(*day))).map(|(_, texts)| texts).sum()
+        self.days
+            .iter()
+            .filter(|(day, _)| days.contains(&i64::from(*day)))
+            .map(|(_, texts)| texts)
+            .sum()
     }
 
     /// The number of granules of some kinds, without the root.

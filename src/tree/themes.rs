@@ -1,8 +1,8 @@
 //! Groups the topics and loose documents under a theme into its sub-themes.
 
 use super::{
-    Kind, Op, ROOT, Reason, Scratch, Tree, communities::Item,
-    modularity::COLUMNS, partition::Partition, structure::Group,
+    Kind, Op, ROOT, Reason, Scratch, Tree, communities::Item, modularity::COLUMNS,
+    partition::Partition, structure::Group,
 };
 use crate::document::{DocId, GranuleId};
 
@@ -50,7 +50,12 @@ impl Tree {
     }
 
     /// The same for some documents. A granule with no themes below it is its own answer.
-    pub(super) fn theme_for(&self, scratch: &mut Scratch, documents: &[DocId], above: GranuleId) -> GranuleId {
+    pub(super) fn theme_for(
+        &self,
+        scratch: &mut Scratch,
+        documents: &[DocId],
+        above: GranuleId,
+    ) -> GranuleId {
         if self.nodes[above].themes.is_empty() {
             return above;
         }
@@ -102,9 +107,13 @@ impl Tree {
             item.community.inspect(|&at| counts[at] += 1 + usize::from(item.fixed));
         }
         items.iter_mut().for_each(|item| _ = item.community.take_if(|at| counts[*at] < 2));
-        let in_a_story = |item: &&Item| matches!(item.group, Group::Lone(doc) if self.docs[doc].topic != ROOT);
+        let in_a_story =
+            |item: &&Item| matches!(item.group, Group::Lone(doc) if self.docs[doc].topic != ROOT);
         let released = Vec::from_iter(items.iter().filter(in_a_story).map(|item| item.sample[0]));
-        let moved = self.apply(scratch, Partition { within: theme, kind: Kind::Theme, items, reason: Some(reason) });
+        let moved = self.apply(
+            scratch,
+            Partition { within: theme, kind: Kind::Theme, items, reason: Some(reason) },
+        );
         for doc in released {
             if self.docs[doc].topic == ROOT && self.params.refile {
                 self.refile(scratch, doc, 0.0);

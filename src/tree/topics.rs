@@ -33,7 +33,12 @@ impl Tree {
     }
 
     fn free_members(&self, topic: GranuleId) -> Vec<DocId> {
-        self.nodes[topic].documents.iter().copied().filter(|&doc| self.constraints().is_free(doc)).collect()
+        self.nodes[topic]
+            .documents
+            .iter()
+            .copied()
+            .filter(|&doc| self.constraints().is_free(doc))
+            .collect()
     }
 
     /// The largest part keeps the id, or the one that was named, and a part of one document lies loose in a theme.
@@ -74,7 +79,9 @@ impl Tree {
             let goes = |member| documents.binary_search(member).is_ok();
             let whole =
                 self.kind(holder) == Kind::Event && self.nodes[holder].documents.iter().all(goes);
-            if whole && !self.constraints().would_empty_named(holder, self.nodes[holder].record.distinct) {
+            if whole
+                && !self.constraints().would_empty_named(holder, self.nodes[holder].record.distinct)
+            {
                 self.move_granule(holder, topic);
             } else {
                 self.move_document(doc, topic);
@@ -155,7 +162,11 @@ impl Tree {
                 }
                 Some((Group::Granule(mut other), reason)) => {
                     let rank = |id| {
-                        (self.constraints().must_survive(id), self.nodes[id].record.size, std::cmp::Reverse(id))
+                        (
+                            self.constraints().must_survive(id),
+                            self.nodes[id].record.size,
+                            std::cmp::Reverse(id),
+                        )
                     };
                     if rank(other) > rank(topic) {
                         std::mem::swap(&mut topic, &mut other);

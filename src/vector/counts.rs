@@ -41,7 +41,6 @@ impl FromIterator<Count> for Counts {
 }
 
 impl Counts {
-
     /// The counts in order of term.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Count> + Clone + '_ {
         self.counted.iter().copied()

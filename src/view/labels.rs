@@ -51,7 +51,13 @@ impl View<'_> {
         self.label_from(id, granule, &granule.keywords, &granule.exemplars)
     }
 
-    fn label_from(&self, id: GranuleId, granule: &Granule, terms: &[String], samples: &[DocId]) -> Result<String> {
+    fn label_from(
+        &self,
+        id: GranuleId,
+        granule: &Granule,
+        terms: &[String],
+        samples: &[DocId],
+    ) -> Result<String> {
         let phrases = match granule.kind.is_event() {
             true => String::new(),
             false => self.describe(Some(id), terms, samples)?.label.clone(),
@@ -84,17 +90,24 @@ impl View<'_> {
     }
 
     /// Some terms as the whole phrases that some documents write them in. They may be those `of` a granule.
-    pub fn describe(&self, of: Option<GranuleId>, terms: &[String], samples: &[DocId]) -> Result<Arc<Description>> {
+    pub fn describe(
+        &self,
+        of: Option<GranuleId>,
+        terms: &[String],
+        samples: &[DocId],
+    ) -> Result<Arc<Description>> {
         let key = self.snapshot.label_key(terms, samples);
         if let Some(cached) = self.collection.labels.lock().get(&key) {
             return Ok(cached.clone());
         }
         // It can be made again, so damage to it is harmless.
-        let stored = of.and_then(|id| self.snapshot.label(id).ok()?).filter(|stored| stored.0 == key);
+        let stored =
+            of.and_then(|id| self.snapshot.label(id).ok()?).filter(|stored| stored.0 == key);
         let description = Arc::new(match stored {
             Some((_, stored)) => stored,
             None => {
-                let samples = samples.iter().map(|id| self.document(*id)).collect::<Result<Vec<_>>>()?;
+                let samples =
+                    samples.iter().map(|id| self.document(*id)).collect::<Result<Vec<_>>>()?;
                 label::describe(&self.collection.config.analyzer, terms, &samples)
             }
         });

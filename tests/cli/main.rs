@@ -17,6 +17,7 @@ mod full_disk;
 mod harness;
 mod hot;
 mod identity;
+mod incremental;
 mod kills;
 mod library;
 mod losses;

@@ -84,7 +84,7 @@ fn words_are_found_as_people_type_them() {
     sandbox.write_records("a.jsonl", &Vec::from_iter(texts.iter().enumerate().map(record)));
     sandbox.index();
     // Where there are two, the exact match comes first.
-    let cases: [(&str, &[usize]); 24] = [
+    let cases: [(&str, &[usize]); 26] = [
         ("B超", &[0]),
         ("X光", &[0]),
         ("A股市场", &[12]),
@@ -107,6 +107,8 @@ fn words_are_found_as_people_type_them() {
         ("奥迪 👎", &[]),
         ("3.5", &[11]),
         ("oranges, vitamin!", &[4]),
+        ("oranges !", &[]),
+        ("oranges .", &[4]),
         ("outlet:wir* 医生", &[0]),
         ("outlet:=Wire1", &[1]),
     ];
@@ -119,7 +121,8 @@ fn words_are_found_as_people_type_them() {
 #[test]
 fn a_prefix_of_too_many_words_is_refused() {
     let sandbox = Sandbox::new();
-    let word = |nth: u32| String::from_iter([676, 26, 1].map(|by| (b'a' + (nth / by % 26) as u8) as char));
+    let word =
+        |nth: u32| String::from_iter([676, 26, 1].map(|by| (b'a' + (nth / by % 26) as u8) as char));
     sandbox.write("a.txt", String::from_iter((0..1001).map(|nth| format!("gov{} ", word(nth)))));
     sandbox.index();
     assert!(sandbox.error(&["search", "gov*"]).contains("over 1000 words"));
@@ -130,13 +133,24 @@ fn a_prefix_of_too_many_words_is_refused() {
 fn query(random: &mut fastrand::Rng, texts: &[String], depth: usize) -> (String, Vec<bool>) {
     if random.u8(..8) == 0 {
         // A word of letters may touch a figure, and a figure letters, but neither its own kind.
-        let forms = [("ban*", "ban", false), ("g", "g", true), ("5", "5", true), ("c++", "c++", false), ("👍", "👍", false)];
+        let forms = [
+            ("ban*", "ban", false),
+            ("g", "g", true),
+            ("5", "5", true),
+            ("c++", "c++", false),
+            ("👍", "👍", false),
+        ];
         let (typed, wanted, ends) = random.choice(forms).unwrap();
-        let same_kind = |a: char, b: char| a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric() && a.is_ascii_digit() == b.is_ascii_digit();
+        let same_kind = |a: char, b: char| {
+            a.is_ascii_alphanumeric()
+                && b.is_ascii_alphanumeric()
+                && a.is_ascii_digit() == b.is_ascii_digit()
+        };
         let has = |text: &String| {
             text.match_indices(wanted).any(|(at, _)| {
                 let own = wanted.chars().next().unwrap();
-                !(text[..at].ends_with(|c| same_kind(c, own)) || ends && text[at + wanted.len()..].starts_with(|c| same_kind(c, own)))
+                !(text[..at].ends_with(|c| same_kind(c, own))
+                    || ends && text[at + wanted.len()..].starts_with(|c| same_kind(c, own)))
             })
         };
         return (typed.into(), texts.iter().map(has).collect());

@@ -21,12 +21,16 @@ use super::{
     limits, pattern,
     records::{Found, Place, Stop, Visit},
     source::{Format, Source},
+    tail::Tail,
 };
 
 /// Fields under which programs wrap a list of records.
 const WRAPPERS: &str = "data items records rows result results response list articles news documents docs posts entries messages stories hits";
 
-pub fn scan(source: Source, names: &Names, visit: Visit) -> Result<(), Stop> {
+pub fn scan(source: Source, tail: Option<Tail>, names: &Names, visit: Visit) -> Result<(), Stop> {
+    if let Some(tail) = tail {
+        return lines(BufReader::new(source.stream_from(tail.mark.bytes)?), tail, names, visit);
+    }
     let mut text = source.stream()?;
     let mut head = Vec::new();
     text.by_ref().take(256).read_to_end(&mut head)?;
@@ -35,18 +39,26 @@ pub fn scan(source: Source, names: &Names, visit: Visit) -> Result<(), Stop> {
     let by_line = source.format == Format::JsonLines
         && !spans_lines.is_match(&String::from_utf8_lossy(&head));
     let text = BufReader::with_capacity(1 << 16, head.as_slice().chain(text));
-    if by_line { lines(text, names, visit) } else { values(Mended::new(text), names, visit) }
+    if by_line {
+        lines(text, Tail::default(), names, visit)
+    } else {
+        values(Mended::new(text), names, visit)
+    }
 }
 
-fn lines(mut text: impl BufRead, names: &Names, visit: Visit) -> Result<(), Stop> {
+fn lines(mut text: impl BufRead, mut tail: Tail, names: &Names, visit: Visit) -> Result<(), Stop> {
     let mut bytes = Vec::new();
-    for place in (1..).map(Place::Line) {
+    loop {
         bytes.clear();
         let length =
             text.by_ref().take(limits::DOCUMENT.bytes + 1).read_until(b'\n', &mut bytes)?;
         if length == 0 {
-            break;
-        } else if let Err(error) = limits::DOCUMENT.check(length as u64) {
+            return tail
+                .end()
+                .map_or(Ok(()), |mark| visit(Place::Line(mark.lines), Found::End(mark)));
+        }
+        let place = Place::Line(tail.pass(&bytes));
+        if let Err(error) = limits::DOCUMENT.check(length as u64) {
             if !bytes.ends_with(b"\n") {
                 text.skip_until(b'\n')?;
             }
@@ -79,7 +91,6 @@ fn lines(mut text: impl BufRead, names: &Names, visit: Visit) -> Result<(), Stop
             }
         }
     }
-    Ok(())
 }
 
 /// Streams the records of any number of JSON values.

@@ -63,8 +63,12 @@ impl Numbering<'_> {
             }
             None => {
                 *self.last += 1;
-                self.forms.set_bytes(pair(stem_key(&stem(word)), *self.last), Some(word.as_bytes()));
-                self.prefixes.set_bytes(pair(prefix_key(word, 0), *self.last), word.as_bytes().get(4..).or(Some(&[])));
+                self.forms
+                    .set_bytes(pair(stem_key(&stem(word)), *self.last), Some(word.as_bytes()));
+                self.prefixes.set_bytes(
+                    pair(prefix_key(word, 0), *self.last),
+                    word.as_bytes().get(4..).or(Some(&[])),
+                );
                 *self.last
             }
         };
@@ -73,7 +77,10 @@ impl Numbering<'_> {
     }
 
     pub fn write(self, commit: u64, writes: &mut Writes) -> Vec<RunChange> {
-        vec![self.forms.write(WORD_FORMS, commit, writes), self.prefixes.write(PREFIXES, commit, writes)]
+        vec![
+            self.forms.write(WORD_FORMS, commit, writes),
+            self.prefixes.write(PREFIXES, commit, writes),
+        ]
     }
 }
 
@@ -102,7 +109,8 @@ impl Snapshot {
     /// The terms of the words that have a stem, or are spelt as it is.
     pub fn forms(&self, wanted: &str) -> Result<Vec<u32>> {
         let has_it = |_, form: &[u8]| str::from_utf8(form).is_ok_and(|form| stem(form) == wanted);
-        let mut forms = self.words_where((WORD_FORMS, group(stem_key(wanted))), usize::MAX, has_it)?;
+        let mut forms =
+            self.words_where((WORD_FORMS, group(stem_key(wanted))), usize::MAX, has_it)?;
         forms.extend(self.word(wanted)?.filter(|own| !forms.contains(own)));
         Ok(forms)
     }

@@ -76,25 +76,39 @@ pub(super) fn write(
         }
         for (name, value) in document.text.fields().filter(|(name, _)| *name != "title") {
             let value = if value.len() > LONGEST_VALUE { &[0xff] } else { value.as_bytes() };
-            columns.set_bytes(pair(numbering.number(&column_word(name))?, *id), present.then_some(value));
+            columns.set_bytes(
+                pair(numbering.number(&column_word(name))?, *id),
+                present.then_some(value),
+            );
         }
     }
     // Stable, so each term's documents and their occurrences stay in order.
     radsort::sort_by_key(&mut postings, |posting| posting.0);
-    let (mut run, mut bytes) = (RunWriter::new(POSTINGS, run_id(commit, POSTINGS.nth), 0), Vec::new());
+    let (mut run, mut bytes) =
+        (RunWriter::new(POSTINGS, run_id(commit, POSTINGS.nth), 0), Vec::new());
     for posting in postings.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
         let mut last = 0;
         for &(.., at) in posting {
             match at {
-                GONE => { bytes.clear(); last = 0; }
+                GONE => {
+                    bytes.clear();
+                    last = 0;
+                }
                 _ => varint::write_long(&mut bytes, (at - std::mem::replace(&mut last, at)).into()),
             }
         }
-        run.push(pair(posting[0].0, posting[0].1), Some(&bytes[..]).filter(|it| !it.is_empty()), writes);
+        run.push(
+            pair(posting[0].0, posting[0].1),
+            Some(&bytes[..]).filter(|it| !it.is_empty()),
+            writes,
+        );
         bytes.clear();
     }
     let mut runs = numbering.write(commit, writes);
-    runs.extend([RunChange::adding(POSTINGS, run.finish(writes)), columns.write(COLUMNS, commit, writes)]);
+    runs.extend([
+        RunChange::adding(POSTINGS, run.finish(writes)),
+        columns.write(COLUMNS, commit, writes),
+    ]);
     Ok(runs)
 }
 
@@ -170,7 +184,10 @@ impl Snapshot {
     }
 
     /// Visits the whole index.
-    pub(super) fn for_each_occurrence(&self, mut visit: impl FnMut(u32, DocId, Occurrence)) -> Result<()> {
+    pub(super) fn for_each_occurrence(
+        &self,
+        mut visit: impl FnMut(u32, DocId, Occurrence),
+    ) -> Result<()> {
         self.scan(POSTINGS, 0..=u64::MAX)?.for_each(|key, bytes| {
             Occurrences(bytes, 0).for_each(|at| visit((key >> 32) as u32, DocId(key as u32), at));
             Ok(())
@@ -196,5 +213,6 @@ fn gallop(ids: &[DocId], id: DocId) -> usize {
     while ids.get(end - 1).is_some_and(|other| *other < id) {
         end *= 2;
     }
-    end / 2 + ids[end / 2..(end - 1).min(ids.len()).max(end / 2)].partition_point(|other| *other < id)
+    end / 2
+        + ids[end / 2..(end - 1).min(ids.len()).max(end / 2)].partition_point(|other| *other < id)
 }

@@ -143,7 +143,8 @@ impl DocPage {
         for _ in 0..DOCS_A_PAGE {
             let (flags, mut numbers) = (varint::read(&mut rest)?.0, [None; NUMBERS]);
             for at in (0..NUMBERS).filter(|at| flags >> at & 1 == 1) {
-                before[at] = before[at].wrapping_add(varint::unzigzag(varint::read_long(&mut rest)?));
+                before[at] =
+                    before[at].wrapping_add(varint::unzigzag(varint::read_long(&mut rest)?));
                 numbers[at] = Some(before[at]);
             }
             docs.push((flags != 0).then(|| unflatten(flags, numbers)));

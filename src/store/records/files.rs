@@ -12,7 +12,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_bytes::ByteBuf;
 
 use super::layout::layouts;
-use crate::platform::files::{Inode, path_from_bytes};
+use crate::{
+    formats::Mark,
+    platform::files::{Inode, path_from_bytes},
+};
 
 pub type FileId = u32;
 
@@ -61,6 +64,8 @@ pub struct FileRecord {
     /// It was read to its end, and its documents mirror it.
     pub complete: bool,
     pub presence: Presence,
+    /// Where that reading ended, if the next may go on from there.
+    pub mark: Option<Mark>,
 }
 
 /// A path has at most one record that is present.
@@ -88,6 +93,7 @@ pub struct FileStat {
 
 layouts! {
     struct Inode { number: u64, born: Option<i64> }
+    struct Mark { bytes: u64, hash: u64, lines: u64, rows: u32 }
 }
 
 /// What could not be read in one file.

@@ -152,8 +152,13 @@ fn words(all: &mut Listing) {
 fn files(all: &mut Listing) {
     let (inode, path) = (Inode { number: 1, born: Some(2) }, StoredPath::from);
     let stat = FileStat { size: 3, modified: 4, changed: 5, inode, device: 6, reading: 7 };
-    let file =
-        FileRecord { path: path("/a"), stat: Some(stat), complete: true, presence: Presence::Kept };
+    let file = FileRecord {
+        path: path("/a"),
+        stat: Some(stat),
+        complete: true,
+        presence: Presence::Kept,
+        mark: Some(crate::formats::Mark { bytes: 1, hash: 2, lines: 3, rows: 4 }),
+    };
     all.add("file", DumpRecord::File(8, file));
     all.add("presences", [Presence::Present, Presence::Missing, Presence::Kept]);
     let issues = Issues { skipped: vec!["a".into()], unlisted: 1, notes: vec!["b".into()] };
@@ -183,7 +188,10 @@ fn documents(all: &mut Listing) {
     let document = Document { key, title, text, details, ..Document::default() };
     let (identity, mut fingerprint) = (Identity::of(&document), Fingerprint::default());
     (fingerprint.bins[1][2], fingerprint.keys) = (9, [1, 2, 3, 4, 5, u32::MAX]);
-    all.add("terms", Terms { identity, fingerprint: fingerprint.clone(), counts: vec![1, 2], cuts: vec![3] });
+    all.add(
+        "terms",
+        Terms { identity, fingerprint: fingerprint.clone(), counts: vec![1, 2], cuts: vec![3] },
+    );
     let former =
         Former { place: place(), path: vec![GranuleId(4)], fixed: true, ..Former::default() };
     let gone = Tombstone { removed: 1, arrived: 2, identity, fingerprint, origin: vec![3], former };
@@ -242,8 +250,17 @@ fn header(all: &mut Listing) {
         unused_runs: vec![33],
         last_word: 34,
     };
-    let run =
-        RunRecord { id: 1, first: 2, last: 3, groups: 4, bytes: 5, chunks: 6, filter_words: 7, entries: 8, deletions: 9 };
+    let run = RunRecord {
+        id: 1,
+        first: 2,
+        last: 3,
+        groups: 4,
+        bytes: 5,
+        chunks: 6,
+        filter_words: 7,
+        entries: 8,
+        deletions: 9,
+    };
     all.add("counters", DumpRecord::Meta(meta.counters()));
     all.add("header", MetaRecord::new(&meta, vec![vec![run]]));
 }

@@ -27,7 +27,9 @@ const SWEEP_STEPS: usize = 8;
 fn due(runs: &[Arc<Run>], ways: usize) -> Option<usize> {
     let size = |run: &Arc<Run>| run.record.bytes.max(LEAST_BYTES);
     let total = |part: fn(&RunRecord) -> u64| runs.iter().map(|run| part(&run.record)).sum::<u64>();
-    if total(|run| run.bytes) > SWOLLEN_BYTES && DELETED * total(|run| run.deletions) > total(|run| run.entries) {
+    if total(|run| run.bytes) > SWOLLEN_BYTES
+        && DELETED * total(|run| run.deletions) > total(|run| run.entries)
+    {
         return Some(0);
     }
     (0..(runs.len() + 1).saturating_sub(ways)).find(|&from| {

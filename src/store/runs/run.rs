@@ -129,9 +129,9 @@ impl RunWriter {
     pub fn new(table: &Sorted, id: u64, groups: u64) -> Self {
         // The index is seldom asked for a term that a run lacks.
         let (most, words) = match table.nth == POSTINGS.nth {
- true => (INDEX_CHUNK, 0),
- false => (CHUNK, groups.div_ceil(KEYS_A_WORD).max(1)),
-};
+            true => (INDEX_CHUNK, 0),
+            false => (CHUNK, groups.div_ceil(KEYS_A_WORD).max(1)),
+        };
         Self {
             record: RunRecord { id, ..RunRecord::default() },
             group_bits: table.group_bits,
@@ -155,7 +155,9 @@ impl RunWriter {
         if record.entries == 0 {
             record.first = key;
         }
-        if !self.filter.is_empty() && (record.groups == 0 || group != record.last >> self.group_bits) {
+        if !self.filter.is_empty()
+            && (record.groups == 0 || group != record.last >> self.group_bits)
+        {
             let (word, bits) = bloom(group, self.filter.len() as u32);
             self.filter[word] |= bits;
             record.groups += 1;
@@ -235,8 +237,17 @@ impl<'a> Cursor<'a> {
     /// At the first entry with this key or a later one.
     pub fn new(run: &'a Run, reader: &'a Reader, key: u64) -> Result<Self> {
         let (directory, chunk) = (run.directory(reader)?, Bytes::default());
-        let mut cursor =
-            Self { run, reader, directory, nth: 0, chunk, key: 0, value: 0..0, deleted: false, horizon: 0 };
+        let mut cursor = Self {
+            run,
+            reader,
+            directory,
+            nth: 0,
+            chunk,
+            key: 0,
+            value: 0..0,
+            deleted: false,
+            horizon: 0,
+        };
         cursor.open(directory.partition_point(|last| *last < key))?;
         cursor.seek(key).map(|()| cursor)
     }
@@ -269,10 +280,14 @@ impl<'a> Cursor<'a> {
     #[inline]
     fn skip(&mut self, key: u64) -> Option<()> {
         if key > self.horizon {
-            let before = |point: &[u8; SKIP_POINT]| u64::from_le_bytes(std::array::from_fn(|at| point[at]));
+            let before =
+                |point: &[u8; SKIP_POINT]| u64::from_le_bytes(std::array::from_fn(|at| point[at]));
             let (points, start) = self.skips()?;
-            let (passed, ahead) = points.split_at(points.partition_point(|point| before(point) < key));
-            let landing = passed.last().map(|it| (before(it), start + usize::from(u16::from_le_bytes([it[8], it[9]]))));
+            let (passed, ahead) =
+                points.split_at(points.partition_point(|point| before(point) < key));
+            let landing = passed
+                .last()
+                .map(|it| (before(it), start + usize::from(u16::from_le_bytes([it[8], it[9]]))));
             self.horizon = ahead.first().map_or(END, before);
             if let Some(landing) = landing.filter(|(_, offset)| *offset > self.value.end) {
                 (self.key, self.value.end) = landing;

@@ -113,6 +113,7 @@ fn salvage(kv: &Reader, commit: u64, emit: Emit) -> Result<Vec<String>> {
         files.insert(
             unknown,
             FileRecord {
+                mark: None,
                 path: UNKNOWN_FILE.into(),
                 stat: None,
                 complete: false,

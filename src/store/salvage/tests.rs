@@ -73,8 +73,13 @@ fn a_lost_chunk_of_granules_costs_only_their_descriptions() {
         writes.delete(RUNS, RunPart::Chunk(1).of(run.id));
         writes.delete(RUNS, RunPart::Directory.of(run.id));
     });
-    let shape = |(id, granule): (&GranuleId, &Granule)| (*id, granule.parent, granule.kind);
-    assert!(before.granules.iter().map(shape).eq(after.granules.iter().map(shape)));
+    let is_lost = |id| before.granules[&id] != after.granules[&id];
+    for (id, old) in &before.granules {
+        // Only its parent lists a story or a theme, so one that is lost with it goes to the root.
+        let new = &after.granules[id];
+        assert!(new.parent == old.parent || is_lost(old.parent), "{id}");
+        assert_eq!(new.kind, old.kind, "{id}");
+    }
     let changed = before.granules.iter().filter(|(id, granule)| after.granules[id] != **granule);
     assert!((1..before.granules.len() / 3).contains(&changed.count()));
     assert_eq!(after.lost.len(), 1);

@@ -127,7 +127,9 @@ impl<V: DeserializeOwned> Blocked<V> {
                 varint::write(&mut block, bytes.len() as u32, false);
                 block.extend_from_slice(&bytes);
                 count += 1;
-                if count == MOST_RECORDS || records.peek().is_none_or(|next| block.len() + next.1.len() > BLOCK) {
+                if count == MOST_RECORDS
+                    || records.peek().is_none_or(|next| block.len() + next.1.len() > BLOCK)
+                {
                     writes.put_bytes(&self.table, id, &block);
                     block.clear();
                     count = 0;

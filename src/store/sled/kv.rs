@@ -1,6 +1,10 @@
 //! Typed, checksummed tables over one sled tree, and the transactions that change them.
 
-use std::{collections::{BTreeMap, BTreeSet}, path::Path, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+    sync::Arc,
+};
 
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -84,7 +88,9 @@ impl Writes {
     fn large_parts(&self) -> impl Iterator<Item = PartKey> {
         self.records.iter().flat_map(|(&(tag, number), bytes)| {
             let parts = bytes.as_deref().unwrap_or_default().chunks(PART).zip(0..);
-            parts.filter(|part| spacers::are_needed(part.0)).map(move |(_, nth)| keys::part(tag, number, nth))
+            parts
+                .filter(|part| spacers::are_needed(part.0))
+                .map(move |(_, nth)| keys::part(tag, number, nth))
         })
     }
 }
@@ -113,8 +119,12 @@ impl Kv {
             // sled shows a transaction only after its closure returns, so readers are told in time.
             let transaction = db.transaction(|tree| {
                 let overwritten = apply(tree, writes)?;
-                let was_large = |old: &Option<IVec>| old.as_deref().is_some_and(spacers::are_needed);
-                let gone = overwritten.parts.iter().filter(|(key, old)| was_large(old) && !large.contains(*key));
+                let was_large =
+                    |old: &Option<IVec>| old.as_deref().is_some_and(spacers::are_needed);
+                let gone = overwritten
+                    .parts
+                    .iter()
+                    .filter(|(key, old)| was_large(old) && !large.contains(*key));
                 let gone = Vec::from_iter(gone.map(|(key, _)| *key));
                 before.end(overwritten, after.clone());
                 Ok(gone)

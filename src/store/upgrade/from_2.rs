@@ -92,6 +92,7 @@ fn file(old: old::File) -> FileRecord {
         FileStat { size, modified, changed, inode: inode(old.inode), device, reading }
     };
     FileRecord {
+        mark: None,
         path: path(old.path),
         stat: old.stat.map(stat),
         complete: old.complete,

@@ -34,7 +34,7 @@ pub fn catch<T>(step: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 /// Ids that are evicted together.
-const LEAF: usize = 16;
+const LEAF: usize = 8;
 const BRANCH: usize = 256;
 
 struct Leaf<V> {
@@ -42,7 +42,7 @@ struct Leaf<V> {
     /// The [`Cache::epoch`] in which it was last used.
     used: AtomicU32,
     /// A bit for each slot that is among a [`Table`]'s changes.
-    changed: u16,
+    changed: u8,
 }
 
 type Branch<V> = [OnceLock<Box<Leaf<V>>>; BRANCH];
@@ -51,6 +51,8 @@ type Branch<V> = [OnceLock<Box<Leaf<V>>>; BRANCH];
 pub struct Cache<V> {
     branches: Vec<OnceLock<Box<Branch<V>>>>,
     leaves: AtomicUsize,
+    /// How many there were when it was last weighed.
+    weighed: usize,
     epoch: u32,
 }
 
@@ -62,7 +64,7 @@ fn split(id: u32) -> (usize, usize, usize) {
 impl<V> Cache<V> {
     /// For the ids up to `last`. Later ones have no value.
     pub fn new(last: u32) -> Self {
-        let mut cache = Self { branches: Vec::new(), leaves: AtomicUsize::new(0), epoch: 0 };
+        let mut cache = Self { branches: Vec::new(), leaves: AtomicUsize::new(0), weighed: 0, epoch: 0 };
         cache.reach(last);
         cache
     }
@@ -82,6 +84,12 @@ impl<V> Cache<V> {
             leaf.used.store(self.epoch, Relaxed);
         }
         leaf.slots[slot].get_or_init(load).as_ref()
+    }
+
+    /// The value, if it has been loaded.
+    pub fn peek(&self, id: u32) -> Option<&Option<V>> {
+        let (branch, leaf, slot) = split(id);
+        self.branches.get(branch)?.get()?[leaf].get()?.slots[slot].get()
     }
 
     fn new_leaf(&self) -> Box<Leaf<V>> {
@@ -130,20 +138,33 @@ impl<V> Cache<V> {
         heir
     }
 
-    /// Above a capacity of `most`, evicts the least recently used down to three quarters of that.
-    fn trim(&mut self, most: usize) {
+    /// Above `most` bytes, evicts the least recently used down to seven eighths of that. `heap` gives
+    /// the bytes that a value points to.
+    fn trim(&mut self, most: usize, heap: impl Fn(&V) -> usize) {
         self.epoch += 1;
-        if self.capacity() <= most {
+        if *self.leaves.get_mut() <= self.weighed + self.weighed / 32 {
             return;
         }
-        let by_use = self.all_leaves().map(|(first, leaf)| (leaf.used.load(Relaxed), first));
-        let (mut by_use, kept) = (Vec::from_iter(by_use), most / LEAF * 3 / 4);
+        let weigh = |(first, leaf): (u32, &Leaf<V>)| {
+            let values = leaf.slots.iter().filter_map(|slot| slot.get()?.as_ref());
+            (leaf.used.load(Relaxed), first, size_of::<Leaf<V>>() + values.map(&heap).sum::<usize>())
+        };
+        let mut by_use = Vec::from_iter(self.all_leaves().map(weigh));
+        let mut bytes: usize = by_use.iter().map(|leaf| leaf.2).sum();
+        self.weighed = by_use.len();
+        if bytes <= most {
+            return;
+        }
         by_use.sort_unstable();
-        for &(_, first) in &by_use[..by_use.len() - kept] {
+        for (_, first, own) in by_use {
+            if bytes <= most - most / 8 {
+                break;
+            }
+            (bytes, self.weighed) = (bytes - own, self.weighed - 1);
             let (branch, leaf, _) = split(first);
             self.branches[branch].get_mut().map(|branch| branch[leaf].take());
         }
-        *self.leaves.get_mut() = kept;
+        *self.leaves.get_mut() = self.weighed;
         for branch in &mut self.branches {
             if branch.get().is_some_and(|leaves| leaves.iter().all(|leaf| leaf.get().is_none())) {
                 branch.take();
@@ -189,11 +210,12 @@ impl<K, V> Table<K, V> {
         Self { cache, source: None, stored, changed: Vec::new(), key: PhantomData }
     }
 
-    /// Takes a source that has all that was saved. If that is everything, it evicts down to `most` ids.
-    pub fn attach(&mut self, source: Arc<dyn Source<V>>, most: usize) {
+    /// Takes a source that has all that was saved. If that is everything, it evicts down to `most` bytes.
+    /// `heap` gives those that a value points to.
+    pub fn attach(&mut self, source: Arc<dyn Source<V>>, most: usize, heap: impl Fn(&V) -> usize) {
         self.source = Some(source);
         if self.changed.is_empty() {
-            self.cache.trim(most);
+            self.cache.trim(most, heap);
         }
     }
 }
@@ -320,7 +342,7 @@ mod tests {
                 }
                 table.save(&mut stored);
                 prop_assert_eq!(&stored, &model);
-                table.attach(Arc::new(stored.clone()), 8 * LEAF);
+                table.attach(Arc::new(stored.clone()), 8 * size_of::<Leaf<u8>>(), |_| 0);
                 prop_assert!(table.cache.capacity() <= 8 * LEAF);
             }
         }

@@ -22,6 +22,8 @@ use crate::{
 /// What stays in memory between queries: about 110 MB of documents, and 30 MB of granules.
 const KEPT_PAGES: usize = 9 << 10;
 const KEPT_GRANULES: usize = 1 << 17;
+/// The pages that the writer may load for one document of each.
+const SCATTERED_PAGES: usize = 2 << 10;
 /// No tree is this deep. The bound keeps a cycle, which `check` would report, from hanging a query.
 const DEEPEST: usize = 1000;
 const HOUR: i64 = 3600;
@@ -92,6 +94,15 @@ impl Snapshot {
     #[inline]
     pub fn doc(&self, id: DocId) -> Option<&DocMeta> {
         self.page(id.0 / DOCS_A_PAGE)?[(id.0 % DOCS_A_PAGE) as usize].as_ref()
+    }
+
+    /// The same for one that keeps it itself. Its page is kept only while there are few.
+    pub(super) fn read_doc(&self, id: DocId) -> Option<DocMeta> {
+        let (pages, page) = (&self.catalog.pages, id.0 / DOCS_A_PAGE);
+        match pages.capacity() < SCATTERED_PAGES || pages.peek(page).is_some() {
+            true => self.doc(id).copied(),
+            false => loaded(self.read_page(page))?[(id.0 % DOCS_A_PAGE) as usize],
+        }
     }
 
     /// Some documents with their metadata, leaving out those that have gone.

@@ -38,7 +38,7 @@ impl Sink<Box<Node>> for Batch {
 
 impl Source<Doc> for Snapshot {
     fn load(&self, id: u32) -> Option<Doc> {
-        let doc = self.doc(DocId(id))?;
+        let doc = self.read_doc(DocId(id))?;
         Some(Doc {
             time: doc.seconds(),
             place: doc.place,

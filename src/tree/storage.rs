@@ -10,11 +10,10 @@ use crate::{
     vector::Vector,
 };
 
-/// The ids that stay in memory between batches. At most they take about 120 MB.
-const KEPT_NODES: usize = 1 << 16;
-const KEPT_DOCUMENTS: usize = 3 << 17;
-const KEPT_VECTORS: usize = 1 << 17;
-const KEPT_TERMS: usize = 3 << 17;
+const MB: usize = 1 << 20;
+/// The bytes of a granule's keywords and exemplars, and of a text's subject and the allocator's rounding.
+const DESCRIPTION: usize = 500;
+const SUBJECT: usize = 48;
 
 /// The counters of a tree, and its few short lists.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -128,12 +127,13 @@ impl Tree {
 
     /// Takes a source that has all that was saved, and lets go of what has not been used lately.
     pub fn attach_to(&mut self, source: Arc<impl Sources>) {
-        self.nodes.attach(source.clone(), KEPT_NODES);
-        self.profiles.attach(source.clone(), KEPT_NODES);
-        self.docs.attach(source.clone(), KEPT_DOCUMENTS);
-        self.vectors.attach(source.clone(), KEPT_VECTORS);
-        self.reprints.attach(source.clone(), KEPT_VECTORS);
-        self.postings.attach(source, KEPT_TERMS);
+        let ids = |node: &Node| node.children.len() + node.themes.len() + node.documents.len();
+        self.nodes.attach(source.clone(), 32 * MB, |node| size_of::<Node>() + DESCRIPTION + 4 * ids(node));
+        self.profiles.attach(source.clone(), 16 * MB, |profile| size_of_val(&profile.terms[..]));
+        self.docs.attach(source.clone(), 20 * MB, |_| 0);
+        self.vectors.attach(source.clone(), 56 * MB, |vector| 4 * vector.len() + SUBJECT);
+        self.reprints.attach(source.clone(), 4 * MB, |reprints| 64 + 8 * reprints.len());
+        self.postings.attach(source, 28 * MB, |posted| 4 * posted.capacity() * usize::from(posted.spilled()));
     }
 
     /// The granules that are unsaved, retired ones included.

@@ -19,7 +19,7 @@ const NEW: TermId = TermId::MAX;
 /// A language counts from one text in this many.
 const MIXED: u32 = 50;
 const WORDS_A_PAGE: u32 = 128;
-/// The terms that stay in memory between batches. They take about 50 MB.
+/// The words whose numbers stay in memory between batches. They take about 18 MB.
 const KEPT: usize = 7 << 17;
 
 /// The counters of a vocabulary.
@@ -122,8 +122,8 @@ impl Vocabulary {
 
     /// Takes a lexicon that has all that was saved, and lets go of what has not been used lately.
     pub(crate) fn attach_to(&mut self, lexicon: Arc<impl Lexicon + 'static>) {
-        self.usages.attach(lexicon.clone(), KEPT);
-        self.pages.attach(lexicon.clone(), KEPT / WORDS_A_PAGE as usize);
+        self.usages.attach(lexicon.clone(), 20 << 20, |_| 0);
+        self.pages.attach(lexicon.clone(), 8 << 20, |page| page.text.len() + 4 * page.ends.len());
         if self.ids.len() > KEPT - (KEPT >> 3) && self.saved == self.totals.words {
             self.ids.clear();
         }

@@ -15,8 +15,10 @@ use super::spacers;
 
 /// The system caches the file too, so a larger one only saves some copying.
 pub const CAPACITY: u64 = 24 << 20;
-/// The bytes of a value that make one more access.
+/// The bytes of a page that make one more access.
 const ACCESS_BYTES: usize = 2048;
+/// About how many small values share a page.
+const SHARING: usize = 12;
 
 /// Where values that were read lately lie in memory. One that lies there still was not loaded again.
 static SEEN: [AtomicUsize; 1021] = [const { AtomicUsize::new(0) }; _];
@@ -41,7 +43,8 @@ pub fn end<K: AsRef<[u8]>>(
 }
 
 fn repeat(tree: &Tree, key: &[u8], value: &[u8]) -> sled::Result<()> {
-    let (times, place) = (value.len() / ACCESS_BYTES, value.as_ptr().addr());
+    let page = value.len() * if spacers::are_needed(value) { 1 } else { SHARING };
+    let (times, place) = (page / ACCESS_BYTES, value.as_ptr().addr());
     let mark = place ^ xxhash_rust::xxh3::xxh3_64(key) as usize;
     if times == 0 || SEEN[mark % SEEN.len()].swap(mark, Relaxed) == mark {
         return Ok(());

@@ -12,7 +12,7 @@ use sled::Tree;
 use crate::store::keys::{self, PartKey};
 
 /// A value of so many bytes is large.
-const LARGE: usize = 8 << 10;
+const LARGE: usize = 2 << 10;
 const SPACERS: u8 = 8;
 
 pub fn are_needed(value: &[u8]) -> bool {

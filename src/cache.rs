@@ -64,7 +64,8 @@ fn split(id: u32) -> (usize, usize, usize) {
 impl<V> Cache<V> {
     /// For the ids up to `last`. Later ones have no value.
     pub fn new(last: u32) -> Self {
-        let mut cache = Self { branches: Vec::new(), leaves: AtomicUsize::new(0), weighed: 0, epoch: 0 };
+        let mut cache =
+            Self { branches: Vec::new(), leaves: AtomicUsize::new(0), weighed: 0, epoch: 0 };
         cache.reach(last);
         cache
     }
@@ -147,7 +148,11 @@ impl<V> Cache<V> {
         }
         let weigh = |(first, leaf): (u32, &Leaf<V>)| {
             let values = leaf.slots.iter().filter_map(|slot| slot.get()?.as_ref());
-            (leaf.used.load(Relaxed), first, size_of::<Leaf<V>>() + values.map(&heap).sum::<usize>())
+            (
+                leaf.used.load(Relaxed),
+                first,
+                size_of::<Leaf<V>>() + values.map(&heap).sum::<usize>(),
+            )
         };
         let mut by_use = Vec::from_iter(self.all_leaves().map(weigh));
         let mut bytes: usize = by_use.iter().map(|leaf| leaf.2).sum();

@@ -219,7 +219,6 @@ impl<'a> Watcher<'a> {
             let seconds = session.writer.settings.scan_seconds;
             self.scan_interval =
                 seconds.map_or(SCAN_INTERVAL, |seconds| Duration::from_secs(seconds.get().into()));
-            session.writer.use_small_batches();
             mirror::sync(
                 session,
                 &paths.map_or_else(|| Scope::whole(&roots), |paths| scopes(&roots, paths)),

@@ -31,8 +31,6 @@ const BATCH_BYTES: usize = 16 << 20;
 /// Otherwise most of their cost is in writing the same granules again.
 const SHORT_BYTES: usize = 256;
 const SHORT_FACTOR: usize = 4;
-/// A daemon's batches are smaller by this factor, since a query may have to wait for a commit.
-const DAEMON_SHARE: usize = 4;
 /// The names of fields that queries and CSV know. Every commit stores the list.
 const MOST_FIELDS: usize = 500;
 
@@ -67,8 +65,6 @@ pub struct Writer<'a> {
     /// The granules that this run has changed.
     pub(super) unlabelled: BTreeSet<GranuleId>,
     committer: Committer,
-    /// What the limits of a batch are divided by.
-    share: usize,
 }
 
 impl<'a> Writer<'a> {
@@ -98,7 +94,6 @@ impl<'a> Writer<'a> {
             unsettled: false,
             unlabelled: BTreeSet::new(),
             committer: Committer::default(),
-            share: 1,
         })
     }
 
@@ -109,10 +104,6 @@ impl<'a> Writer<'a> {
     pub fn parts(&mut self) -> (&mut Filer, &mut Batch) {
         let open = || Filer::open(&self.collection, &self.batch);
         (self.state.get_or_insert_with(open), &mut self.batch)
-    }
-
-    pub fn use_small_batches(&mut self) {
-        self.share = DAEMON_SHARE;
     }
 
     pub fn zone(&self) -> Zone {
@@ -271,8 +262,8 @@ impl<'a> Writer<'a> {
     pub fn is_full(&self) -> bool {
         let short = self.bytes < SHORT_BYTES * self.arrivals.len();
         let arrivals = self.arrivals.len() / if short { SHORT_FACTOR } else { 1 };
-        arrivals.max(self.departures.len()) >= BATCH_DOCUMENTS / self.share
-            || self.bytes.max(self.batch.bytes() / 2) >= BATCH_BYTES / self.share
+        arrivals.max(self.departures.len()) >= BATCH_DOCUMENTS
+            || self.bytes.max(self.batch.bytes() / 2) >= BATCH_BYTES
     }
 
     /// Call this only where the batch is whole: a commit is what a crash goes back to.

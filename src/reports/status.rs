@@ -101,7 +101,6 @@ impl GetStatus {
         if self.wait {
             mirror.write(|session| {
                 let roots = mirror.watched.lock().clone();
-                session.writer.use_small_batches();
                 mirror::sync(session, &Scope::whole(&roots), Removal::Now)
             })?;
         }

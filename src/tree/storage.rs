@@ -128,12 +128,16 @@ impl Tree {
     /// Takes a source that has all that was saved, and lets go of what has not been used lately.
     pub fn attach_to(&mut self, source: Arc<impl Sources>) {
         let ids = |node: &Node| node.children.len() + node.themes.len() + node.documents.len();
-        self.nodes.attach(source.clone(), 32 * MB, |node| size_of::<Node>() + DESCRIPTION + 4 * ids(node));
+        self.nodes.attach(source.clone(), 32 * MB, |node| {
+            size_of::<Node>() + DESCRIPTION + 4 * ids(node)
+        });
         self.profiles.attach(source.clone(), 16 * MB, |profile| size_of_val(&profile.terms[..]));
         self.docs.attach(source.clone(), 20 * MB, |_| 0);
         self.vectors.attach(source.clone(), 56 * MB, |vector| 4 * vector.len() + SUBJECT);
         self.reprints.attach(source.clone(), 4 * MB, |reprints| 64 + 8 * reprints.len());
-        self.postings.attach(source, 28 * MB, |posted| 4 * posted.capacity() * usize::from(posted.spilled()));
+        self.postings.attach(source, 28 * MB, |posted| {
+            4 * posted.capacity() * usize::from(posted.spilled())
+        });
     }
 
     /// The granules that are unsaved, retired ones included.

@@ -20,7 +20,7 @@ fn filing(sandbox: &Sandbox) -> Vec<Value> {
 fn one_daemon_and_many_runs_give_the_same_tree() {
     let (runs, watched) = (Sandbox::new(), Sandbox::new());
     let _daemon = watched.watch();
-    for (round, batch) in news::wire(5, 6, 40).chunks(100).enumerate() {
+    for (round, batch) in news::wire(5, 6, 120).chunks(300).enumerate() {
         for sandbox in [&runs, &watched] {
             // Every third replaces an earlier one, whose documents then go.
             let name =
@@ -68,7 +68,7 @@ fn appended_rows_are_filed_as_if_the_file_were_read_whole() {
         sandbox.index();
     }
     for (round, addition) in additions.iter().enumerate() {
-        [&tailed, &whole].map(|sandbox| append(sandbox, addition));
+        [&tailed, &whole].into_iter().for_each(|sandbox| append(sandbox, addition));
         // A change to its first line, which leaves the record as it is.
         let text = fs::read_to_string(whole.path("wire.jsonl")).unwrap();
         whole.write("wire.jsonl", format!(" {text}"));

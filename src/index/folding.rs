@@ -71,10 +71,6 @@ impl Fingerprints {
     }
 }
 
-fn read(batch: &Batch, id: DocId) -> Result<Document> {
-    batch.text(id)?.unpack(batch.doc(id).and_then(|doc| doc.time))
-}
-
 /// What a text is to the originals that are `similar` or the same. `may_fold` says which will do.
 pub(super) fn judge(
     batch: &Batch,
@@ -104,7 +100,7 @@ pub(super) fn judge(
         let own = Wording::of_post(&document);
         let first = similar.iter().map(|(_, id)| *id).sorted().filter(|id| may_fold(*id));
         for id in first.take(COMPARED / 2) {
-            let other = read(batch, id)?;
+            let other = batch.document(id)?;
             let theirs = Wording::of_post(&other);
             if own.is_near_copy(&theirs) && !is_stock(&own, &theirs, &other) {
                 return Ok(Verdict { original: Some(id), ..Verdict::default() });
@@ -113,7 +109,7 @@ pub(super) fn judge(
     }
     let own = LazyCell::new(|| Wording::of(&document));
     for id in close.into_iter().take(COMPARED) {
-        let other = read(batch, id)?;
+        let other = batch.document(id)?;
         let theirs = Wording::of(&other);
         match own.relation(&theirs) {
             Relation::Reprint if is_stock(&own, &theirs, &other) => verdict.boilerplate.push(id),
@@ -152,7 +148,7 @@ fn verdict<'a>(
             })
     };
     let similar = fingerprints.resembling(batch, &arrival.fingerprint)?;
-    judge(batch, arrival.identity, &similar, || read(batch, arrival.id), may_fold)
+    judge(batch, arrival.identity, &similar, || batch.document(arrival.id), may_fold)
 }
 
 impl Filer {

@@ -2,13 +2,20 @@
 
 use crate::{
     cache::loaded,
-    document::DocId,
+    document::{DocId, Document},
+    error::Result,
     store::{Batch, Identity, Link, Tombstone},
 };
 
 impl Batch {
     pub fn identity(&self, id: DocId) -> Option<Identity> {
         self.doc(id).map(|_| loaded(self.terms(id)).identity)
+    }
+
+    /// With its time and its row.
+    pub fn document(&self, id: DocId) -> Result<Document> {
+        let doc = self.doc(id).unwrap_or_default();
+        Ok(Document { row: doc.row, ..self.text(id)?.unpack(doc.time)? })
     }
 
     /// In order of id.

@@ -14,9 +14,9 @@ const LABELS_A_COMMIT: usize = 8192;
 
 impl Writer<'_> {
     /// For the granules that this run has changed. The batch is up to date with the tree.
-    pub(super) fn store_labels(&mut self, filed: bool) -> Result<()> {
+    pub(super) fn store_labels(&mut self) -> Result<()> {
         let ids = Vec::from_iter(std::mem::take(&mut self.unlabelled));
-        if !filed && ids.len() <= FEW {
+        if !self.unsettled && ids.len() <= FEW {
             return Ok(());
         }
         let mut task = None;

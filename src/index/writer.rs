@@ -60,7 +60,7 @@ pub struct Writer<'a> {
     departures: Vec<(DocId, Departure)>,
     /// Arrivals that are in the tree. They are logged once their places are final.
     unlogged: Vec<(DocId, Cause)>,
-    /// Documents have come or gone since the tree last settled.
+    /// Documents have come or gone in this run.
     pub(super) unsettled: bool,
     /// The granules that this run has changed.
     pub(super) unlabelled: BTreeSet<GranuleId>,
@@ -286,15 +286,14 @@ impl<'a> Writer<'a> {
     /// Lets the tree settle, and returns once everything is durable.
     pub(super) fn finish(mut self) -> Result<WriterState> {
         self.file_documents()?;
-        let filed = self.unsettled;
-        if filed {
+        if self.unsettled {
             self.settle()?;
         }
         self.record_tree()?;
-        self.store_labels(filed)?;
+        self.store_labels()?;
         self.commit()?;
         self.committer.finish()?;
-        // No snapshot is held meanwhile, since it would keep what is deleted in memory.
+        // Each step takes a new snapshot, since an old one would keep what is deleted in memory.
         loop {
             self.batch = Batch::new(self.collection.store.read()?);
             self.state.iter_mut().for_each(|filer| filer.attach_to(&self.batch.base));

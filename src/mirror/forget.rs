@@ -13,7 +13,7 @@ use super::{
     sync,
 };
 use crate::{
-    document::{DocId, Document},
+    document::DocId,
     error::{Error, Result},
     reports::Extent,
     store::{Exclusion, FileId, StoredPath},
@@ -104,12 +104,11 @@ fn matches(mirror: &Mirror, query: String) -> Result<Vec<DocId>> {
 
 /// Removes a document, or its tombstone. Returns whether it was in the store.
 fn erase(session: &mut Session, id: DocId) -> Result<bool> {
-    let Some(doc) = session.writer.batch.doc(id) else {
+    if session.writer.batch.doc(id).is_none() {
         return session.writer.drop_tombstone(id).map(|_| false);
-    };
+    }
     if let Some(file) = session.file_of(id)? {
-        let document =
-            Document { row: doc.row, ..session.writer.batch.text(id)?.unpack(doc.time)? };
+        let document = session.writer.batch.document(id)?;
         let origin = Vec::from_iter(origins(&session.ledger.record(file).path));
         session.ledger.erased_mut().add(&document, &origin);
     }

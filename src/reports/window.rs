@@ -67,8 +67,8 @@ impl Clock {
 
     /// The store's documents of the window and of as long a time before, in no order.
     pub(super) fn recent<'a>(&self, snapshot: &'a Snapshot) -> Vec<(DocId, &'a DocMeta)> {
-        let Window { since, until, by_arrival, .. } = self.window;
-        let first = 2 * since.seconds - until.seconds - 1 - WIDEST_OFFSET;
+        let Window { until, by_arrival, .. } = self.window;
+        let first = self.start_of_time_before() - WIDEST_OFFSET;
         let mut docs = match by_arrival {
             true => {
                 snapshot.docs_backwards().take_while(|(_, doc)| doc.arrived >= first).collect_vec()
@@ -82,14 +82,16 @@ impl Clock {
         docs
     }
 
+    /// In Unix seconds. That time is as long as the window.
+    fn start_of_time_before(&self) -> i64 {
+        2 * self.window.since.seconds - self.window.until.seconds - 1
+    }
+
     /// Whether a granule with so many recent documents has older ones.
     pub(super) fn has_older(&self, granule: &Granule, recent: usize) -> bool {
-        let Window { since, until, by_arrival, .. } = self.window;
-        match by_arrival {
+        match self.window.by_arrival {
             true => granule.size as usize > recent,
-            false => {
-                granule.span.is_some_and(|span| span.first < 2 * since.seconds - until.seconds - 1)
-            }
+            false => granule.span.is_some_and(|span| span.first < self.start_of_time_before()),
         }
     }
 

@@ -31,12 +31,9 @@ impl Tree {
         });
         let Correspondence { ids, sources, ended } = correspond(parts, overlaps);
         let mut members = vec![Vec::new(); parts];
-        items.iter().for_each(|item| {
-            members
-                .get_mut(item.community.unwrap_or(parts))
-                .into_iter()
-                .for_each(|part| part.push(item.sample[0]))
-        });
+        for item in &items {
+            item.community.inspect(|&at| members[at].push(item.sample[0]));
+        }
         let log = |tree: &mut Self, op, id, others: &[GranuleId], own: Reason| {
             reason.iter().for_each(|given| {
                 _ = tree.log(

@@ -1,11 +1,7 @@
 //! Storing the labels of themes and stories at the end of a run, so that a query need not make them.
 
 use super::{Writer, collection::in_parallel};
-use crate::{
-    document::{DocId, GranuleId},
-    error::Result,
-    label,
-};
+use crate::{document::GranuleId, error::Result, label};
 
 /// A correction changes no more granules than this, and leaves their labels to the query that wants
 /// them, since making one loads the dictionary.
@@ -44,16 +40,15 @@ impl Writer<'_> {
             let stored = batch.base.label(id)?.map(|(key, _)| key);
             let granule =
                 filer.tree.granule(id).filter(|it| id != GranuleId::ROOT && !it.kind.is_event());
-            let commit = |id| batch.doc(id).map(|doc| doc.commit);
-            let wanted = granule.map(|it| (label::key(&it.keywords, &it.exemplars, commit), it));
+            let wanted =
+                granule.map(|it| (label::key(&it.keywords, &it.exemplars, it.version(id)), it));
             if stored == wanted.map(|(key, _)| key) {
                 return Ok(None);
             }
             let Some((key, granule)) = wanted else { return Ok(Some((id, None))) };
-            let read = |id: &DocId| batch.text(*id)?.unpack(None);
-            let samples = granule.exemplars.iter().map(read).collect::<Result<Vec<_>>>()?;
+            let (analyzer, read) = (&collection.config.analyzer, |id| batch.text(id)?.unpack(None));
             let description =
-                label::describe(&collection.config.analyzer, &granule.keywords, &samples);
+                label::describe_stored(analyzer, (&granule.keywords, &granule.exemplars), read)?;
             Ok::<_, crate::Error>(Some((id, Some((key, description)))))
         };
         for change in in_parallel(ids, relabel) {

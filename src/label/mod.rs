@@ -14,6 +14,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::{
     document::{DocId, Document},
+    error::Result,
     text::{self, Analyzer},
 };
 
@@ -21,7 +22,9 @@ use crate::{
 const LEAD_CHARS: usize = 60;
 const LABEL_PHRASES: usize = 3;
 /// Bytes of each document to read: its opening, and more only if that shows too little.
-const WINDOWS: [usize; 2] = [2400, 50_000];
+const WINDOWS: [usize; 2] = [1200, 50_000];
+/// The documents that are read for one description.
+const SAMPLES: usize = 8;
 
 /// What to call a granule.
 #[derive(Clone, Default)]
@@ -32,15 +35,22 @@ pub struct Description {
     pub keywords: Vec<String>,
 }
 
-/// A hash of all that a description is made from. `commit` gives the one that wrote a document's text.
-pub fn key(terms: &[String], samples: &[DocId], commit: impl Fn(DocId) -> Option<u64>) -> u64 {
-    let mut hash = Xxh3::new();
+/// A hash of all that a description is made from. The `version` changes with the samples' texts.
+pub fn key(terms: &[String], samples: &[DocId], version: u64) -> u64 {
+    let mut hash = Xxh3::with_seed(version);
     terms.iter().for_each(|term| hash.update(&[term.as_bytes(), &[0]].concat()));
-    for &id in samples {
-        hash.update(&id.0.to_le_bytes());
-        hash.update(&commit(id).unwrap_or(u64::MAX).to_le_bytes());
-    }
+    samples.iter().for_each(|id| hash.update(&id.0.to_le_bytes()));
     hash.digest()
+}
+
+/// The same as [`describe`], for documents that have to be read.
+pub fn describe_stored(
+    analyzer: &Analyzer,
+    (terms, samples): (&[String], &[DocId]),
+    read: impl Fn(DocId) -> Result<Document>,
+) -> Result<Description> {
+    let samples = samples.iter().take(SAMPLES).map(|id| read(*id)).collect::<Result<Vec<_>>>()?;
+    Ok(describe(analyzer, terms, &samples))
 }
 
 /// Describes a granule by its distinctive terms, best first, and some of its typical documents.

@@ -42,11 +42,12 @@ pub(crate) enum By<'a> {
     Field(&'a str),
 }
 
-/// Some documents, and when the first was published.
+/// How many documents, and the first to be published after its time.
 #[derive(Clone, Copy, Default)]
-struct Tally(usize, Option<Time>);
+struct Tally(usize, Option<(i64, DocId)>);
 
 impl Tally {
+    #[inline]
     fn add(&mut self, Self(documents, first): Self) {
         self.0 += documents;
         self.1 = self.1.zip(first).map(|(a, b)| a.min(b)).or(self.1).or(first);
@@ -104,16 +105,16 @@ impl<'a> By<'a> {
             if let Self::Field(name) = self { Some(view.snapshot.column(name)?) } else { None };
         let (mut by_key, mut by_value) =
             (FxHashMap::<_, Tally>::default(), FxHashMap::<String, Tally>::default());
-        for (id, doc) in view.snapshot.with_meta(ids.iter().copied()) {
+        for &id in ids {
             let tally = match column.as_mut().map(|column| column.value(id)).transpose()? {
                 Some(Some(value)) => match by_value.get_mut(value) {
                     Some(tally) => tally,
                     None => by_value.entry(value.into()).or_default(),
                 },
                 Some(None) => by_key.entry(None).or_default(),
-                None => by_key.entry(self.key(doc)).or_default(),
+                None => by_key.entry(self.key(view.doc(id)?)).or_default(),
             };
-            tally.add(Tally(1, doc.time));
+            tally.add(Tally(1, view.snapshot.seconds(id).map(|time| (time, id))));
         }
         let mut all =
             FxHashMap::from_iter(by_value.into_iter().map(|(value, tally)| (Some(value), tally)));
@@ -139,6 +140,7 @@ impl<'a> By<'a> {
             let granule = value.as_ref().filter(|_| matches!(self, Self::Theme | Self::Topic));
             let label =
                 granule.and_then(|id| id.parse().ok()).map(|id| view.label(id)).transpose()?;
+            let first = first.and_then(|(_, id)| view.snapshot.doc(id)?.time);
             Ok(Facet { value, label, documents, first })
         };
         ranked.take(limit).map(facet).collect()

@@ -87,7 +87,7 @@ impl Plan<'_> {
             for own in &mut matches {
                 while found.next_if(|other| other.id < own.id).is_some() {}
                 if let Some(Found { frequency, .. }) = found.next_if(|other| other.id == own.id) {
-                    let length = self.view.snapshot.doc(own.id).map_or(0, |doc| doc.length) as f32;
+                    let length = self.view.snapshot.length(own.id) as f32;
                     let damping = K1 * (1.0 - B + B * length / mean);
                     own.score += idf * frequency * (K1 + 1.0) / (frequency + damping);
                 }

@@ -223,7 +223,7 @@ impl Search {
             adjacent = view.having(phrase, Some(&ids))?.into_iter().peekable();
         }
         let key = |(nth, found): (usize, &Match)| {
-            let time = || view.snapshot.doc(found.id).and_then(|doc| doc.seconds());
+            let time = || view.snapshot.seconds(found.id);
             let rank = match self.sort {
                 _ if by_score => {
                     let tier = 2 * i64::from(adjacent.next_if(|it| it.id == found.id).is_some());
@@ -250,8 +250,7 @@ fn has(matches: &[Match], id: DocId) -> bool {
 
 impl Total {
     fn of(view: &View, matches: &[Match]) -> Self {
-        let reprinted =
-            matches.iter().filter_map(|found| view.snapshot.doc(found.id)?.place.duplicate_of);
+        let reprinted = matches.iter().filter_map(|found| view.snapshot.original(found.id));
         let reprinted = reprinted.collect_vec();
         let others = reprinted.iter().unique().filter(|original| !has(matches, **original)).count();
         Self { documents: matches.len(), distinct: matches.len() - reprinted.len() + others }

@@ -19,28 +19,61 @@ use crate::{
     tree::{self, Granule, Kind, Node},
 };
 
-/// What stays in memory between queries: about 110 MB of documents, and 30 MB of granules.
-const KEPT_PAGES: usize = 9 << 10;
+/// What stays in memory between queries: about 50 MB of documents, 60 MB of their columns, and
+/// 30 MB of granules.
+const KEPT_PAGES: usize = 4 << 10;
+const KEPT_COLUMNS: usize = 40 << 10;
 const KEPT_GRANULES: usize = 1 << 17;
 /// The pages that the writer may load for one document of each.
-const SCATTERED_PAGES: usize = 2 << 10;
+const SCATTERED_PAGES: usize = 1 << 10;
 /// No tree is this deep. The bound keeps a cycle, which `check` would report, from hanging a query.
 const DEEPEST: usize = 1000;
 const HOUR: i64 = 3600;
 
 pub(super) struct Catalog {
     pages: Cache<Arc<Docs>>,
+    columns: Cache<Arc<Columns>>,
     nodes: Cache<Arc<Node>>,
+}
+
+/// What a search asks of every hit, for a page of documents. It is an eighth of their metadata.
+struct Columns {
+    lengths: [u32; DOCS_A_PAGE as usize],
+    seconds: [i64; DOCS_A_PAGE as usize],
+    /// Each reprint, with its original.
+    reprints: Vec<(u8, DocId)>,
+    /// A bit for each of those.
+    is_reprint: u128,
+}
+
+/// Stands for no time among [`Columns::seconds`].
+const UNDATED: i64 = i64::MIN;
+
+impl Columns {
+    fn new(docs: &Docs) -> Self {
+        let reprint = |(at, doc): (u8, &Option<DocMeta>)| Some((at, (*doc)?.place.duplicate_of?));
+        let reprints = Vec::from_iter((0..).zip(docs).filter_map(reprint));
+        Self {
+            lengths: std::array::from_fn(|at| docs[at].map_or(0, |doc| doc.length)),
+            seconds: std::array::from_fn(|at| {
+                docs[at].and_then(|doc| doc.seconds()).unwrap_or(UNDATED)
+            }),
+            is_reprint: reprints.iter().map(|(at, _)| 1 << at).sum(),
+            reprints,
+        }
+    }
 }
 
 impl Catalog {
     pub fn new(meta: &Meta) -> Self {
-        let pages = Cache::new(meta.last_document / DOCS_A_PAGE);
-        Self { pages, nodes: Cache::new(meta.tree.last_id) }
+        let (last, nodes) = (meta.last_document / DOCS_A_PAGE, Cache::new(meta.tree.last_id));
+        Self { pages: Cache::new(last), columns: Cache::new(last), nodes }
     }
 
     pub fn is_full(&self) -> bool {
-        self.pages.capacity() > KEPT_PAGES || self.nodes.capacity() > KEPT_GRANULES
+        self.pages.capacity() > KEPT_PAGES
+            || self.columns.capacity() > KEPT_COLUMNS
+            || self.nodes.capacity() > KEPT_GRANULES
     }
 
     /// That of the next commit, which changes these pages and granules, each in order.
@@ -51,6 +84,7 @@ impl Catalog {
         let last = meta.last_document / DOCS_A_PAGE;
         Self {
             pages: self.pages.inherited(last, |page| pages.binary_search(&page).is_ok()),
+            columns: self.columns.inherited(last, |page| pages.binary_search(&page).is_ok()),
             nodes: self
                 .nodes
                 .inherited(meta.tree.last_id, |id| granules.binary_search(&id).is_ok()),
@@ -96,7 +130,33 @@ impl Snapshot {
         self.page(id.0 / DOCS_A_PAGE)?[(id.0 % DOCS_A_PAGE) as usize].as_ref()
     }
 
-    /// The same for one that keeps it itself. Its page is kept only while there are few.
+    /// The document that it is a reprint of.
+    #[inline]
+    pub fn original(&self, id: DocId) -> Option<DocId> {
+        let (columns, at) = self.columns(id).filter(|(it, at)| it.is_reprint >> at & 1 == 1)?;
+        columns.reprints.iter().find(|(own, _)| usize::from(*own) == at).map(|it| it.1)
+    }
+
+    #[inline]
+    fn columns(&self, id: DocId) -> Option<(&Columns, usize)> {
+        let page = id.0 / DOCS_A_PAGE;
+        let load = || loaded(self.read_page(page)).map(|docs| Arc::new(Columns::new(&docs)));
+        Some((self.catalog.columns.get(page, load)?, (id.0 % DOCS_A_PAGE) as usize))
+    }
+
+    /// A document's number of words.
+    #[inline]
+    pub fn length(&self, id: DocId) -> u32 {
+        self.columns(id).map_or(0, |(columns, at)| columns.lengths[at])
+    }
+
+    /// When it was published.
+    #[inline]
+    pub fn seconds(&self, id: DocId) -> Option<i64> {
+        self.columns(id).map(|(columns, at)| columns.seconds[at]).filter(|time| *time != UNDATED)
+    }
+
+    /// Its metadata, for one that keeps that itself. Its page is kept only while there are few.
     pub(super) fn read_doc(&self, id: DocId) -> Option<DocMeta> {
         let (pages, page) = (&self.catalog.pages, id.0 / DOCS_A_PAGE);
         match pages.capacity() < SCATTERED_PAGES || pages.peek(page).is_some() {

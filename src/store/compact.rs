@@ -23,8 +23,9 @@ use super::{
 use crate::{
     document::GranuleId,
     error::Result,
-    label::Description,
+    label::{self, Description},
     text::{WordHash, tokens::SIGNS},
+    tree::Granule,
     tree::Kind,
     vector::{ANY_TERM, Lexicon, SENSES, Spellings, TermId, Vector},
 };
@@ -267,10 +268,9 @@ impl Snapshot {
                 // One that is out of date may be in the words of a removed document.
                 let (made_from, _): (u64, Description) = runs::decode(table, key, bytes)?;
                 lookup.trim()?;
-                let granule = lookup.granule(GranuleId(key as u32));
-                if granule
-                    .is_some_and(|it| lookup.label_key(&it.keywords, &it.exemplars) == made_from)
-                {
+                let id = GranuleId(key as u32);
+                let key_of = |it: &Granule| label::key(&it.keywords, &it.exemplars, it.version(id));
+                if lookup.granule(id).map(key_of) == Some(made_from) {
                     run.push(key, Some(bytes), &mut out.writes);
                 }
             } else if living.keeps(table, key) {

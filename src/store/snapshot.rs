@@ -109,11 +109,6 @@ impl Snapshot {
         self.find(LABELS, id.0)
     }
 
-    /// The key that a description must have to be up to date.
-    pub fn label_key(&self, terms: &[String], samples: &[DocId]) -> u64 {
-        crate::label::key(terms, samples, |id| self.doc(id).map(|doc| doc.commit))
-    }
-
     /// The log's entries after a sequence number.
     pub fn log_after(&self, after: u64) -> impl Iterator<Item = Result<LogEntry>> {
         let pages = self.reader.records(LOG, after.saturating_add(1));

@@ -178,20 +178,19 @@ pub struct Cuts {
 impl Cuts {
     /// Adds a normalised text, given where its words are.
     pub(super) fn add(&mut self, text: &str, words: impl Iterator<Item = Range<usize>>) {
+        self.bits.resize((self.count + text.len() / 3) / 8 + 1, 0);
         for word in words.filter(|word| word.len() > 3) {
-            let later = word.start + 1..word.end;
-            // Only a paired character starts with one of these bytes and is asked about.
-            for (at, _) in
-                later.clone().zip(&text.as_bytes()[later]).filter(|(_, byte)| **byte >= 0xe3)
-            {
-                let nth = self.count + at / 3;
-                if self.bits.len() <= nth / 8 {
-                    self.bits.resize(nth / 8 + 1, 0);
-                }
-                self.bits[nth / 8] |= 1 << (nth % 8);
+            let mut at = word.start;
+            while at < word.end {
+                // Only a paired character starts with one of these bytes and is asked about.
+                let (byte, nth) = (text.as_bytes()[at], self.count + at / 3);
+                self.bits[nth / 8] |= u8::from(byte >= 0xe3 && at > word.start) << (nth % 8);
+                at += if byte >= 0xe0 { 3 } else { 1 };
             }
         }
         self.count += text.len() / 3;
+        let used = self.bits.iter().rposition(|byte| *byte != 0);
+        self.bits.truncate(used.map_or(0, |last| last + 1));
     }
 }
 

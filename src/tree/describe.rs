@@ -159,11 +159,7 @@ impl Tree {
                 original.is_some_and(|doc| self.is_within(doc.place.granule, id))
             };
             if record.undescribed.saturating_mul(STALE_DESCRIPTION) < record.distinct
-                && record
-                    .exemplars
-                    .iter()
-                    .chain(record.second.iter().flat_map(|second| &second.exemplars))
-                    .all(|doc| !has_lost || inside(doc))
+                && record.all_exemplars().all(|doc| !has_lost || inside(doc))
             {
                 continue;
             }

@@ -67,6 +67,8 @@ pub struct Granule {
     pub unexamined: u32,
     /// The same, since its keywords and exemplars were chosen.
     pub undescribed: u32,
+    /// How often one of its exemplars has been removed or edited.
+    pub edition: u32,
 }
 
 /// What describes a granule in its second language.
@@ -81,6 +83,16 @@ pub struct Second {
 }
 
 impl Granule {
+    /// The exemplars of both its languages.
+    pub fn all_exemplars(&self) -> impl Iterator<Item = &DocId> {
+        self.exemplars.iter().chain(self.second.iter().flat_map(|second| &second.exemplars))
+    }
+
+    /// A number that changes with the texts of its exemplars, and is no other granule's.
+    pub fn version(&self, id: GranuleId) -> u64 {
+        u64::from(id.0) << 32 | u64::from(self.edition)
+    }
+
     /// Drops keywords, in either language.
     pub fn retain_keywords(&mut self, keep: impl Fn(&str) -> bool) {
         let second = self.second.iter_mut().map(|second| &mut second.keywords);

@@ -156,6 +156,11 @@ impl Tree {
             return None;
         }
         self.detach(id);
+        for above in Vec::from_iter(self.lineage(place.granule)) {
+            let record = &mut self.nodes[above].record;
+            let typical = record.all_exemplars().any(|doc| *doc == id);
+            record.edition += u32::from(typical);
+        }
         for holder in [place.granule, self.docs[id].topic] {
             // A theme is described again only if this was among its typical documents.
             if self.kind(holder) != Kind::Theme {

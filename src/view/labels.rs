@@ -96,7 +96,9 @@ impl View<'_> {
         terms: &[String],
         samples: &[DocId],
     ) -> Result<Arc<Description>> {
-        let key = self.snapshot.label_key(terms, samples);
+        let commits = self.snapshot.with_meta(samples.iter().copied()).map(|(_, doc)| doc.commit);
+        let own = of.and_then(|id| Some(self.snapshot.granule(id)?.version(id)));
+        let key = label::key(terms, samples, own.unwrap_or_else(|| !commits.sum::<u64>()));
         if let Some(cached) = self.collection.labels.lock().get(&key) {
             return Ok(cached.clone());
         }
@@ -106,9 +108,8 @@ impl View<'_> {
         let description = Arc::new(match stored {
             Some((_, stored)) => stored,
             None => {
-                let samples =
-                    samples.iter().map(|id| self.document(*id)).collect::<Result<Vec<_>>>()?;
-                label::describe(&self.collection.config.analyzer, terms, &samples)
+                let analyzer = &self.collection.config.analyzer;
+                label::describe_stored(analyzer, (terms, samples), |id| self.document(id))?
             }
         });
         let mut cache = self.collection.labels.lock();

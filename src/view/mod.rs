@@ -105,7 +105,7 @@ impl View<'_> {
 
     /// The document that one is a reprint of, or else itself.
     pub fn original(&self, id: DocId) -> DocId {
-        self.snapshot.doc(id).and_then(|doc| doc.place.duplicate_of).unwrap_or(id)
+        self.snapshot.original(id).unwrap_or(id)
     }
 
     /// The names of the fields that documents have.

@@ -15,7 +15,7 @@ fn kills_lose_nothing_and_double_nothing() {
     // The kills are spread over the time that a run takes on this machine.
     let start = Instant::now();
     sandbox.index();
-    let (run, mut rows) = (start.elapsed(), sandbox.export());
+    let (mut run, mut rows) = (start.elapsed(), sandbox.export());
     let commands: [&[&str]; 6] = [
         &["index", "in"],
         &["watch", "in"],
@@ -43,6 +43,10 @@ fn kills_lose_nothing_and_double_nothing() {
         let after = sandbox.export();
         disk::assert_kept(&rows, &after);
         filed += usize::from(after.len() > rows.len());
+        // The machine may have become busier since that was measured.
+        if filed == 0 {
+            run = run.mul_f32(1.5);
+        }
         rows = after;
     }
     assert!(

@@ -73,6 +73,7 @@ fn tree(all: &mut Listing) {
         awaited: 9,
         unexamined: 10,
         undescribed: 11,
+        edition: 12,
     };
     all.add("granule", DumpRecord::Granule(GranuleId(12), granule.clone()));
     let mut node = Node::stored(granule);

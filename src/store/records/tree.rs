@@ -36,6 +36,7 @@ layouts! {
         awaited: u32,
         unexamined: u32,
         undescribed: u32,
+        edition: u32,
     }
 
     struct Span { first: i64, last: i64 }

@@ -16,7 +16,7 @@ use super::spacers;
 /// The system caches the file too, so a larger one only saves some copying.
 pub const CAPACITY: u64 = 24 << 20;
 /// The bytes of a page that make one more access.
-const ACCESS_BYTES: usize = 2048;
+const ACCESS_BYTES: usize = 4096;
 /// About how many small values share a page.
 const SHARING: usize = 12;
 

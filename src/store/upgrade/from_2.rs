@@ -159,6 +159,7 @@ fn granule(old: old::Granule) -> Granule {
         awaited: old.awaited,
         unexamined: old.unexamined,
         undescribed: old.undescribed,
+        edition: 0,
     }
 }
 

@@ -35,6 +35,7 @@ mod document;
 mod error;
 mod period;
 mod platform;
+mod tuning;
 mod zone;
 
 mod formats;

@@ -135,7 +135,7 @@ impl View<'_> {
         let count = selection.sample.unwrap_or(usize::MAX).min(ids.len());
         let mut packed = Packed::default();
         let ids = Vec::from_iter((0..count).map(|nth| ids[nth * ids.len() / count]));
-        for (&id, vector) in ids.iter().zip(self.weigh(&ids)?) {
+        for (&id, vector) in ids.iter().zip(self.weigh(&ids)) {
             for (term, _) in vector.iter() {
                 packed.words.entry(term).or_insert_with(|| self.vocabulary.word(term).to_owned());
             }

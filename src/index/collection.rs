@@ -10,8 +10,7 @@ use crate::{
     error::Result,
     label::Description,
     settings::{IndexConfig, Staleness},
-    store::{DocMeta, Store},
-    vector::{Counts, Vector, Vocabulary},
+    store::Store,
 };
 
 /// The documents that one thread weighs at the least.
@@ -31,34 +30,6 @@ impl Collection {
         let snapshot = store.read()?;
         let stale = config.staleness(&snapshot.meta.built) != Staleness::Current;
         Ok(Self { store, config, stale, labels: Mutex::default() })
-    }
-
-    /// A document's vector, by today's frequencies.
-    pub fn weigh(
-        &self,
-        vocabulary: &Vocabulary,
-        counts: &Counts,
-        time: Option<i64>,
-        boilerplate: bool,
-    ) -> Vector {
-        match boilerplate {
-            true => vocabulary.weigh(&counts.headline(), time, &self.config.weights),
-            false => vocabulary.weigh(counts, time, &self.config.weights),
-        }
-    }
-
-    /// The same for some stored documents, on all cores. `finish` is given each vector.
-    pub fn weigh_stored(
-        &self,
-        vocabulary: &mut Vocabulary,
-        documents: &[(DocMeta, Counts)],
-        finish: impl Fn(&Vocabulary, Vector) -> Vector + Sync,
-    ) -> Vec<Vector> {
-        documents.iter().for_each(|(doc, counts)| vocabulary.prepare(counts, doc.seconds()));
-        let vocabulary = &*vocabulary;
-        in_parallel(documents, |(doc, counts)| {
-            finish(vocabulary, self.weigh(vocabulary, counts, doc.seconds(), doc.boilerplate))
-        })
     }
 }
 

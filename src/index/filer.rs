@@ -4,9 +4,14 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Collection, collection::in_parallel, folding, tombstones::bury};
+use super::{
+    Collection,
+    collection::in_parallel,
+    folding,
+    tombstones::bury,
+    weighing::{self, Scales, Weighable},
+};
 use crate::{
-    cache::loaded,
     document::{DocId, Document, GranuleId, now},
     error::Result,
     store::{Batch, Identity, Snapshot, Tombstone},
@@ -14,9 +19,6 @@ use crate::{
     tree::{Former, Scratch, Tree},
     vector::{Counts, Vector, Vocabulary},
 };
-
-/// The stored documents that are weighed at a time.
-pub(super) const WEIGHED_AT_ONCE: usize = 4096;
 
 /// A document on its way into the tree. The batch has its text.
 pub struct Arrival {
@@ -187,13 +189,20 @@ impl Filer {
     }
 
     /// Files documents one at a time. They have all been counted first, for better weights.
-    pub fn admit(&mut self, collection: &Collection, arrivals: &[Arrival]) {
+    pub fn admit(&mut self, collection: &Collection, batch: &Batch, arrivals: &[Arrival]) {
         let Self { tree, scratch, vocabulary, .. } = self;
-        let weigh = |Arrival { time, counts, boilerplate, original, .. }: &Arrival| match original {
-            Some(_) => Vector::default(),
-            None => {
-                vocabulary.for_filing(&collection.weigh(vocabulary, counts, *time, *boilerplate))
-            }
+        let scales = Scales::new(collection, batch, vocabulary);
+        let weigh = |&Arrival {
+                         id,
+                         time,
+                         ref counts,
+                         ref fingerprint,
+                         boilerplate,
+                         original,
+                         ..
+                     }: &Arrival| {
+            let words = || scales.weigh(id, &Weighable { counts, fingerprint, time, boilerplate });
+            original.map_or_else(|| vocabulary.for_filing(&words()), |_| Vector::default())
         };
         let vectors = in_parallel(arrivals, weigh);
         for (Arrival { id, time, former, original, .. }, vector) in arrivals.iter().zip(vectors) {
@@ -236,8 +245,11 @@ impl Filer {
         let verdict = folding::judge(batch, Identity::of(document), &similar, own, is_original)?;
         let vocabulary = &self.vocabulary;
         let (counts, duplicate_of) = (vocabulary.lookup(&analysis), verdict.original);
-        let counts = if verdict.boilerplate.is_empty() { counts } else { counts.headline() };
-        let time = document.time.map(|time| time.seconds);
+        let (time, boilerplate) =
+            (document.time.map(|time| time.seconds), !verdict.boilerplate.is_empty());
+        let fingerprint = &analysis.fingerprint.of(document);
+        let text = Weighable { counts: &counts, fingerprint, time, boilerplate };
+        let counts = Scales::new(collection, batch, vocabulary).telling(&text, || document.clone());
         let vector = vocabulary.weigh_uncounted(&counts, time, &collection.config.weights);
         let (granule, new_granule) = match duplicate_of {
             Some(original) => self.tree.locate_reprint(original),
@@ -247,19 +259,12 @@ impl Filer {
     }
 }
 
-/// Stored documents' vectors for filing, by today's frequencies.
+/// Stored documents' vectors for filing.
 pub(super) fn vectors(
     collection: &Collection,
     vocabulary: &mut Vocabulary,
     batch: &Batch,
     ids: &[DocId],
 ) -> impl Iterator<Item = (DocId, Vector)> {
-    ids.chunks(WEIGHED_AT_ONCE).flat_map(move |ids| {
-        let read = |&id: &DocId| {
-            (batch.doc(id).unwrap_or_default(), loaded(batch.terms(id).and_then(|it| it.counts())))
-        };
-        let for_filing = |vocabulary: &Vocabulary, words| vocabulary.for_filing(&words);
-        let vectors = collection.weigh_stored(vocabulary, &in_parallel(ids, read), for_filing);
-        ids.iter().copied().zip(vectors)
-    })
+    weighing::vectors((collection, batch), vocabulary, ids, Vocabulary::for_filing)
 }

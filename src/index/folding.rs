@@ -51,7 +51,7 @@ pub struct Fingerprints(FxHashMap<DocId, Fingerprint>);
 impl Fingerprints {
     pub fn index(&mut self, batch: &mut Batch, id: DocId, print: &Fingerprint, present: bool) {
         self.0.remove(&id);
-        print.keys().for_each(|key| batch.link(Link::Wording(key), id.0, present));
+        print.all_keys().for_each(|key| batch.link(Link::Wording(key), id.0, present));
     }
 
     /// The originals that resemble a text at all, each after how much, the closest first.

@@ -16,6 +16,7 @@ mod prepare;
 mod rewrite;
 pub(crate) mod sameness;
 mod tombstones;
+pub(crate) mod weighing;
 mod writer;
 
 use std::{path::Path, sync::Arc};

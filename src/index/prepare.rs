@@ -49,7 +49,7 @@ impl Prepared {
             collection.config.analyzer.analyze(document.title.as_deref(), &document.text);
         Self {
             identity,
-            fingerprint: analysis.fingerprint.clone(),
+            fingerprint: analysis.fingerprint.clone().of(document),
             time: document.time,
             row: document.row,
             text: Text::Packed(text),
@@ -107,7 +107,7 @@ impl Preparer<'_> {
         let (identity, time, row) = (Identity::of(&document), document.time, document.row);
         let (fingerprint, words, text) = match self.twin(identity) {
             Some((Terms { fingerprint, cuts, .. }, counts)) => {
-                (fingerprint, Words::Counted(counts, cuts), Text::Plain(document))
+                (fingerprint.of(&document), Words::Counted(counts, cuts), Text::Plain(document))
             }
             None => {
                 self.activity.analysed.fetch_add(1, Relaxed);

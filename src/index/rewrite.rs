@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use super::{
     Activity, Collection, Model, Writer,
-    filer::{Filer, WEIGHED_AT_ONCE, vectors},
+    filer::{Filer, vectors},
     pipeline::{self, Jobs},
     prepare::Prepared,
+    weighing::WEIGHED_AT_ONCE,
 };
 use crate::{
     cache,

@@ -348,7 +348,7 @@ impl<'a> Writer<'a> {
         filer.withdraw(batch, departures, &mut arrivals)?;
         let exposed = filer.fold(batch, &mut arrivals)?;
         filer.file_by_headline(&collection, batch, &exposed);
-        filer.admit(&collection, &arrivals);
+        filer.admit(&collection, batch, &arrivals);
         filer.credit_first_copies(batch, &arrivals)?;
         if filer.tree.wants_reweighing() {
             filer.reweigh(&collection, batch);

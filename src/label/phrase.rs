@@ -12,6 +12,8 @@ use crate::text::{Analyzer, is_han};
 const WIDEST: [usize; 2] = [18, 28];
 /// Small words that can stand inside an English name, as in Bank of England.
 const JOINERS: [&str; 4] = ["of", "the", "de", "for"];
+/// These stand beside words, and are no part of them.
+const PARTICLES: &str = "的了在是和与與及等";
 /// Titles are capitalised like names, and add nothing to one.
 const HONORIFICS: [&str; 8] = ["mr", "mrs", "ms", "miss", "dr", "sir", "prof", "professor"];
 
@@ -256,11 +258,29 @@ impl<'a> Phrase<'a> {
             .map(|found| (found.written(), weight(found)))
             .into_grouping_map()
             .sum();
-        spellings
-            .into_iter()
-            .max_by_key(|(written, weight)| (*weight, Reverse(*written)))
-            .map(|(written, _)| written.into())
-            .unwrap_or_default()
+        let best =
+            spellings.into_iter().max_by_key(|(written, weight)| (*weight, Reverse(*written)));
+        [&self.rest(true), best.unwrap_or_default().0, &self.rest(false)].concat()
+    }
+
+    /// The characters that nearly always stand on one side, where jieba had to guess the word at that
+    /// end. It cuts 台積電法說會 after 法.
+    fn rest(&self, leftwards: bool) -> String {
+        let words = self.uses[0].words();
+        let edge = if leftwards { &words[0] } else { &words[words.len() - 1] };
+        let beside = |found: &Use<'a>, length: usize| {
+            let (text, words) = (&found.clause.written, found.words());
+            let (start, end) = (words[0].at.start, words[words.len() - 1].at.end);
+            let at = if leftwards { start.checked_sub(length)?..start } else { end..end + length };
+            text.get(at).filter(|rest| rest.chars().all(|c| is_han(c) && !PARTICLES.contains(c)))
+        };
+        let usual = |characters: usize| {
+            let all = self.uses.iter().filter_map(|found| beside(found, 3 * characters)).counts();
+            let is_usual = |count: usize| count > 1 && 3 * count >= 2 * self.uses.len();
+            all.into_iter().find(|(_, count)| is_usual(*count)).map(|(rest, _)| rest)
+        };
+        let rest = (self.analyzer.is_guess(&edge.text)).then(|| usual(2).or_else(|| usual(1)));
+        rest.flatten().unwrap_or_default().into()
     }
 
     fn content(&self) -> impl Iterator<Item = &str> {

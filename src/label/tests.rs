@@ -73,3 +73,16 @@ fn a_gist_starts_after_the_byline_and_any_broken_sentence() {
         assert_eq!(gist(&format!("{credit}{sentence}")).as_deref(), Some(sentence));
     }
 }
+
+#[test]
+fn a_label_is_not_cut_within_a_word_that_jieba_guessed() {
+    let titles = [
+        "台積電法說會今登場",
+        "外資看好台積電法說會",
+        "台積電法說會後股價大漲",
+        "台積電法說會 釋出展望",
+    ];
+    let samples = titles.map(|title| Document { title: Some(title.into()), ..Document::default() });
+    let label = describe(&Analyzer::default(), &["电法".into(), "台积".into()], &samples).label;
+    assert!(label.contains("台積電法說") && !label.ends_with('法'), "{label}");
+}

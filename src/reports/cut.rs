@@ -33,7 +33,7 @@ pub(super) fn cut(view: &View, top: GranuleId, ids: &[DocId], count: usize) -> R
             "the count of groups is {count}, and for these documents must be from 1 to {most}"
         )));
     }
-    let vectors: FxHashMap<_, _> = ids.iter().copied().zip(view.weigh(ids)?).collect();
+    let vectors: FxHashMap<_, _> = ids.iter().copied().zip(view.weigh(ids)).collect();
     let holder = |id: DocId| view.snapshot.doc(id).map_or(GranuleId::ROOT, |doc| doc.place.granule);
     let (mut parts, mut loose) = (vec![(Id::Granule(top), ids.to_vec())], Vec::new());
     while parts.len() < count || parts[0].0 == Id::Granule(top) {

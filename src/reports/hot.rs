@@ -187,7 +187,7 @@ impl Sample {
             sample.topics.push(doc.topic());
             sample.ages.push(window.age(doc));
         }
-        sample.vectors = view.weigh(&sample.ids)?;
+        sample.vectors = view.weigh(&sample.ids);
         Ok(sample)
     }
 

@@ -21,16 +21,17 @@ impl Snapshot {
 
 impl Source<Usage> for Snapshot {
     fn load(&self, term: TermId) -> Option<Usage> {
-        let (frequency, prominent, class, script, meaning): UsageRecord =
+        let (frequency, prominent, capitalised, class, script, meaning): UsageRecord =
             loaded(self.find(USAGES, term))?;
-        Some(Usage { frequency, prominent, class, script, meaning: Meaning(meaning) })
+        Some(Usage { frequency, prominent, capitalised, class, script, meaning: Meaning(meaning) })
     }
 }
 
 impl Sink<Usage> for Batch {
     fn store(&mut self, term: TermId, usage: Option<&Usage>) {
-        let record =
-            usage.map(|it| (it.frequency, it.prominent, it.class, it.script, it.meaning.0));
+        let record = usage.map(|it| {
+            (it.frequency, it.prominent, it.capitalised, it.class, it.script, it.meaning.0)
+        });
         self.entries[USAGES.nth].set::<UsageRecord>(term, record.as_ref());
     }
 }

@@ -17,7 +17,7 @@ pub enum Link {
     Text(u64),
     /// Those with a key, the newest first, as all that follow.
     Key(u64),
-    /// The originals with one of a fingerprint's keys.
+    /// The originals with one of a fingerprint's keys, or one of its passages.
     Wording(u32),
     /// The tombstones with a text, in order of id.
     GoneText(u64),

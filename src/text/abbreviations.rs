@@ -4,7 +4,7 @@ use std::{ops::Range, sync::LazyLock};
 
 use regex::Regex;
 
-use super::{is_function_word, is_han};
+use super::{capitals, is_function_word, is_han};
 
 /// A line with no small letter and more capitals than this is shouting.
 const SHOUT: usize = 8;
@@ -15,23 +15,13 @@ pub fn abbreviations(text: &str) -> impl Iterator<Item = (Range<usize>, String)>
     static CAPITALS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?-u:\b)(?:[A-Z]{2,5}|[A-Z](?:\.[A-Z])+)(?-u:\b)").expect("it is a constant")
     });
-    // The search is slow through Chinese, which has few capitals to start from.
-    let mut done = 0;
-    let next = move || loop {
-        let rest = &text.as_bytes()[done..];
-        let chunk = rest.chunks(32).position(|bytes| {
-            bytes.iter().fold(false, |any, byte| any | byte.is_ascii_uppercase())
-        })?;
-        let start = done + 32 * chunk;
-        let start = start + text.as_bytes()[start..].iter().position(u8::is_ascii_uppercase)?;
-        let ascii = text.as_bytes()[start..].iter().take_while(|byte| byte.is_ascii()).count();
-        let found = CAPITALS.find_at(&text[..start + ascii], start);
-        done = found.map_or(start + ascii, |found| found.end());
-        if found.is_some() {
-            return found;
-        }
+    let within = move |at: Range<usize>| {
+        let mut done = at.start;
+        std::iter::from_fn(move || {
+            CAPITALS.find_at(&text[..at.end], done).inspect(|found| done = found.end())
+        })
     };
-    std::iter::from_fn(next).filter_map(|found| {
+    capitals::stretches(text).flat_map(within).filter_map(|found| {
         let letters = found.as_str().replace('.', "");
         let small = letters.to_ascii_lowercase();
         let term = match (is_function_word(&small), letters.len() < found.len()) {

@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
     BadLine, Class, Fingerprint, WordHash, Words,
+    capitals::capitalised,
     class::classify,
     is_han, noise, normalise,
     normalise::{is_garbled, unwrap_lines},
@@ -43,16 +44,14 @@ pub struct Analysis {
 /// The first words of a text are its lead, which in news says what happened.
 const LEAD_WORDS: usize = 100;
 
-/// A word as it stands, and how often it does in the text, in the title and in the lead.
-type WordCount<'a> = (&'a str, WordHash, [u32; 3]);
+/// A word as it stands, and how often it does in the text, in the title, in the lead, and as a name.
+type WordCount<'a> = (&'a str, WordHash, [u32; 4]);
 
 #[derive(Clone, Copy)]
 struct Tally {
     hash: WordHash,
     end: u32,
-    body: u32,
-    title: u32,
-    lead: u32,
+    counts: [u32; 4],
 }
 
 /// One distinct term of an [`Analysis`].
@@ -82,19 +81,19 @@ impl Analysis {
 
     pub(crate) fn term(&self, nth: usize) -> Term<'_> {
         let start = nth.checked_sub(1).map_or(0, |before| self.tallies[before].end);
-        let Tally { end, body, title, .. } = self.tallies[nth];
+        let Tally { end, counts: [body, title, ..], .. } = self.tallies[nth];
         let word = &self.buffer[start as usize..end as usize];
         Term { word, body, title, segmenter: &self.segmenter }
     }
 
-    /// The same without their spellings: each one's hash, and its counts in the text, the title and the lead.
-    pub(crate) fn tallies(&self) -> impl ExactSizeIterator<Item = (WordHash, [u32; 3])> {
-        self.tallies.iter().map(|tally| (tally.hash, [tally.body, tally.title, tally.lead]))
+    /// The same without their spellings: each one's hash, and the counts of a [`WordCount`].
+    pub(crate) fn tallies(&self) -> impl ExactSizeIterator<Item = (WordHash, [u32; 4])> {
+        self.tallies.iter().map(|tally| (tally.hash, tally.counts))
     }
 
     /// The number of words in the title and text, without function words.
     pub fn length(&self) -> u32 {
-        self.tallies.iter().map(|tally| tally.body + tally.title).sum()
+        self.tallies.iter().map(|tally| tally.counts[0] + tally.counts[1]).sum()
     }
 }
 
@@ -135,7 +134,7 @@ impl Analyzer {
             for (at, (word, hash)) in tokens.drain(..).enumerate() {
                 let slot = *slots.entry(hash).or_insert(words.len() as u32) as usize;
                 if slot == words.len() {
-                    words.push((word, hash, [0; 3]));
+                    words.push((word, hash, [0; 4]));
                 }
                 let start = offset(word);
                 while noise.next_if(|noise| noise.end <= start).is_some() {}
@@ -145,6 +144,9 @@ impl Analyzer {
                 words[slot].2[part] += 1;
                 words[slot].2[2] += u32::from(part == 0 && at < LEAD_WORDS);
             }
+        }
+        for word in written.into_iter().flat_map(capitalised) {
+            slots.get(&WordHash::of(&word)).inspect(|&&slot| words[slot as usize].2[3] += 1);
         }
         // Of the body, without a title that it repeats; else of whatever there is.
         let ([body, title], bytes) =
@@ -171,20 +173,14 @@ impl Analyzer {
         let spaced = words.iter().filter(|word| !word.0.starts_with(is_han) && word.0.len() > 1);
         let (is_foreign, mut stems) =
             (noise::foreign_function_words(spaced.map(|word| word.1)), FxHashMap::default());
-        for &(word, hash, [body, title, lead]) in words {
+        for &(word, hash, counts @ [body, title, ..]) in words {
             if body + title == 0 || !self.is_content(word, hash) || is_foreign(hash) {
                 continue;
             }
             let mut add = |term: &str, hash| {
                 (!self.stop.contains(term)).then(|| {
                     buffer.push_str(term);
-                    tallies.push(Tally {
-                        hash,
-                        end: buffer.len() as u32,
-                        body: 0,
-                        title: 0,
-                        lead: 0,
-                    });
+                    tallies.push(Tally { hash, end: buffer.len() as u32, counts: [0; 4] });
                     tallies.len() - 1
                 })
             };
@@ -195,8 +191,7 @@ impl Analyzer {
                     .or_insert_with_key(|term| add(term, WordHash::of(term))),
             };
             if let Some(tally) = slot.map(|slot| &mut tallies[slot]) {
-                (tally.body, tally.title, tally.lead) =
-                    (tally.body + body, tally.title + title, tally.lead + lead);
+                tally.counts.iter_mut().zip(counts).for_each(|(all, more)| *all += more);
             }
         }
     }
@@ -230,6 +225,11 @@ impl Analyzer {
             return !(word.len() > 4 && (word.ends_with("ed") && !word.ends_with("eed")));
         }
         !matches!(&self.segmenter.jieba().tag(word, false)[..], [only] if matches!(only.tag, "v" | "d" | "vd" | "ad" | "p"))
+    }
+
+    /// Whether jieba made up a normalised word, and so may have cut it in the wrong place.
+    pub fn is_guess(&self, word: &str) -> bool {
+        word.starts_with(is_han) && !self.segmenter.jieba().has_word(word)
     }
 
     fn is_content(&self, word: &str, hash: WordHash) -> bool {

@@ -1,5 +1,7 @@
 //! A small sketch of a text, from which near-copies can be told.
 
+use crate::document::Document;
+
 /// Words in a shingle. Long shingles make the scattered changes of a filled-in template cost
 /// far more than a byline, which changes only one end.
 const SHINGLE: usize = 6;
@@ -10,6 +12,8 @@ pub struct Fingerprint {
     /// A byte of the least hash in each of 64 bins; 0 for an empty bin.
     pub(crate) bins: [[u8; 32]; 2],
     pub(crate) keys: [u32; 6],
+    /// The keys of its [passages](super::passages), which go by its outlet too.
+    pub(crate) passages: Vec<u32>,
 }
 
 impl Fingerprint {
@@ -49,6 +53,17 @@ impl Fingerprint {
             used += u8::from(a | b != 0);
         }
         f32::from(same) / f32::from(used.max(1))
+    }
+
+    /// With those of its passages: all that it is listed under.
+    pub fn all_keys(&self) -> impl Iterator<Item = u32> {
+        self.keys().chain(self.passages.iter().copied())
+    }
+
+    /// As that of one document with its text.
+    pub fn of(self, document: &Document) -> Self {
+        let passages = super::passages(document).iter().map(|passage| passage.key).collect();
+        Self { passages, ..self }
     }
 
     /// Hashes of which a copy shares all, and a near-copy very probably one.

@@ -2,6 +2,7 @@
 
 mod abbreviations;
 mod analysis;
+mod capitals;
 mod class;
 mod dictionary;
 mod fingerprint;
@@ -9,6 +10,7 @@ mod function_words;
 mod hash;
 mod noise;
 mod normalise;
+mod passages;
 mod segment;
 mod sentences;
 pub mod tokens;
@@ -23,6 +25,7 @@ pub use fingerprint::Fingerprint;
 pub use function_words::is_function_word;
 pub(crate) use hash::WordHash;
 pub use normalise::{is_han, normalise, unwrap_lines};
+pub use passages::passages;
 pub use segment::{is_letter, stem};
 pub use sentences::sentences;
 pub use wording::{Relation, Wording};

@@ -4,11 +4,7 @@
 //! read from their sums, a row for each term, in one pass over its own terms.
 
 use super::modularity::{Graph, Unit};
-
-/// The share of the documents below which a community is not worth a theme.
-const LEAST: f32 = 0.01;
-/// The share of its links that a unit must gain to leave the theme that it is in.
-const LOYALTY: f32 = 0.02;
+use crate::tuning::{LEAST_THEME, LOYALTY};
 
 /// Some of a graph's units, in at most `K` communities.
 #[derive(Clone)]
@@ -136,13 +132,13 @@ impl<const K: usize> Assignment<K> {
         let mut best = (None, f32::MIN);
         // Sums keep a trace of rounding from the units that have left them.
         for column in (0..K).filter(|&column| degree > 0.0 && links[column] > 1e-4 * degree) {
-            let slight = if self.shares[column] < LEAST { degree } else { 0.0 };
+            let slight = if self.shares[column] < LEAST_THEME { degree } else { 0.0 };
             let loyal = if unit.home == Some(column) { LOYALTY * degree } else { 0.0 };
             if gain(column) - slight + loyal > best.1 {
                 best = (Some(column), gain(column) - slight + loyal);
             }
         }
-        if best.0.is_some() && best.1 < 0.0 && unit.inner > 0.0 && unit.share >= LEAST {
+        if best.0.is_some() && best.1 < 0.0 && unit.inner > 0.0 && unit.share >= LEAST_THEME {
             return now.filter(|&column| self.counts[column] == 1).or(self.spare()).or(best.0);
         }
         best.0

@@ -24,6 +24,8 @@ pub(super) struct Centroid {
     terms: Vec<TermId>,
     settings: Vec<Setting>,
     documents: usize,
+    /// The size of the group that they are a sample of.
+    pub size: usize,
     chinese: usize,
     /// Where the documents are in both languages, the mean of each. Cosines across the languages have a
     /// scale of their own, which must not reach those within one.
@@ -53,9 +55,11 @@ impl Centroid {
         0 < self.chinese && self.chinese < self.documents
     }
 
-    /// That of a group of this size, for which its documents stand.
-    pub fn makeup(&self, size: usize) -> Makeup {
-        Makeup { size, chinese: self.chinese as f32 / self.documents.max(1) as f32 }
+    /// That of the group for which its documents stand.
+    pub fn makeup(&self) -> Makeup {
+        let mut makeup = Makeup::new(self.size, self.settings.iter().copied());
+        makeup.chinese = self.chinese as f32 / self.documents.max(1) as f32;
+        makeup
     }
 
     /// The mean of each language that it has.
@@ -80,6 +84,7 @@ impl Centroid {
         self.terms.drain(..).for_each(|term| self.weights[term as usize] = 0.0);
         self.settings.clear();
         self.documents = documents.len();
+        self.size = self.documents;
         let share = 1.0 / (Vector::UNIT as usize * self.documents) as f32;
         let stride = self.documents.div_ceil(TIMES);
         for (at, doc) in documents.enumerate() {
@@ -101,11 +106,9 @@ impl Centroid {
         }
     }
 
-    /// A level for the time of its documents.
-    pub fn paced(&self, level: Level, clock: &Clock) -> Level {
-        level.at_pace(
-            self.settings.get(self.settings.len() / 2).map_or(0.0, |middle| clock.pace(middle.day)),
-        )
+    /// The clock's reading at its earliest document; NaN if none has a date.
+    pub fn earliest(&self) -> f32 {
+        self.settings.iter().map(|setting| setting.clock).fold(f32::NAN, f32::min)
     }
 
     /// The mean cosine of its documents with each other.
@@ -114,13 +117,12 @@ impl Centroid {
         (square * self.documents as f32 - 1.0).max(0.0) / (self.documents.max(2) - 1) as f32
     }
 
-    /// Its cohesion at a level, as that of a group of this size.
-    pub fn cohesion_at(&self, size: usize, level: Level) -> Cohesion {
+    pub fn cohesion_at(&self, level: Level) -> Cohesion {
         let within = |part: &Self| {
             let pairs = part.settings.iter().array_combinations();
             part.cohesion() * mean(pairs.map(|[a, b]| level.damping(a, b)))
         };
-        let of = self.makeup(size);
+        let of = self.makeup();
         let [a, b] = self.parts() else { return Cohesion { cohesion: within(self), of } };
         let cosine: f32 = a.entries().map(|(term, weight)| weight * b.weight(term)).sum();
         let across = cosine * mean(b.settings.iter().map(|other| a.damping(other, level)));
@@ -146,7 +148,7 @@ impl Centroid {
         self.weights.get(term as usize).copied().unwrap_or(0.0)
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = (TermId, f32)> {
+    pub fn entries(&self) -> impl Iterator<Item = (TermId, f32)> + Clone {
         self.terms.iter().map(|&term| (term, self.weights[term as usize]))
     }
 

@@ -3,10 +3,11 @@
 
 use std::{collections::VecDeque, ops::RangeInclusive};
 
-use crate::document::DAY;
+use crate::{
+    document::{DAY, DocId},
+    tuning::BUSY,
+};
 
-/// The texts of a busy day. No day counts for more, so that a flood does not make minutes long.
-const BUSY: u32 = 300;
 /// The days from 1900 to 2100. Dates beyond them share the first or the last.
 const DAYS: RangeInclusive<i64> = -25_567..=47_482;
 
@@ -14,72 +15,98 @@ const DAYS: RangeInclusive<i64> = -25_567..=47_482;
 #[derive(Default)]
 pub(super) struct Clock {
     first: i64,
-    /// For each day from the first, the length of all before it, and its texts.
-    days: VecDeque<(u64, u32)>,
+    days: VecDeque<Day>,
 }
 
-/// A day's length goes by its pairs of texts, any of which could be taken for one story.
+#[derive(Clone, Copy, Default)]
+struct Day {
+    /// The length of all before it.
+    start: u64,
+    texts: u32,
+    /// The first document to arrive that is of this day or a later one.
+    opener: DocId,
+}
+
+/// A day since 1970, its texts, and its [`Day::opener`].
+pub type DayCount = (i32, u32, DocId);
+
+/// A day's length goes by its pairs of texts, any of which could be taken for one story. No day is
+/// longer than a busy one, so that a flood does not make minutes long.
 fn length(texts: u32) -> u64 {
     u64::from(texts.min(BUSY)).pow(2)
 }
 
 impl Clock {
     /// From what [`Self::counts`] gave.
-    pub fn new(counts: &[(i32, u32)]) -> Self {
+    pub fn new(counts: &[DayCount]) -> Self {
         let mut clock = Self::default();
-        for &(day, texts) in counts {
-            let at = clock.reach(i64::from(day).clamp(*DAYS.start(), *DAYS.end()));
-            clock.days[at].1 = texts;
+        for &(day, texts, opener) in counts {
+            let at = clock.reach(day.into(), opener);
+            clock.days[at].texts = texts;
         }
         clock
     }
 
-    /// The first day, the last, and those between that have texts.
-    pub fn counts(&self) -> Vec<(i32, u32)> {
-        let days = self.days.iter().enumerate();
-        let kept = days.filter(|(at, day)| day.1 > 0 || *at == 0 || at + 1 == self.days.len());
-        kept.map(|(at, day)| (self.first as i32 + at as i32, day.1)).collect()
+    /// The days that cannot be told from their neighbours.
+    pub fn counts(&self) -> Vec<DayCount> {
+        let kept = self.days.iter().enumerate().filter(|&(at, day)| {
+            at == 0
+                || day.texts > 0
+                || self.days.get(at + 1).is_none_or(|it| it.opener != day.opener)
+        });
+        kept.map(|(at, day)| (self.first as i32 + at as i32, day.texts, day.opener)).collect()
     }
 
     /// Counts a text in, or with -1 out.
-    pub fn shift(&mut self, time: Option<i64>, by: i32) {
+    pub fn shift(&mut self, id: DocId, time: Option<i64>, by: i32) {
         let Some(time) = time else { return };
-        let at = self.reach(time.div_euclid(DAY).clamp(*DAYS.start(), *DAYS.end()));
-        let before = self.days[at].1;
-        self.days[at].1 = before.saturating_add_signed(by);
-        let change = length(self.days[at].1).wrapping_sub(length(before));
+        let at = self.reach(time.div_euclid(DAY), id);
+        let later = self.days.range_mut(..=at).rev().take_while(|day| day.opener > id);
+        later.for_each(|day| day.opener = id);
+        let before = self.days[at].texts;
+        self.days[at].texts = before.saturating_add_signed(by);
+        let change = length(self.days[at].texts).wrapping_sub(length(before));
         if change != 0 {
-            self.days.range_mut(at + 1..).for_each(|day| day.0 = day.0.wrapping_add(change));
+            self.days
+                .range_mut(at + 1..)
+                .for_each(|day| day.start = day.start.wrapping_add(change));
         }
     }
 
-    /// Makes room for a day, and returns its position.
-    fn reach(&mut self, day: i64) -> usize {
+    /// Makes room for a document's day, and returns its position.
+    fn reach(&mut self, day: i64, id: DocId) -> usize {
+        let day = day.clamp(*DAYS.start(), *DAYS.end());
         if self.days.is_empty() {
             self.first = day;
         }
         while day < self.first {
-            self.days.push_front((0, 0));
+            self.days.push_front(Day { opener: self.days[0].opener, ..Day::default() });
             self.first -= 1;
         }
         let at = (day - self.first) as usize;
         if at >= self.days.len() {
-            let all = self.days.back().map_or(0, |&(before, texts)| before + length(texts));
-            self.days.resize(at + 1, (all, 0));
+            let start = self.days.back().map_or(0, |last| last.start + length(last.texts));
+            self.days.resize(at + 1, Day { start, texts: 0, opener: id });
         }
         at
     }
 
-    /// The busy days that go by in a day, over the three before a time; 0 for NaN.
-    pub fn pace(&self, day: f32) -> f32 {
-        ((self.read(day) - self.read(day - 3.0)) / 3.0).max(0.0)
+    /// The documents that arrived before this one are over `gap` busy days older than a reading.
+    pub fn horizon(&self, reading: f32, gap: f32) -> DocId {
+        let start = ((reading - gap) * length(BUSY) as f32) as u64;
+        let at = self.days.partition_point(|day| day.start <= start).saturating_sub(1);
+        self.days.get(at).filter(|_| start > 0).map_or(DocId(0), |day| day.opener)
     }
 
-    /// The busy days that have gone by at a time in days. NaN stays NaN.
-    pub fn read(&self, day: f32) -> f32 {
+    /// The busy days that have gone by at a time in days, and those that go by in a day then. NaN stays NaN.
+    pub fn read(&self, day: f32) -> (f32, f32) {
         let offset = (day - self.first as f32).clamp(0.0, self.days.len() as f32);
         let at = (offset as usize).min(self.days.len().saturating_sub(1));
-        let (before, texts) = self.days.get(at).copied().unwrap_or_default();
-        (before as f32 + (offset - at as f32) * length(texts) as f32) / length(BUSY) as f32
+        let [today, before] =
+            [at, at.wrapping_sub(1)].map(|at| self.days.get(at).copied().unwrap_or_default());
+        let (own, unit) = (length(today.texts) as f32, length(BUSY) as f32);
+        // A day that has only begun is as busy as the one before.
+        let pace = if day.is_nan() { day } else { own.max(length(before.texts) as f32) / unit };
+        ((today.start as f32 + (offset - at as f32) * own) / unit, pace)
     }
 }

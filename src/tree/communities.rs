@@ -13,12 +13,13 @@ use super::{
 };
 use crate::{
     document::{DocId, GranuleId},
-    vector::Vector,
+    tuning::SHORT,
 };
 
 /// The documents from which the top-level themes are found, and lower ones. The rest are then dealt among them.
 const TOP_SAMPLE: u32 = 6000;
 const LOWER_SAMPLE: u32 = 1500;
+/// A story with over one in so many of all texts is no accident of rare words, however short they are.
 const LARGE_SHARE: usize = 8;
 
 /// A topic or a loose document, somewhere under the theme being examined.
@@ -167,7 +168,7 @@ impl Tree {
     /// Short texts have few links each, so more of them are needed, and cost less.
     fn has_short_texts(&self, items: &[Item]) -> bool {
         items.iter().map(|item| self.vectors[item.sample[0]].len()).sum::<usize>()
-            < Vector::SHORT * items.len()
+            < SHORT * items.len()
     }
 
     /// Adds an item as its weakly attached documents, one by one, and the core that remains. Only a
@@ -189,11 +190,10 @@ impl Tree {
         let others = (members.len() - 1) as f32;
         let fit =
             |doc: DocId| (scratch.query.dot(&self.vectors[doc]) * (others + 1.0) - 1.0) / others;
-        // A story that is much of the collection is no accident of rare words, however short its texts.
         let large = members.len() * LARGE_SHARE > self.nodes[ROOT].record.distinct as usize;
         let shortness = |doc: DocId| if large { 0.0 } else { self.vectors[doc].shortness() };
         let is_weak = |&doc: &DocId| {
-            fit(doc).max(0.0) < self.params.firm(members.len() - 1, shortness(doc))
+            fit(doc).max(0.0) < self.params.firm(shortness(doc))
                 && self.constraints().is_free(doc)
                 && self.copies(doc) == 1
         };
@@ -218,6 +218,7 @@ impl Tree {
         warm: bool,
     ) -> Reason {
         let mut homes = self.subthemes(theme);
+        homes.retain(|&id| items.iter().any(|item| item.branch == Some(id)));
         homes.sort_by_key(|&id| Reverse(self.nodes[id].record.distinct));
         homes.truncate(COLUMNS);
         if theme != ROOT {
@@ -240,7 +241,7 @@ impl Tree {
         let mut units: Vec<Unit> = sample.iter().map(|&at| unit(scratch, &items[at])).collect();
         let terms = Self::number_shared_terms(scratch, &units);
         units.iter_mut().for_each(|unit| Self::renumber(scratch, unit));
-        let mut graph = Graph::new(units, terms, self.has_short_texts(items));
+        let mut graph = Graph::new(units, terms);
         let partition = graph.communities(theme == ROOT);
         let groups = partition.communities() as u32;
         for (at, item) in items.iter_mut().enumerate().filter(|_| groups > 1) {
@@ -262,7 +263,7 @@ impl Tree {
         Reason::Modularity { groups, modularity: graph.modularity(&partition) }
     }
 
-    fn unit(&self, scratch: &mut Scratch, item: &Item) -> Unit {
+    pub(super) fn unit(&self, scratch: &mut Scratch, item: &Item) -> Unit {
         if let [doc] = item.sample[..] {
             return Unit { terms: self.vectors[doc].iter().collect(), ..Unit::default() };
         }
@@ -276,7 +277,7 @@ impl Tree {
     }
 
     /// A term that only one unit has links nothing. The others are numbered from 2 in the slots.
-    fn number_shared_terms(scratch: &mut Scratch, units: &[Unit]) -> usize {
+    pub(super) fn number_shared_terms(scratch: &mut Scratch, units: &[Unit]) -> usize {
         scratch.slots.clear();
         let mut shared = 0;
         for &(term, _) in units.iter().flat_map(|unit| &unit.terms) {
@@ -289,7 +290,7 @@ impl Tree {
         shared as usize
     }
 
-    fn renumber(scratch: &Scratch, unit: &mut Unit) {
+    pub(super) fn renumber(scratch: &Scratch, unit: &mut Unit) {
         let mut kept = 0;
         for at in 0..unit.terms.len() {
             let (term, weight) = unit.terms[at];

@@ -1,5 +1,6 @@
 //! What a granule is about: its mean vector, its keywords and its typical documents.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -187,7 +188,10 @@ impl Tree {
                 if mixed {
                     scratch.other.set(sample.iter().map(|&doc| &self.vectors[doc]), &self.clock);
                 }
-                (self.keywords(scratch, above, vocabulary), self.exemplars(scratch, id, sample))
+                (
+                    self.keywords(scratch, (id, sample), above, vocabulary),
+                    self.exemplars(scratch, id, sample),
+                )
             };
             let (keywords, exemplars) = describe(if mixed { &first } else { &sample });
             let second = mixed.then(|| describe(&second));
@@ -202,6 +206,7 @@ impl Tree {
     fn keywords(
         &self,
         scratch: &Scratch,
+        (id, sample): (GranuleId, &[DocId]),
         parent: Option<&Profile>,
         vocabulary: &Vocabulary,
     ) -> Vec<String> {
@@ -214,16 +219,44 @@ impl Tree {
                 && vocabulary.df(term) > 0
                 && !matches!(vocabulary.class(term), Class::Character | Class::Number)
         };
-        let candidates =
-            heaviest(scratch.other.entries().filter(|entry| entry.0 >= SENSES), 4 * KEYWORDS)
-                .into_iter()
-                .map(excess)
-                .filter_map(word)
-                .filter(telling);
+        let words = scratch.other.entries().filter(|entry| entry.0 >= SENSES);
+        let mut candidates = heaviest(words, 4 * KEYWORDS).into_iter().map(excess).collect_vec();
+        if self.kind(id) == Kind::Theme {
+            self.favour_the_widespread(id, sample, &mut candidates);
+        }
+        let candidates = candidates.into_iter().filter_map(word).filter(telling);
         ranked(candidates, KEYWORDS)
             .into_iter()
             .map(|(term, _)| vocabulary.word(term).to_owned())
             .collect()
+    }
+
+    /// The child of a theme that a document is in, or the theme itself.
+    fn branch(&self, theme: GranuleId, doc: DocId) -> GranuleId {
+        let below = self.lineage(self.docs[doc].place.granule).take_while(|&above| above != theme);
+        below.last().unwrap_or(theme)
+    }
+
+    /// Multiplies each term's score by the share of its texts that lie outside the child that has most
+    /// of them. A word of one child does not name a theme.
+    fn favour_the_widespread(
+        &self,
+        theme: GranuleId,
+        sample: &[DocId],
+        scores: &mut [(TermId, f32)],
+    ) {
+        let mut holders = FxHashMap::from_iter(scores.iter().map(|entry| (entry.0, Vec::new())));
+        for &doc in sample {
+            let branch = self.branch(theme, doc);
+            for (term, _) in self.vectors[doc].units() {
+                holders.get_mut(&term).into_iter().for_each(|branches| branches.push(branch));
+            }
+        }
+        for (term, score) in scores {
+            let children = holders[term].iter().filter(|&&branch| branch != theme).counts();
+            let (all, most) = (holders[term].len(), children.into_values().max().unwrap_or(0));
+            *score *= (1 + all - most) as f32 / (1 + all) as f32;
+        }
     }
 
     /// The most central documents; for a theme, the children take turns.
@@ -234,11 +267,7 @@ impl Tree {
             ranked(centrality, SAMPLE / 2).into_iter().map(|(doc, _)| DocId(doc)).collect();
         if self.kind(id) == Kind::Theme {
             central.sort_by_cached_key(|&doc| {
-                let branch = self
-                    .lineage(self.docs[doc].place.granule)
-                    .take_while(|&above| above != id)
-                    .last();
-                let turn = turns.entry(branch.unwrap_or(id)).or_default();
+                let turn = turns.entry(self.branch(id, doc)).or_default();
                 *turn += 1;
                 *turn
             });

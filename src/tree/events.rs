@@ -1,32 +1,27 @@
 //! Refines a topic into its events.
 
-use super::{Kind, Op, Reason, Scratch, Tree, communities::Item, partition::Partition};
-use crate::document::{DAY, DocId, GranuleId};
-
-/// In an undated story this large and with this mean cosine, the words that all share are the
-/// happening, and only chance would be left without them.
-const LARGE: usize = 64;
-const UNIFORM: f32 = 0.28;
-const BURST: i64 = 3 * DAY;
-/// A burst stands out with one in this many of a story's documents, unless another has as many as this.
-const SHARE: usize = 8;
-const RIVAL: usize = 4;
+use super::{
+    Kind, Op, Params, Reason, Scratch, Tree, communities::Item, linkage::OPEN, partition::Partition,
+};
+use crate::{
+    document::{DocId, GranuleId},
+    tuning::THIN,
+};
 
 impl Tree {
-    /// Whether some documents were published in one burst of a few days, but for strays.
-    fn is_one_burst(&self, documents: &[DocId]) -> bool {
-        let mut times: Vec<i64> = documents.iter().filter_map(|&doc| self.docs[doc].time).collect();
-        times.sort_unstable();
-        let all = times.len();
-        let mut take_largest = || {
-            let bursts = (0..times.len())
-                .map(|at| at..times.partition_point(|time| *time <= times[at] + BURST));
-            bursts.max_by_key(|burst| burst.len()).map_or(0, |burst| times.drain(burst).count())
-        };
-        let (first, second) = (take_largest(), take_largest());
-        // Where two bursts are nearly all of it, even a small one is no accident of dating.
-        let both = second > 1 && 2 * second >= first && 4 * (first + second) >= 3 * all;
-        first * SHARE >= all && second < RIVAL.max(first / 2) && !both
+    /// In a thin archive, puts each lone text with one of the largest events if only its date kept it out.
+    fn gather_strays(&self, scratch: &mut Scratch, events: &mut Vec<Vec<DocId>>) {
+        let level = Params { time: false, ..self.params }.events();
+        for at in (1..events.len()).rev() {
+            if let [stray] = events[at][..]
+                && self.vectors[stray].setting(&self.clock).pace < THIN
+                && let open = Vec::from_iter(0..at.min(OPEN))
+                && let Some(home) = self.continued(scratch, &[stray], &open, events, level)
+            {
+                events.swap_remove(at);
+                events[home].push(stray);
+            }
+        }
     }
 
     /// Clusters a topic's documents afresh. Events that a person has touched are left as they are.
@@ -41,12 +36,8 @@ impl Tree {
             !place.is_held() && !kept.contains(&place.granule)
         };
         let documents: Vec<DocId> = documents.filter(free).collect();
-        let mut level = self.params.events_within(self.is_one_burst(&documents));
-        if documents.len() > LARGE && documents.iter().all(|&doc| self.docs[doc].time.is_none()) {
-            self.set_query(scratch, &documents);
-            level.local = scratch.query.cohesion() < UNIFORM;
-        }
-        let mut events = self.cluster(scratch, &documents, level);
+        let mut events = self.cluster(scratch, &documents, self.params.events_within());
+        self.gather_strays(scratch, &mut events);
         if events.len() <= 1 && kept.is_empty() {
             for event in old {
                 self.retire(event, topic);

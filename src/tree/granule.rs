@@ -61,6 +61,8 @@ pub struct Granule {
     pub named_through: DocId,
     /// Whether a person has fixed it: it stays under its parent, and loses nothing.
     pub pinned: bool,
+    /// Whether a person made it of examples, so that it holds what is like them.
+    pub made: bool,
     /// The documents that a person moved here, and that have gone but may return.
     pub awaited: u32,
     /// The distinct texts that came or went since it was last examined.

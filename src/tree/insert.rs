@@ -103,7 +103,7 @@ impl Tree {
         let rivals = near.iter().filter(|&&doc| !self.docs[doc].place.is_held());
         let least = rivals
             .map(|&doc| scratch.query.dot(&self.vectors[doc]))
-            .fold(self.params.events().pair, f32::max);
+            .fold(self.params.events().pair(), f32::max);
         let scored =
             self.state.pinned.iter().map(|&doc| (doc, scratch.query.dot(&self.vectors[doc])));
         let passing = scored.filter(|&(_, similarity)| similarity >= least);
@@ -120,13 +120,15 @@ impl Tree {
         let topic = match story {
             Group::Granule(topic) => topic,
             Group::Lone(other) => {
-                let threshold = self.params.topics().pair;
+                let threshold = self.params.topics().pair();
                 self.create_event(other, Reason::Alike { similarity, threshold })
             }
         };
         let level = self.params.events();
         if self.kind(topic) == Kind::TopicEvent {
-            if self.passing(scratch, &[&self.nodes[topic].documents], level, level.pair).is_empty()
+            if self
+                .passing(scratch, &[&self.nodes[topic].documents], level, level.pair())
+                .is_empty()
             {
                 self.mark_dirty(topic);
             }
@@ -135,7 +137,7 @@ impl Tree {
         match self.best_event(scratch, topic, near) {
             Some((Group::Granule(event), _)) => event,
             Some((Group::Lone(other), similarity)) => {
-                self.create_event(other, Reason::Alike { similarity, threshold: level.pair })
+                self.create_event(other, Reason::Alike { similarity, threshold: level.pair() })
             }
             None => topic,
         }

@@ -1,68 +1,25 @@
-//! What it takes to be one topic, or one event.
+//! What it takes to be one story, or one event.
 
 use super::Params;
+use crate::{tuning::*, vector::Names};
 
-use crate::vector::Names;
+/// No two halves of a story are as like each other as themselves, however fine a tree is asked for.
+const MOST_COHESION: f32 = 0.8;
 
 #[derive(Clone, Copy)]
 pub(super) struct Level {
-    /// The least mean similarity at which groups join.
-    pub threshold: f32,
-    /// The share of their own cohesion that their similarity must reach as well.
-    relative: f32,
-    /// A few documents were put together for being alike, so their cohesion overstates their story's.
-    /// It is shrunk as if this many more had none.
-    doubt: f32,
-    /// The least similarity at which two single documents join.
-    pub pair: f32,
-    /// What the thresholds rise by for the smallest groups: see [`Self::at_pace`].
+    /// The least mean similarity at which the largest groups join.
+    pub floor: f32,
+    /// What two single documents need beyond that, and what they need more on a busy day.
+    noise: f32,
     crowding: f32,
-    /// The factor for two documents whose names differ.
-    strangers: f32,
-    fade: Fade,
+    /// The share of their own cohesion that two groups must reach as well.
+    cohesion: f32,
+    is_story: bool,
+    timed: bool,
     /// Terms are also weighed by their rarity among the documents being clustered.
     pub local: bool,
 }
-
-/// How similarity falls with the time between two documents.
-#[derive(Clone, Copy)]
-enum Fade {
-    Never,
-    Story,
-    Happening,
-    /// The same, in a story that is mostly one burst of reports.
-    Echo,
-}
-
-/// A share of similarity that no gap takes away, and the gap that takes half of the rest.
-struct Decay {
-    floor: f32,
-    half: f32,
-}
-
-const STORY_BY_CLOCK: Decay = Decay { floor: 0.0, half: 3.3 };
-const STORY_BY_DAYS: Decay = Decay { floor: 0.75, half: 30.0 };
-/// The busier the time, the more texts are alike by chance. At its busiest, the threshold of two
-/// rises by this multiple.
-const CROWDING: f32 = 2.5;
-/// For groups, that falls with this power of their pairs.
-const CROWDING_FALL: f32 = 0.65;
-/// Across the languages only senses are shared, which are a small part of a vector. This makes up for
-/// that. They are vaguer than words, so time counts for more, and texts with no date are this many
-/// days apart.
-const TRANSLATED: f32 = 8.0;
-const TRANSLATED_BY_DAYS: Decay = Decay { floor: 0.0, half: 1000.0 };
-const UNDATED_GAP: f32 = 365.0;
-/// One text shares senses with any of its subject, so to join the other language its threshold rises by
-/// this multiple of a pair's. Several texts that agree need less.
-const LONE_TRANSLATION: f32 = 2.5;
-
-/// The standard deviation of a happening's reports, in days.
-const HAPPENING_DAYS: f32 = 1.2;
-/// A stray report of such a story is often a later copy, or misdated. While the clock has run less
-/// than this, it keeps this share.
-const QUIET_GAP: f32 = 0.5;
-const QUIET_SHARE: f32 = 0.8;
 
 /// When a document was published, and whom and where it names. An unknown time is NaN.
 #[derive(Clone, Copy)]
@@ -70,16 +27,56 @@ pub(super) struct Setting {
     pub day: f32,
     /// By the tree's [`Clock`](super::clock::Clock).
     pub clock: f32,
-
+    /// How busy that time was, from 0 to 1.
+    pub pace: f32,
     pub names: Names,
     pub chinese: bool,
 }
 
-/// The number of a group's documents, and the share of them that is in Chinese.
+/// A group's size, and the means of its documents' settings.
 #[derive(Clone, Copy)]
 pub(super) struct Makeup {
     pub size: usize,
     pub chinese: f32,
+    clock: f32,
+    pace: f32,
+    /// How many times as long as one report it lasts.
+    lasting: f32,
+}
+
+impl Makeup {
+    /// From the settings of some of its documents.
+    pub fn new(size: usize, sample: impl Iterator<Item = Setting> + Clone) -> Self {
+        let mean = |part: fn(Setting) -> f32| {
+            let known = sample.clone().map(part).filter(|value| !value.is_nan());
+            let (sum, count) = known.fold((0.0, 0.0), |(sum, count), it| (sum + it, count + 1.0));
+            sum / count
+        };
+        Self {
+            size,
+            chinese: mean(|it| it.chinese.into()).max(0.0),
+            clock: mean(|it| it.clock),
+            pace: mean(|it| it.pace),
+            lasting: (size as f32).powf(LASTING),
+        }
+    }
+
+    /// That of two groups together.
+    pub fn with(self, other: Self) -> Self {
+        let size = self.size + other.size;
+        let mix = |a: f32, b: f32| match a + (b - a) * other.size as f32 / size as f32 {
+            // `max` takes the one that is known.
+            mean if mean.is_nan() => a.max(b),
+            mean => mean,
+        };
+        Self {
+            size,
+            chinese: mix(self.chinese, other.chinese),
+            clock: mix(self.clock, other.clock),
+            pace: mix(self.pace, other.pace),
+            lasting: (size as f32).powf(LASTING),
+        }
+    }
 }
 
 /// The mean similarity among a group's documents.
@@ -91,110 +88,57 @@ pub(super) struct Cohesion {
 
 impl Params {
     pub(super) fn topics(&self) -> Level {
-        self.adjust(Level {
-            threshold: 0.048,
-            relative: 0.41,
-            doubt: 1.6,
-            pair: 0.1,
-            crowding: 0.0,
-            strangers: 0.28,
-            fade: Fade::Story,
-            local: false,
-        })
+        let story = self.level([STORY_FLOOR, STORY_NOISE, STORY_COHESION]);
+        Level { is_story: true, crowding: CROWDING * f32::from(self.time), ..story }
+            .scaled(self.granularity)
     }
 
     /// For placing one document, until its story is next refined.
     pub(super) fn events(&self) -> Level {
-        self.adjust(Level { threshold: 0.12, pair: 0.16, local: false, ..EVENTS })
+        self.level([SAME_EVENT - EVENT_NOISE, EVENT_NOISE, 0.0]).scaled(self.granularity)
     }
 
     /// For refining a story, whose own words tell nothing apart.
-    pub(super) fn events_within(&self, one_burst: bool) -> Level {
-        self.adjust(Level { fade: if one_burst { Fade::Echo } else { Fade::Happening }, ..EVENTS })
-    }
-    /// The mean cosine with the `others` of its topic below which a document of some
-    /// `shortness` has a say of its own in its theme.
-    pub(super) fn firm(&self, others: usize, shortness: f32) -> f32 {
-        // Two short texts that share one rare word have a high cosine, and may share nothing else.
-
-        if self.release {
-            (0.16 + 0.2 / others as f32 + 0.9 * shortness) * self.granularity
-        } else {
-            0.0
-        }
+    pub(super) fn events_within(&self) -> Level {
+        let event = self.level([EVENT_FLOOR, EVENT_NOISE, EVENT_COHESION]);
+        Level { local: true, ..event }.scaled(self.granularity)
     }
 
-    fn adjust(&self, level: Level) -> Level {
-        Level {
-            fade: if self.time { level.fade } else { Fade::Never },
-            relative: if self.cohesion { level.relative } else { 0.0 },
-            ..level
-        }
-        .scaled(self.granularity)
+    /// The mean cosine with its story below which a document has a say of its own in its theme.
+    pub(super) fn firm(&self, shortness: f32) -> f32 {
+        (FIRM + FIRM_IF_SHORT * shortness) * self.granularity * f32::from(self.release)
+    }
+
+    fn level(&self, [floor, noise, cohesion]: [f32; 3]) -> Level {
+        let (cohesion, timed) = (cohesion * f32::from(self.cohesion), self.time);
+        Level { floor, noise, crowding: 0.0, cohesion, is_story: false, timed, local: false }
     }
 }
 
-const EVENTS: Level = Level {
-    threshold: 0.04,
-    relative: 0.39,
-    doubt: 0.8,
-    pair: 0.08,
-    crowding: 0.0,
-    strangers: 1.0,
-    fade: Fade::Happening,
-    local: true,
-};
-
-impl Decay {
-    fn at(&self, gap: f32) -> f32 {
-        self.floor + (1.0 - self.floor) * self.half / (self.half + gap)
-    }
+/// The factor for a gap, of which `half` takes half. An unknown gap takes nothing.
+#[inline]
+fn decay(gap: f32, half: f32) -> f32 {
+    half / (half + gap.abs().max(0.0))
 }
 
 impl Level {
     pub fn scaled(self, by: f32) -> Self {
-        // Near 1, not even two halves of one story would be as like each other as themselves.
-        let relative = (self.relative * by).min(0.8);
-        Self { threshold: self.threshold * by, pair: self.pair * by, relative, ..self }
+        let [floor, noise, crowding] = [self.floor, self.noise, self.crowding].map(|it| it * by);
+        Self { floor, noise, crowding, cohesion: (self.cohesion * by).min(MOST_COHESION), ..self }
     }
 
-    /// For documents of a time with this [pace](super::clock::Clock::pace).
-    pub fn at_pace(self, pace: f32) -> Self {
-        Self {
-            crowding: if matches!(self.fade, Fade::Story) { CROWDING * pace } else { 0.0 },
-            ..self
-        }
+    /// The least similarity of two single documents, on a quiet day.
+    pub fn pair(self) -> f32 {
+        self.floor + self.noise
     }
 
     /// The least similarity of two groups. A mean of few pairs may rest on one chance word.
     pub fn least(self, a: Makeup, b: Makeup) -> f32 {
-        let pairs = (a.size * b.size).max(1) as f32;
+        let noise = self.noise + self.crowding * a.pace.max(b.pace).max(0.0);
         let across = a.chinese * (1.0 - b.chinese) + b.chinese * (1.0 - a.chinese);
-        (self.threshold + (self.pair - self.threshold) / pairs)
-            * (1.0 + self.crowding / pairs.powf(CROWDING_FALL))
-            + LONE_TRANSLATION * self.pair * across * across / a.size.min(b.size).max(1) as f32
-    }
-
-    /// The factor by which two documents' cosine is multiplied.
-    #[inline]
-    pub fn damping(self, a: &Setting, b: &Setting) -> f32 {
-        // `max` turns an unknown time into no gap.
-        let [days, clock] = [a.day - b.day, a.clock - b.clock].map(|gap| gap.abs().max(0.0));
-        let gaussian = || (-(days / HAPPENING_DAYS).powi(2).min(50.0) / 2.0).exp();
-        let fading = match self.fade {
-            Fade::Never => 1.0,
-            Fade::Story => STORY_BY_CLOCK.at(clock).min(STORY_BY_DAYS.at(days)),
-            Fade::Happening => gaussian(),
-            Fade::Echo => gaussian().max(QUIET_SHARE / (1.0 + (clock / QUIET_GAP).powi(2)).powi(2)),
-        };
-        if a.chinese != b.chinese {
-            let days = if (a.day - b.day).is_nan() { UNDATED_GAP } else { days };
-            fading * TRANSLATED * TRANSLATED_BY_DAYS.at(days)
-        } else if self.strangers < 1.0 && a.names.differ(&b.names) {
-            self.strangers * fading
-        } else {
-            fading
-        }
+        self.floor
+            + noise / ((a.size * b.size).max(1) as f32).sqrt()
+            + LONE_TRANSLATION * across * across / a.size.min(b.size).max(1) as f32
     }
 
     /// The similarity at which two groups join. Two tight stories that share a subject stay apart,
@@ -202,8 +146,40 @@ impl Level {
     pub fn required(self, a: Cohesion, b: Cohesion) -> f32 {
         let trusted = |group: Cohesion| {
             let others = group.of.size.saturating_sub(1) as f32;
-            group.cohesion * others / (others + self.doubt)
+            group.cohesion * others / (others + DOUBT)
         };
-        self.least(a.of, b.of).max(self.relative * (trusted(a) * trusted(b)).sqrt())
+        let strands = 1.0 + f32::from(self.is_story) * a.of.size.min(b.of.size) as f32 / STRAND;
+        let share = self.cohesion / strands.powf(LASTING);
+        self.least(a.of, b.of).max(share * (trusted(a) * trusted(b)).sqrt())
+    }
+
+    /// The factor by which two documents' cosine is multiplied.
+    #[inline]
+    pub fn damping(self, a: &Setting, b: &Setting) -> f32 {
+        let days = if self.timed { a.day - b.day } else { 0.0 };
+        let fading = match self.is_story {
+            true => 1.0 - SEASONAL * (1.0 - decay(days, SEASON)),
+            false => {
+                let deviations = (days / EVENT_DAYS).powi(2) * a.pace.max(b.pace).max(THIN);
+                (-deviations.max(0.0).min(50.0) / 2.0).exp()
+            }
+        };
+        if a.chinese != b.chinese {
+            let days = if days.is_nan() { UNDATED_GAP } else { days };
+            fading * TRANSLATED * decay(days, TRANSLATED_HALF_LIFE)
+        } else if self.is_story && a.names.differ(&b.names) {
+            fading * STRANGERS
+        } else {
+            fading
+        }
+    }
+
+    /// The factor by which the mean of those is multiplied, for the busy days between two groups.
+    #[inline]
+    pub fn fading(self, a: Makeup, b: Makeup) -> f32 {
+        match self.is_story && self.timed {
+            true => decay(a.clock - b.clock, HALF_LIFE * a.lasting * b.lasting),
+            false => 1.0,
+        }
     }
 }

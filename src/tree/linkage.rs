@@ -4,15 +4,12 @@ use super::{
     Scratch, Tree,
     level::{Cohesion, Level, Makeup, Setting},
 };
-use crate::{document::DocId, vector::Vector};
+use crate::{document::DocId, tuning::RARITY_SMOOTHING, vector::Vector};
 
 /// The most documents that are compared pair by pair. A larger topic is taken in stretches of time.
 const STRETCH: usize = 300;
 /// The clusters of earlier stretches that those of the next may continue.
-const OPEN: usize = 12;
-
-/// Added to a story's size in weighing rarity: in a small one, the shared words are the happening.
-const RARITY_SMOOTHING: f32 = 16.0;
+pub(super) const OPEN: usize = 12;
 
 /// The cosines of all pairs of some documents.
 pub(super) struct Pairs {
@@ -55,7 +52,6 @@ impl Tree {
         let mut open: Vec<usize> = Vec::new();
         for stretch in documents.chunks(stretch.max(1)) {
             let pairs = self.pairs(scratch, stretch, level);
-            let level = level.at_pace(self.clock.pace(pairs.settings[stretch.len() / 2].day));
             let matrix = pairs.damped(level);
             let mut reached = Vec::new();
             for part in agglomerate(matrix, &pairs.settings, level) {
@@ -79,7 +75,8 @@ impl Tree {
         clusters
     }
 
-    fn continued(
+    /// Which of the `open` clusters some documents belong to.
+    pub(super) fn continued(
         &self,
         scratch: &mut Scratch,
         part: &[DocId],
@@ -89,9 +86,9 @@ impl Tree {
     ) -> Option<usize> {
         open.first()?;
         self.set_query(scratch, part);
-        let own = scratch.query.cohesion_at(part.len(), level);
+        let own = scratch.query.cohesion_at(level);
         let groups: Vec<&[DocId]> = open.iter().map(|&at| &clusters[at][..]).collect();
-        let passing = self.passing(scratch, &groups, level, level.threshold);
+        let passing = self.passing(scratch, &groups, level, level.floor);
         let joins = |&(at, similarity): &(usize, f32)| {
             similarity >= level.required(own, self.cohesion_of(scratch, groups[at], level))
         };
@@ -146,7 +143,8 @@ impl Tree {
 /// The nearest-neighbour chain algorithm, which takes quadratic time in all.
 fn agglomerate(mut matrix: Vec<f32>, settings: &[Setting], level: Level) -> Vec<Vec<usize>> {
     let n = settings.len();
-    let mut chinese: Vec<f32> = settings.iter().map(|setting| setting.chinese.into()).collect();
+    let mut makeups =
+        Vec::from_iter(settings.iter().map(|it| Makeup::new(1, std::iter::once(*it))));
     // The sum of the similarities within each cluster.
     let mut inner = vec![0.0f32; n];
     let mut clusters: Vec<Vec<usize>> = (0..n).map(|i| vec![i]).collect();
@@ -157,29 +155,31 @@ fn agglomerate(mut matrix: Vec<f32>, settings: &[Setting], level: Level) -> Vec<
         let row = &matrix[a * n..][..n];
         // Starting from the link before settles ties in its favour, so the chain cannot cycle.
         let mut b = chain.last().copied().unwrap_or(a);
-        let mut best = row[b];
+        let faded = |other: usize| row[other] * level.fading(makeups[a], makeups[other]);
+        let mut best = faded(b);
         for &other in &active {
-            if row[other] > best {
-                (b, best) = (other, row[other]);
+            if row[other] > best && faded(other) > best {
+                (b, best) = (other, faded(other));
             }
         }
-        if b == a || best < level.threshold {
+        if b == a || best < level.floor {
             active.retain(|&other| other != a);
         } else if chain.last() == Some(&b) {
             chain.pop();
             let cohesion_at = |at: usize| {
-                let size = clusters[at].len();
-                let of = Makeup { size, chinese: chinese[at] / size as f32 };
-                Cohesion { cohesion: inner[at] / (size * (size - 1) / 2).max(1) as f32, of }
+                let of = makeups[at];
+                Cohesion { cohesion: inner[at] / (of.size * (of.size - 1) / 2).max(1) as f32, of }
             };
             if best < level.required(cohesion_at(a), cohesion_at(b)) {
                 (matrix[a * n + b], matrix[b * n + a]) = (0.0, 0.0);
                 continue;
             }
-            inner[a] += inner[b] + best * (clusters[a].len() * clusters[b].len()) as f32;
-            chinese[a] += chinese[b];
+            inner[a] += inner[b] + row[b] * (clusters[a].len() * clusters[b].len()) as f32;
+            // A larger group lasts longer, so it may now be the nearest of an earlier link.
+            chain.clear();
             active.retain(|&other| other != b);
             let share = clusters[b].len() as f32 / (clusters[a].len() + clusters[b].len()) as f32;
+            makeups[a] = makeups[a].with(makeups[b]);
             for &other in active.iter().filter(|&&other| other != a) {
                 let (own, theirs) = (matrix[a * n + other], matrix[b * n + other]);
                 let mean = (own + share * (theirs - own)).min(own.max(theirs));

@@ -3,11 +3,9 @@
 use super::{Doc, Kind, Place, ROOT, Scratch, Span, Tree, precedence};
 use crate::{
     document::{DocId, GranuleId},
+    tuning::STILL_ALIKE,
     vector::Vector,
 };
-
-/// An edited document whose cosine with its old version is below this is filed afresh.
-const STILL_ALIKE: f32 = 0.5;
 
 /// Where a document was, and what a person had decided about it.
 #[derive(Clone, Debug, Default)]
@@ -100,7 +98,7 @@ impl Tree {
     }
 
     pub(super) fn enter(&mut self, id: DocId, time: Option<i64>, place: Place) {
-        self.clock.shift(time, 1);
+        self.clock.shift(id, time.filter(|_| place.duplicate_of.is_none()), 1);
         self.state.last_document = self.state.last_document.max(id);
         self.docs.insert(id, Doc { time, place, ..Doc::default() });
     }
@@ -148,13 +146,13 @@ impl Tree {
     /// The same with a choice of heir, which is otherwise the reprint that was published first.
     pub(super) fn hand_down(&mut self, id: DocId, heir: Option<DocId>) -> Option<DocId> {
         let Doc { place, time, .. } = *self.docs.get(id)?;
-        self.clock.shift(time, -1);
         if let Some(original) = place.duplicate_of {
             self.take_reprint(original, id, time);
             self.docs.remove(id);
             self.transfer(Some(self.docs[original].place.granule), None, 1, 0);
             return None;
         }
+        self.clock.shift(id, time, -1);
         self.detach(id);
         for above in Vec::from_iter(self.lineage(place.granule)) {
             let record = &mut self.nodes[above].record;
@@ -181,6 +179,7 @@ impl Tree {
         if !rest.is_empty() {
             self.reprints.insert(heir, rest);
         }
+        self.clock.shift(heir, self.time(heir), 1);
         self.set_vector(heir, vector);
         self.post(heir);
         self.attach(heir, place.granule);

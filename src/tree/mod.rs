@@ -14,6 +14,7 @@ mod constraints;
 mod correct;
 mod describe;
 mod events;
+mod examples;
 mod facts;
 mod granule;
 mod insert;
@@ -74,7 +75,7 @@ use crate::{
 };
 
 /// Raise this when the same documents are clustered differently. `status` then suggests `rebuild`.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 const ROOT: GranuleId = GranuleId::ROOT;
 

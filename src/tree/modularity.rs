@@ -2,22 +2,14 @@
 //! local optima.
 
 use super::assignment::Assignment;
+use crate::tuning::{BROADER, MAX_RESOLUTION, MIN_RESOLUTION, PRESSED};
 
 /// The most communities, and so the most sub-themes of a theme.
 pub(super) const COLUMNS: usize = 24;
 const SWEEPS: usize = 8;
 const ROUNDS: usize = 8;
-/// The range of the resolution.
-const MIN_RESOLUTION: f32 = 1.1;
-const MAX_RESOLUTION: f32 = 1.4;
-/// The resolution at which a theme that is too wide is pressed to come apart.
-const PRESSED: f32 = 1.5;
-/// Short texts have few links, and so sharper communities.
-const MAX_RESOLUTION_OF_SHORT: f32 = 1.9;
 /// The least rise in modularity for which themes are split and merged.
 const MARGIN: f32 = 0.001;
-/// Halves whose links exceed chance by this share of all links are not worth trying apart.
-const BOND: f32 = 0.0015;
 
 /// A topic or a loose document.
 #[derive(Clone, Default)]
@@ -42,11 +34,10 @@ pub(super) struct Graph {
     pub terms: usize,
     total: f32,
     resolution: f32,
-    max_resolution: f32,
 }
 
 impl Graph {
-    pub fn new(mut units: Vec<Unit>, terms: usize, short_texts: bool) -> Self {
+    pub fn new(mut units: Vec<Unit>, terms: usize) -> Self {
         // Documents in the commonest words are linked to everything, and would decide every theme.
         let per_document =
             measure(&mut units, terms) / units.iter().map(|unit| unit.share).sum::<f32>();
@@ -56,8 +47,7 @@ impl Graph {
             unit.inner *= scale * scale;
         }
         let total = measure(&mut units, terms).max(f32::MIN_POSITIVE);
-        let max_resolution = if short_texts { MAX_RESOLUTION_OF_SHORT } else { MAX_RESOLUTION };
-        Self { units, terms, total, resolution: 1.0, max_resolution }
+        Self { units, terms, total, resolution: 1.0 }
     }
 
     /// The links that chance would put between two things of these degrees.
@@ -113,20 +103,19 @@ impl Graph {
     }
 
     /// Many sharp subjects need a higher resolution than a few broad ones. Under a planted-partition
-    /// model, the right one is the logarithmic mean of the densities within and between communities;
-    /// a little less gives themes as broad as people draw them.
+    /// model, the right one is the logarithmic mean of the densities within and between communities.
     fn natural_resolution(&self, partition: &Assignment<COLUMNS>, within: f32) -> f32 {
         let (found, chance) = (within / self.total, self.within_by_chance(partition));
         let (inside, outside) = (found / chance, (1.0 - found) / (1.0 - chance));
         let mean = (inside - outside) / (inside.ln() - outside.ln());
         if mean.is_finite() && partition.communities() > 1 {
-            (0.8 * mean).clamp(MIN_RESOLUTION, self.max_resolution)
+            (BROADER * mean).clamp(MIN_RESOLUTION, MAX_RESOLUTION)
         } else {
             MIN_RESOLUTION
         }
     }
 
-    /// Halves a community, unless the halves clearly belong together. The larger keeps the column.
+    /// Halves a community. The larger half keeps the column.
     fn bisect(
         &self,
         partition: &mut Assignment<COLUMNS>,
@@ -144,15 +133,12 @@ impl Graph {
             );
         }
         halves.sweep(self, SWEEPS);
-        let bond = halves.between(self)[0][1] - self.chance(halves.volumes[0], halves.volumes[1]);
-        if bond < BOND * self.total {
-            let fixed = halves.members.iter().any(|&unit| self.units[unit].fixed);
-            let leaving = Some(usize::from(fixed || halves.shares[1] <= halves.shares[0]));
-            for (&unit, _) in
-                halves.members.iter().zip(&halves.labels).filter(|(_, half)| **half == leaving)
-            {
-                partition.assign(self, unit, Some(spare));
-            }
+        let fixed = halves.members.iter().any(|&unit| self.units[unit].fixed);
+        let leaving = Some(usize::from(fixed || halves.shares[1] <= halves.shares[0]));
+        for (&unit, _) in
+            halves.members.iter().zip(&halves.labels).filter(|(_, half)| **half == leaving)
+        {
+            partition.assign(self, unit, Some(spare));
         }
     }
 

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     cache::Table,
     document::{DocId, GranuleId},
-    vector::TermId,
+    vector::{SENSES, TermId},
 };
 
 /// The heaviest terms of a document under which it is posted, and of a query by which it searches.
@@ -19,6 +19,8 @@ const TERMS: usize = 24;
 /// A term's postings are halved, keeping the newest, when they reach this many.
 const POSTINGS: usize = 64;
 const NEIGHBOURS: usize = 24;
+/// The busy days beyond which documents are not looked at, and so stay on the disk.
+const HORIZON: f32 = 20.0;
 /// The groups that are compared exactly.
 const CANDIDATES: usize = 6;
 
@@ -35,7 +37,7 @@ pub type Posted = SmallVec<[DocId; 4]>;
 impl Tree {
     pub(super) fn post(&mut self, doc: DocId) {
         self.state.posted += 1;
-        for (term, _) in heaviest(self.vectors[doc].iter(), self.breadth()) {
+        for (term, _) in self.keys(self.vectors[doc].iter()).concat() {
             let list = self.postings.entry(term).get_or_insert_default();
             if list.len() == POSTINGS {
                 list.drain(..POSTINGS / 2);
@@ -44,8 +46,14 @@ impl Tree {
         }
     }
 
-    fn breadth(&self) -> usize {
-        if self.state.posted < SMALL { usize::MAX } else { TERMS }
+    /// The heaviest words of a vector, and its heaviest senses.
+    fn keys(
+        &self,
+        entries: impl Iterator<Item = (TermId, f32)> + Clone,
+    ) -> [Vec<(TermId, f32)>; 2] {
+        let breadth = if self.state.posted < SMALL { usize::MAX } else { TERMS };
+        [false, true]
+            .map(|senses| heaviest(entries.clone().filter(|it| (it.0 < SENSES) == senses), breadth))
     }
 
     /// Posts every document afresh.
@@ -65,20 +73,25 @@ impl Tree {
 
     /// Term-at-a-time scoring: the documents under the query's heaviest terms, each with the sum of
     /// their votes.
-    fn vote(&self, Scratch { query, votes, .. }: &mut Scratch) -> Vec<(u32, f32)> {
+    fn vote(
+        &self,
+        Scratch { query, votes, .. }: &mut Scratch,
+        keys: Vec<(TermId, f32)>,
+    ) -> Vec<(u32, f32)> {
         let list = |(term, weight): (TermId, f32)| {
             Some((&self.postings.get(term)?[..], 1 + (weight * weight * VOTE_SCALE) as u32))
         };
-        let lists: Vec<_> =
-            heaviest(query.entries(), self.breadth()).into_iter().filter_map(list).collect();
+        let lists: Vec<_> = keys.into_iter().filter_map(list).collect();
         // A software prefetch of each list.
         let ends = lists.iter().flat_map(|(list, _)| list.first().zip(list.last()));
         std::hint::black_box(ends.fold(0, |all, (first, last)| all | first.0 | last.0));
         let ballots: usize = lists.iter().map(|(list, _)| list.len()).sum();
         votes.resize(votes.len().max((4 * ballots).next_power_of_two()), (0, 0));
+        let gap = if self.params.time { HORIZON } else { f32::INFINITY };
+        let horizon = self.clock.horizon(query.earliest(), gap);
         let (mask, mut used, mut count) = (votes.len() - 1, vec![0; ballots + 1], 0);
         for (list, vote) in lists {
-            for &DocId(doc) in list {
+            for &DocId(doc) in list.iter().filter(|&&doc| doc >= horizon) {
                 let mut at = (doc.wrapping_mul(0x9e37_79b1) >> 12) as usize & mask;
                 while votes[at].1 != 0 && votes[at].0 != doc {
                     at = (at + 1) & mask;
@@ -97,13 +110,16 @@ impl Tree {
     /// a topic. The root, which is no topic, leaves none out.
     pub(super) fn neighbours(&self, scratch: &mut Scratch, outside: GranuleId) -> Vec<DocId> {
         let inside = if outside == ROOT { &[][..] } else { &self.nodes[outside].documents };
-        let ranked = ranked(self.vote(scratch).into_iter(), NEIGHBOURS + inside.len());
-        let nearest = ranked.into_iter().map(|(doc, _)| DocId(doc));
-        nearest
-            .filter(|doc| inside.binary_search(doc).is_err())
-            .take(NEIGHBOURS)
-            .filter(|&doc| self.is_original(doc))
-            .collect()
+        let keys = self.keys(scratch.query.entries());
+        let mut nearest = |keys, most: usize| {
+            let ranked = ranked(self.vote(scratch, keys).into_iter(), most + inside.len());
+            let nearest = ranked.into_iter().map(|(doc, _)| DocId(doc));
+            let outside = nearest.filter(|doc| inside.binary_search(doc).is_err());
+            Vec::from_iter(outside.take(most).filter(|&doc| self.is_original(doc)))
+        };
+        // Only senses lead to the other language, and the words would outvote them.
+        let [by_words, by_senses] = keys.map(|keys| nearest(keys, NEIGHBOURS));
+        itertools::interleave(by_words, by_senses).collect()
     }
 
     /// The topic of a document, or the document itself if it has none and is free to join one.
@@ -132,7 +148,7 @@ impl Tree {
             }
         }
         let members: Vec<&[DocId]> = distinct.iter().map(|group| self.members(group)).collect();
-        let passing = self.passing(scratch, &members, level, least.max(level.threshold));
+        let passing = self.passing(scratch, &members, level, least.max(level.floor));
         passing.into_iter().map(|(at, similarity)| (distinct[at], similarity)).collect()
     }
 
@@ -144,9 +160,8 @@ impl Tree {
         level: Level,
         least: f32,
     ) -> Option<(Group, f32)> {
-        let level = scratch.query.paced(level, &self.clock);
         let joins = |(group, similarity): &(Group, f32)| {
-            *similarity >= level.least(scratch.query.makeup(1), self.makeup(self.members(group)))
+            *similarity >= level.least(scratch.query.makeup(), self.makeup(self.members(group)))
         };
         self.matches(scratch, groups, level, least).into_iter().find(joins)
     }

@@ -10,8 +10,6 @@ const STRICTER: f32 = 1.25;
 const TRIES: usize = 20;
 /// A part has at least one in this many of a story's texts.
 const LEAST_PART: usize = 8;
-/// A theme of one's own gathers for this many rounds, each from what the last gathered.
-const ROUNDS: usize = 3;
 
 impl Tree {
     pub(super) fn move_all(&mut self, ids: &[Id], to: GranuleId) -> Result<(), String> {
@@ -76,6 +74,7 @@ impl Tree {
         self.recorded(Op::New, (&examples, &[Group::Granule(within)]), |tree| {
             let theme = tree.create(within, Kind::Theme);
             tree.set_name(theme, Some(name));
+            tree.nodes[theme].record.made = true;
             for &example in &examples {
                 // A document brings its story, rather than being torn from it.
                 let story = match example {
@@ -87,11 +86,9 @@ impl Tree {
                     tree.place_by_hand(if whole { Group::Granule(story) } else { example }, theme);
                 }
             }
-            for _ in 0..ROUNDS {
-                tree.prune();
-                if tree.nodes.get(within).is_some() {
-                    tree.examine_theme(scratch, within, true);
-                }
+            tree.prune();
+            if tree.nodes.get(within).is_some() {
+                tree.examine_theme(scratch, within, true);
             }
             tree.examine_theme(scratch, theme, true);
             theme

@@ -1,5 +1,7 @@
 //! How alike documents and groups are: their mean cosine, damped by the time between them.
 
+use smallvec::SmallVec;
+
 use super::{
     Scratch, Tree,
     centroid::mean,
@@ -20,7 +22,8 @@ const PROMISING: f32 = 0.5;
 impl Vector {
     pub(super) fn setting(&self, clock: &Clock) -> Setting {
         let day = self.day.unwrap_or(f32::NAN);
-        Setting { day, clock: clock.read(day), names: self.names, chinese: self.chinese }
+        let (clock, pace) = clock.read(day);
+        Setting { day, clock, pace, names: self.names, chinese: self.chinese }
     }
 }
 
@@ -56,18 +59,16 @@ impl Tree {
     /// Makes the query the mean of these documents, or of a sample of them.
     pub(super) fn set_query(&self, scratch: &mut Scratch, documents: &[DocId]) {
         scratch.query.set(spread(documents, SAMPLE).map(|doc| &self.vectors[doc]), &self.clock);
+        scratch.query.size = documents.len();
     }
 
     pub(super) fn set_query_to(&self, scratch: &mut Scratch, granule: GranuleId) {
-        scratch.query.set(
-            spread(&self.nodes[granule].documents, SAMPLE).map(|doc| &self.vectors[doc]),
-            &self.clock,
-        );
+        self.set_query(scratch, &self.nodes[granule].documents);
     }
 
     pub(super) fn makeup(&self, documents: &[DocId]) -> Makeup {
-        let languages = spread(documents, SAMPLE).map(|doc| self.vectors[doc].chinese.into());
-        Makeup { size: documents.len(), chinese: mean(languages) }
+        let sample = spread(documents, GLANCE).map(|doc| self.vectors[doc].setting(&self.clock));
+        Makeup::new(documents.len(), SmallVec::<[_; GLANCE]>::from_iter(sample).iter().copied())
     }
 
     /// Leaves the query as it is.
@@ -78,7 +79,8 @@ impl Tree {
         level: Level,
     ) -> Cohesion {
         scratch.other.set(spread(documents, SAMPLE).map(|doc| &self.vectors[doc]), &self.clock);
-        scratch.other.cohesion_at(documents.len(), level)
+        scratch.other.size = documents.len();
+        scratch.other.cohesion_at(level)
     }
 
     /// The mean similarity of the query's documents to these.
@@ -102,7 +104,11 @@ impl Tree {
         level: Level,
         least: f32,
     ) -> Vec<(usize, f32)> {
-        let glance = |group: &&[DocId]| self.similarity(scratch, spread(group, GLANCE), level);
+        let own = scratch.query.makeup();
+        let fading = |group: &[DocId]| level.fading(own, self.makeup(group));
+        let glance = |group: &&[DocId]| {
+            self.similarity(scratch, spread(group, GLANCE), level) * fading(group)
+        };
         let mut scored: Vec<(usize, f32)> = groups.iter().map(glance).enumerate().collect();
         let best = scored.iter().fold(least, |best, entry| best.max(entry.1));
         scored.retain(|&(at, rough)| {
@@ -111,7 +117,8 @@ impl Tree {
         if scored.len() > 1 || best < 2.0 * least {
             for (at, similarity) in scored.iter_mut().filter(|entry| groups[entry.0].len() > GLANCE)
             {
-                *similarity = self.similarity(scratch, spread(groups[*at], SAMPLE), level);
+                *similarity = self.similarity(scratch, spread(groups[*at], SAMPLE), level)
+                    * fading(groups[*at]);
             }
         }
         scored.retain(|entry| entry.1 >= least);

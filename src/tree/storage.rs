@@ -3,7 +3,10 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use super::{Doc, Granule, Kind, Node, Params, Posted, Profile, ROOT, Tree, clock::Clock};
+use super::{
+    Doc, Granule, Kind, Node, Params, Posted, Profile, ROOT, Tree,
+    clock::{Clock, DayCount},
+};
 use crate::{
     cache::{Sink, Source, Table},
     document::{DAY, DocId, GranuleId},
@@ -41,7 +44,7 @@ pub struct State {
     pub waiting_topics: BTreeSet<GranuleId>,
     pub waiting_themes: BTreeSet<GranuleId>,
     /// How many texts each day has.
-    pub days: Vec<(i32, u32)>,
+    pub days: Vec<DayCount>,
 }
 
 impl State {
@@ -55,8 +58,8 @@ impl State {
         let days = span.first.div_euclid(DAY)..=span.last.div_euclid(DAY);
         self.days
             .iter()
-            .filter(|(day, _)| days.contains(&i64::from(*day)))
-            .map(|(_, texts)| texts)
+            .filter(|(day, ..)| days.contains(&i64::from(*day)))
+            .map(|(_, texts, _)| texts)
             .sum()
     }
 

@@ -2,10 +2,11 @@
 //! different languages.
 
 use super::{Tree, communities::Item, modularity::Unit};
-use crate::vector::{COMPONENTS, SENSES, Subject, TermId};
+use crate::{
+    tuning::SUBJECT_LINK,
+    vector::{COMPONENTS, SENSES, Subject, TermId},
+};
 
-/// The link between two texts of the very same subject, where the same words make 1.
-const WEIGHT: f32 = 0.03;
 /// The components stand in a graph as the last senses, which the table does not use.
 const FIRST_TERM: TermId = SENSES - COMPONENTS as TermId;
 
@@ -37,7 +38,7 @@ impl Tree {
     /// Adds an item's subjects to its unit.
     pub(super) fn add_subjects(&self, unit: &mut Unit, item: &Item, Centres(centres): &Centres) {
         let (mut sum, mut squares) = ([0.0f32; COMPONENTS], 0.0);
-        let scale = WEIGHT.sqrt() / f32::from(i8::MAX);
+        let scale = SUBJECT_LINK.sqrt() / f32::from(i8::MAX);
         for (language, subject) in self.subjects(item) {
             let parts = subject.iter().zip(centres[language]);
             let parts = parts.map(|(&part, centre)| (f32::from(part) - centre) * scale);

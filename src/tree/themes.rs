@@ -96,6 +96,7 @@ impl Tree {
         mut items: Vec<Item>,
         warm: bool,
     ) {
+        let claimed = self.claim(scratch, theme, &mut items);
         let reason = if theme == ROOT {
             self.assign_top_communities(scratch, &mut items, warm)
         } else {
@@ -107,6 +108,8 @@ impl Tree {
             item.community.inspect(|&at| counts[at] += 1 + usize::from(item.fixed));
         }
         items.iter_mut().for_each(|item| _ = item.community.take_if(|at| counts[*at] < 2));
+        let own = |(nth, item)| Item { community: Some(COLUMNS + nth), ..item };
+        items.extend(claimed.into_iter().map(own));
         let in_a_story =
             |item: &&Item| matches!(item.group, Group::Lone(doc) if self.docs[doc].topic != ROOT);
         let released = Vec::from_iter(items.iter().filter(in_a_story).map(|item| item.sample[0]));

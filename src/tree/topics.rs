@@ -5,14 +5,10 @@ use super::{
     similarity::{SAMPLE, spread},
     structure::Group,
 };
-use crate::document::{DocId, GranuleId};
-
-/// A topic splits only this far below the threshold at which it would merge again.
-const SLACK: f32 = 0.95;
-/// A document moves only if it fits this many times better.
-const BETTER: f32 = 1.1;
-/// A document that fits this well is not offered elsewhere.
-const SECURE: f32 = 0.2;
+use crate::{
+    document::{DocId, GranuleId},
+    tuning::{FIRM, SLACK},
+};
 
 impl Tree {
     pub(super) fn examine_topic(&mut self, scratch: &mut Scratch, mut topic: GranuleId) {
@@ -100,10 +96,12 @@ impl Tree {
         for (_, doc) in edge {
             self.set_query(scratch, &[doc]);
             let others = spread(&self.nodes[topic].documents, SAMPLE).filter(|&other| other != doc);
-            let fit = self.similarity(scratch, others, self.params.topics());
+            let (level, story) = (self.params.topics(), self.makeup(&self.nodes[topic].documents));
+            let fit = self.similarity(scratch, others, level)
+                * level.fading(scratch.query.makeup(), story);
             if self.nodes[topic].documents.len() > 1
-                && fit < SECURE
-                && self.refile(scratch, doc, fit * BETTER)
+                && fit < FIRM
+                && self.refile(scratch, doc, fit / SLACK)
             {
                 moved.push(doc);
                 targets.push(self.docs[doc].topic);
@@ -137,8 +135,8 @@ impl Tree {
     fn generalize(&mut self, scratch: &mut Scratch, mut topic: GranuleId) -> GranuleId {
         loop {
             self.set_query_to(scratch, topic);
-            let level = scratch.query.paced(self.params.topics(), &self.clock);
-            let own = scratch.query.cohesion_at(self.nodes[topic].documents.len(), level);
+            let level = self.params.topics();
+            let own = scratch.query.cohesion_at(level);
             let near = self.neighbours(scratch, topic);
             let stories = near.iter().filter_map(|&doc| self.story_of(doc));
             let matches = self.matches(
@@ -191,11 +189,6 @@ impl Tree {
         let languages = [a, b].map(|group| self.vectors[self.members(&group)[0]].chinese);
         let apart =
             languages[0] == languages[1] && section(a).zip(section(b)).is_some_and(|(a, b)| a != b);
-        !apart
-            || similarity
-                >= self.params.firm(
-                    self.members(&a).len() + self.members(&b).len() - 1,
-                    self.vectors[self.members(&a)[0]].shortness(),
-                )
+        !apart || similarity >= self.params.firm(self.vectors[self.members(&a)[0]].shortness())
     }
 }

@@ -16,6 +16,8 @@ pub struct Count {
     pub title: u32,
     /// Those in the text that are among its first words.
     pub lead: u32,
+    /// Whether the document writes it as a name, with a capital within a sentence.
+    pub capitalised: bool,
 }
 
 impl Count {
@@ -74,16 +76,29 @@ impl Counts {
             .collect()
     }
 
+    /// Takes away the occurrences of a part of the document.
+    pub fn subtract(&mut self, part: impl Iterator<Item = Count>) {
+        for less in part {
+            let Ok(at) = self.counted.binary_search_by_key(&less.term, |count| count.term) else {
+                continue;
+            };
+            let Count { body, title, lead, .. } = &mut self.counted[at];
+            (*body, *title) = (body.saturating_sub(less.body), title.saturating_sub(less.title));
+            *lead = (*lead).min(*body);
+        }
+        self.counted.retain(|count| count.body + count.title > 0);
+    }
+
     /// Varints: for each term, the gap from the last, flagged if counts follow. Most terms occur once
     /// in the body and so need none.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(3 * self.counted.len());
         let mut last = 0;
-        for &Count { term, body, title, lead } in &self.counted {
-            let counted = (body, title, lead) != (1, 0, 0);
+        for &Count { term, body, title, lead, capitalised } in &self.counted {
+            let counted = (body, title, lead) != (1, 0, 0) || capitalised;
             write(&mut bytes, term - last, counted);
             if counted {
-                write(&mut bytes, body, title + lead > 0);
+                write(&mut bytes, 2 * body + u32::from(capitalised), title + lead > 0);
             }
             if title + lead > 0 {
                 write(&mut bytes, lead, title > 0);
@@ -102,11 +117,12 @@ impl Counts {
         let mut term = 0u32;
         while !bytes.is_empty() {
             let (gap, counted) = read(&mut bytes)?;
-            let (body, prominent) = if counted { read(&mut bytes)? } else { (1, false) };
+            let (body, prominent) = if counted { read(&mut bytes)? } else { (2, false) };
+            let (body, capitalised) = (body / 2, body % 2 == 1);
             let (lead, titled) = if prominent { read(&mut bytes)? } else { (0, false) };
             let title = if titled { read(&mut bytes)?.0 } else { 0 };
             term = term.checked_add(gap).filter(|_| gap > 0 || counts.is_empty())?;
-            counts.push(Count { term, body, title, lead });
+            counts.push(Count { term, body, title, lead, capitalised });
         }
         Some(Self { counted: counts })
     }

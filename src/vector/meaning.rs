@@ -6,7 +6,10 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 
 use super::{TermId, Vector, Vocabulary};
-use crate::text::WordHash;
+use crate::{
+    text::WordHash,
+    tuning::{SENSE_SHARE, WORD_SHARE},
+};
 
 /// In order of a term's hash: the low four bytes of that and two of its sense, little-endian, and
 /// then its subject, at four bits a component.
@@ -22,10 +25,7 @@ static DIRECTORY: LazyLock<Vec<u32>> = LazyLock::new(|| {
 /// In a vector for filing, the terms below this are senses, and a word's number is raised by it.
 pub const SENSES: TermId = 1 << 13;
 /// The senses that a document keeps.
-const KEPT: usize = 32;
-/// The squared length of a document's words, and of its senses if every word has one of its own.
-const WORD_SHARE: f32 = 0.8;
-const SENSE_SHARE: f32 = 0.35;
+const KEPT: usize = 48;
 
 /// The components of a [`Subject`].
 pub const COMPONENTS: usize = 64;

@@ -1,7 +1,7 @@
 //! A document's weighted terms.
 
 use super::{Names, Subject, TermId};
-use crate::document::DAY;
+use crate::{document::DAY, tuning::SHORT};
 
 /// A sparse vector of length 1, or empty.
 ///
@@ -43,9 +43,6 @@ impl Vector {
     /// Only the first 16.7 million terms of a vocabulary can carry weight.
     pub const TERMS: TermId = 1 << 24;
 
-    /// A text with fewer terms than this is short.
-    pub const SHORT: usize = 30;
-
     /// From what [`Self::units`] gave.
     pub fn from_units(units: impl Iterator<Item = (TermId, u32)>) -> Self {
         Self { entries: units.map(|(term, units)| term << 8 | units).collect(), ..Self::default() }
@@ -58,7 +55,7 @@ impl Vector {
 
     /// From 0 for a text that is not short, to 1 for an empty one.
     pub fn shortness(&self) -> f32 {
-        (1.0 - self.len() as f32 / Self::SHORT as f32).max(0.0)
+        (1.0 - self.len() as f32 / SHORT as f32).max(0.0)
     }
 
     /// The terms in order, with their weights.

@@ -62,7 +62,7 @@ proptest! {
 
     #[test]
     fn counts_survive_storage(counts in collection::btree_map(any::<u32>(), (0..300u32, 0..3u32), 0..20)) {
-        let counts: Counts = counts.into_iter().map(|(term, (body, title))| Count { term, body, title, lead: body / 2 }).collect();
+        let counts: Counts = counts.into_iter().map(|(term, (body, title))| Count { term, body, title, lead: body / 2, capitalised: title % 2 == 1 }).collect();
         prop_assert_eq!(Counts::from_bytes(&counts.to_bytes()), Some(counts));
     }
 

@@ -12,12 +12,11 @@ use super::{
 use crate::{
     cache::{Sink, Source, Table},
     text::{Analysis, Class, WordHash, is_han},
+    tuning::{MIXED, NAME_SHARE},
 };
 
 /// Stands for a word that has no number yet.
 const NEW: TermId = TermId::MAX;
-/// A language counts from one text in this many.
-const MIXED: u32 = 50;
 const WORDS_A_PAGE: u32 = 128;
 /// The words whose numbers stay in memory between batches. They take about 18 MB.
 const KEPT: usize = 7 << 17;
@@ -37,10 +36,19 @@ pub struct Usage {
     pub frequency: u32,
     /// The texts that have it in the title or the lead.
     pub prominent: u32,
+    /// Those that write it as a name.
+    pub capitalised: u32,
     pub class: Class,
     /// 1 for Chinese, -1 for another script, and 0 for a figure.
     pub script: i8,
     pub meaning: Meaning,
+}
+
+impl Usage {
+    pub fn is_name(self) -> bool {
+        matches!(self.class, Class::Place(_) | Class::Person { .. })
+            || self.capitalised as f32 > NAME_SHARE * self.frequency as f32
+    }
 }
 
 /// The terms of neighbouring numbers, each followed by a NUL.
@@ -166,7 +174,8 @@ impl Vocabulary {
 
     /// The loop does nothing but look up, so that its cache misses overlap.
     fn numbered(&self, analysis: &Analysis) -> Vec<Count> {
-        let count = |(hash, [body, title, lead]): (_, [u32; 3])| Count {
+        let count = |(hash, [body, title, lead, capitals]): (_, [u32; 4])| Count {
+            capitalised: capitals > 0,
             lead,
             term: self.ids.get(&hash).copied().unwrap_or(NEW),
             body,
@@ -289,9 +298,12 @@ impl Vocabulary {
         let texts = &mut self.totals.documents[language];
         *texts = texts.saturating_add_signed(by);
         for count in counts.iter() {
-            if let Some(Usage { frequency, prominent, .. }) = self.usages.entry(count.term) {
+            if let Some(Usage { frequency, prominent, capitalised, .. }) =
+                self.usages.entry(count.term)
+            {
                 *frequency = frequency.saturating_add_signed(by);
                 *prominent = prominent.saturating_add_signed(by * i32::from(count.is_prominent()));
+                *capitalised = capitalised.saturating_add_signed(by * i32::from(count.capitalised));
             }
         }
     }
@@ -309,7 +321,7 @@ impl Vocabulary {
             false => -i8::from(word.starts_with(char::is_alphabetic)),
         };
         let meaning = Meaning::of(word);
-        self.usages.insert(term, Usage { frequency: 0, prominent: 0, class, script, meaning });
+        self.usages.insert(term, Usage { class, script, meaning, ..Usage::default() });
         term
     }
 }

@@ -5,17 +5,13 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 
 use super::{Count, Counts, TermId, Vector, Vocabulary, bursts::ANY, vocabulary::Usage};
-use crate::text::{Class, Rank};
+use crate::{
+    text::{Class, Rank},
+    tuning::{EMPHASIS, IDF_SMOOTHING, NEWSWORTHY, WEAK},
+};
 
 /// How many of a document's terms its vector keeps.
 const KEPT: usize = 72;
-/// Above 1, what a document keeps returning to counts for more than what it mentions.
-const EMPHASIS: f32 = 1.3;
-/// Additive smoothing of idf, so that a word that is in all of a tiny collection still has weight.
-const SMOOTHING: u32 = 4;
-/// The factor of a figure, of a single character, and of a term that links its one text to no other.
-const WEAK: f32 = 0.7;
-const GREATEST_BURST: f32 = 8.0;
 
 /// How much more than other words some words count. At 1, each counts like any other.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,6 +59,29 @@ impl Vocabulary {
         self.weigh_among(counts, time, weights, 1)
     }
 
+    /// Takes a template's words out of a document's counts. A word that is in the news stays: an
+    /// outlet may put a running story's name before each of its headlines.
+    pub fn take_out(&self, counts: &mut Counts, template: &Counts, time: Option<i64>) {
+        let burst = self.bursts(time);
+        counts.subtract(
+            template.iter().filter(|it| burst(it.term, self.usage(it.term)) < NEWSWORTHY),
+        );
+    }
+
+    /// A term's factor at a time, from how many more texts of that week lead with it than usual.
+    fn bursts(&self, time: Option<i64>) -> impl Fn(TermId, Usage) -> f32 {
+        let week = time.map(|time| self.calendar.around(self.lexicon.as_deref(), time));
+        let texts = week.as_ref().map_or(0, |week| week.count(ANY));
+        let share = texts as f32 / self.document_count().max(1) as f32;
+        move |term, usage| match &week {
+            Some(week) if usage.prominent > 1 => {
+                let (seen, expected) = (week.count(term) as f32, share * usage.prominent as f32);
+                ((seen + 1.0) / (expected + 2.0)).sqrt().max(1.0)
+            }
+            _ => 1.0,
+        }
+    }
+
     fn weigh_among(
         &self,
         counts: &Counts,
@@ -70,15 +89,12 @@ impl Vocabulary {
         weights: &Weights,
         more: u32,
     ) -> Vector {
-        let share = time.map(|time| {
-            let week = self.calendar.around(self.lexicon.as_deref(), time);
-            (week.count(ANY) as f32 / self.document_count().max(1) as f32, week)
-        });
+        let burst = self.bursts(time);
         let (logs, emphases) = (&**LOGS, &**EMPHASES);
         let ln = |n: u32| logs.get(n as usize).copied().unwrap_or_else(|| (n as f32).ln());
         let language = self.language(counts);
         let peers = (self.peers(language) + more).max(1);
-        let all = ln(peers.saturating_add(SMOOTHING));
+        let all = ln(peers.saturating_add(IDF_SMOOTHING));
         // Loaded first, so that the cache misses overlap.
         let usages: Vec<_> = counts.iter().map(|count| self.usage(count.term)).collect();
         let weigh = |(count, usage): (Count, Usage)| {
@@ -90,12 +106,7 @@ impl Vocabulary {
             };
             let df = (usage.frequency + more).clamp(1, peers);
             let idf = (all - ln(df)) * if df == 1 { WEAK } else { 1.0 };
-            let burst = match &share {
-                Some((share, week)) if count.is_prominent() && usage.prominent > 1 => {
-                    burst(week.count(count.term), share * usage.prominent as f32)
-                }
-                _ => 1.0,
-            };
+            let burst = if count.is_prominent() { burst(count.term, usage) } else { 1.0 };
             let weight = (tf * idf * burst * weights.of(usage.class)).max(0.0);
             // Positive floats order as their bits do; of equals, the earlier term is kept.
             u64::from(!weight.to_bits()) << 32 | u64::from(count.term)
@@ -114,7 +125,7 @@ impl Vocabulary {
         ranked.retain(|&key| {
             let usage = self.usage(key as TermId);
             usage.frequency > 1
-                && matches!(usage.class, Class::Place(_) | Class::Person { .. })
+                && usage.is_name()
                 && counts.of(key as TermId).is_some_and(Count::is_prominent)
         });
         ranked.sort_unstable();
@@ -122,11 +133,6 @@ impl Vocabulary {
         vector.names = ranked.iter().map(|&key| key as TermId).collect();
         vector
     }
-}
-
-/// The factor of a term that `seen` texts of one week lead with, where its usual rate predicts `expected`.
-fn burst(seen: u32, expected: f32) -> f32 {
-    ((seen as f32 + 1.0) / (expected + 2.0)).sqrt().clamp(1.0, GREATEST_BURST)
 }
 
 fn emphasis(tf: f32) -> f32 {

@@ -17,15 +17,12 @@ use crate::{
     cache,
     document::{DocId, Document, GranuleId, Time},
     error::{Error, Result},
-    index::{Collection, Indexer},
+    index::{Collection, Indexer, weighing},
     search::Selection,
-    store::{self, DocMeta, Snapshot},
+    store::{self, Batch, DocMeta, Snapshot},
     tree::Kind,
     vector::{Vector, Vocabulary},
 };
-
-/// The documents whose counts are read at a time.
-const WEIGHED_AT_ONCE: usize = 4096;
 
 /// A granule in a line.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -137,18 +134,13 @@ impl View<'_> {
     }
 
     /// Documents' vectors by today's frequencies.
-    pub fn weigh(&self, ids: &[DocId]) -> Result<Vec<Vector>> {
-        let (mut vocabulary, mut vectors) = (self.snapshot.vocabulary(), Vec::new());
-        for ids in ids.chunks(WEIGHED_AT_ONCE) {
-            let read = |&id: &DocId| Ok((*self.doc(id)?, self.snapshot.terms(id)?.counts()?));
-            let documents: Vec<_> = ids.iter().map(read).collect::<Result<_>>()?;
-            vectors.extend(self.collection.weigh_stored(
-                &mut vocabulary,
-                &documents,
-                |_, words| words,
-            ));
-        }
-        Ok(vectors)
+    pub fn weigh(&self, ids: &[DocId]) -> Vec<Vector> {
+        let (batch, vocabulary) =
+            (Batch::new(self.snapshot.clone()), &mut self.snapshot.vocabulary());
+        let words = |_: &Vocabulary, words: &Vector| words.clone();
+        weighing::vectors((self.collection, &batch), vocabulary, ids, words)
+            .map(|it| it.1)
+            .collect()
     }
 
     /// The granule that an id stands for today, so that old ids keep working in scripts.

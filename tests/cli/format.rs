@@ -32,7 +32,7 @@ fn assert_includes(now: &Value, then: &Value) {
         }
         (Value::Object(now), Value::Object(then)) => {
             then.iter()
-                .filter(|(name, _)| *name != "label")
+                .filter(|(name, _)| !name.ends_with("label"))
                 .for_each(|(name, then)| assert_includes(&now[name], then));
         }
         _ => assert_eq!(now, then),

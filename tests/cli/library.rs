@@ -88,7 +88,7 @@ fn the_log_keeps_recent_entries_and_all_corrections_and_tells_a_reader_who_fell_
     let rows = |round: usize| {
         Vec::from_iter((0..3500).map(|nth| serde_json::json!({ "id": format!("r{nth}"), "text": news::word(round * 3500 + nth) })))
     };
-    sandbox.write_records("story.jsonl", &news::wire(1, 1, 3));
+    sandbox.write_records("story.jsonl", &news::wire(1, 1, 6));
     sandbox.index();
     sandbox.run(&["rename", "g1", "Mine"]);
     for round in 0..6 {

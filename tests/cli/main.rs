@@ -9,6 +9,7 @@ mod damage;
 mod desk;
 mod disk;
 mod eval;
+mod evidence;
 mod filing;
 mod following;
 mod format;

@@ -15,6 +15,7 @@ use crate::{
         runs,
     },
     text::WordHash,
+    tree::Place,
     vector::Spellings,
 };
 
@@ -66,7 +67,11 @@ impl Audit<'_> {
         self.count("its documents", census == Census { tombstones: 0, ..meta.counts });
         self.count("which documents are pinned", meta.tree.pinned.iter().eq(&pinned));
         let dated: u32 = meta.tree.days.iter().map(|day| day.1).sum();
-        self.count("the documents of each day", dated == census.documents - census.undated);
+        let is_counted = |(_, time, place): &&(_, Option<i64>, Place)| {
+            time.is_some() && place.duplicate_of.is_none()
+        };
+        let texts = self.places.iter().filter(is_counted).count();
+        self.count("the texts of each day", dated as usize == texts);
         Ok(())
     }
 
@@ -82,7 +87,7 @@ impl Audit<'_> {
             links.extend(terms.identity.key.map(Link::Key));
             if at.is_ok_and(|at| self.places[at].2.duplicate_of.is_none()) {
                 originals += 1;
-                links.extend(terms.fingerprint.keys().map(Link::Wording));
+                links.extend(terms.fingerprint.all_keys().map(Link::Wording));
                 let usages = self.table(USAGES.name);
                 for count in counts.iter() {
                     usages.add(count.term, uses(1, count.is_prominent().into()));

@@ -140,7 +140,7 @@ pub struct MetaRecord {
     kinds: [u32; 4],
     /// Pinned documents; and named, unsettled and waiting granules.
     sets: [Ids; 5],
-    days: Vec<(i32, u32)>,
+    days: Vec<(i32, u32, DocId)>,
     unused_runs: Vec<u64>,
     last_word: u32,
     pub runs: Vec<Vec<RunRecord>>,

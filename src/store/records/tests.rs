@@ -74,6 +74,7 @@ fn tree(all: &mut Listing) {
         unexamined: 10,
         undescribed: 11,
         edition: 12,
+        made: true,
     };
     all.add("granule", DumpRecord::Granule(GranuleId(12), granule.clone()));
     let mut node = Node::stored(granule);
@@ -143,7 +144,7 @@ fn log(all: &mut Listing) {
 
 fn words(all: &mut Listing) {
     use Class::*;
-    all.add::<UsageRecord>("usage", (1, 2, Place(Rank::City), -1, 3));
+    all.add::<UsageRecord>("usage", (1, 2, 4, Place(Rank::City), -1, 3));
     all.add("classes", [Other, Person { famous: true }, Character, Number]);
     all.add("ranks", [Rank::Country, Rank::Province, Rank::City, Rank::District, Rank::Site]);
     all.add("label", Description { label: "a".into(), keywords: vec!["b".into()] });
@@ -246,7 +247,7 @@ fn header(all: &mut Listing) {
             unsettled: one(28),
             waiting_topics: one(29),
             waiting_themes: one(30),
-            days: vec![(31, 32)],
+            days: vec![(31, 32, DocId(33))],
         },
         unused_runs: vec![33],
         last_word: 34,

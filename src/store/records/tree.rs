@@ -33,6 +33,7 @@ layouts! {
         name: Option<String>,
         named_through: DocId,
         pinned: bool,
+        made: bool,
         awaited: u32,
         unexamined: u32,
         undescribed: u32,

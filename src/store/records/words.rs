@@ -9,8 +9,8 @@ use crate::{
     text::{Class, Fingerprint, Rank},
 };
 
-/// The frequency, the prominent frequency, the class, the script and the meaning.
-pub type UsageRecord = (u32, u32, Class, i8, u32);
+/// The frequency, the prominent one, the one with a capital, the class, the script and the meaning.
+pub type UsageRecord = (u32, u32, u32, Class, i8, u32);
 
 layouts! {
     enum Class { Other, Place(Rank), Person { famous: bool }, Character, Number }
@@ -28,11 +28,12 @@ pub struct FingerprintRecord {
     pub bins: ByteBuf,
     /// Inverted, so that an empty one takes a byte.
     pub keys: [u32; 6],
+    pub passages: Vec<u32>,
 }
 
 impl From<FingerprintRecord> for Fingerprint {
-    fn from(FingerprintRecord { filled, bins, keys }: FingerprintRecord) -> Self {
-        let mut print = Self { keys: keys.map(|key| !key), ..Self::default() };
+    fn from(FingerprintRecord { filled, bins, keys, passages }: FingerprintRecord) -> Self {
+        let mut print = Self { keys: keys.map(|key| !key), passages, ..Self::default() };
         let places = (0..64).filter(|at| filled >> at & 1 == 1);
         places.zip(bins).for_each(|(at, bin)| print.bins.as_flattened_mut()[at] = bin);
         print
@@ -46,6 +47,7 @@ impl Serialize for Fingerprint {
             filled: bins.clone().rev().fold(0, |bits, bin| bits << 1 | u64::from(bin != 0)),
             bins: Vec::from_iter(bins.filter(|&bin| bin != 0)).into(),
             keys: self.keys.map(|key| !key),
+            passages: self.passages.clone(),
         };
         record.serialize(to)
     }

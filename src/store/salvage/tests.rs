@@ -73,14 +73,18 @@ fn a_lost_chunk_of_granules_costs_only_their_descriptions() {
         writes.delete(RUNS, RunPart::Chunk(1).of(run.id));
         writes.delete(RUNS, RunPart::Directory.of(run.id));
     });
-    let is_lost = |id| before.granules[&id] != after.granules[&id];
+    let is_lost = |id| after.granules.get(&id) != Some(&before.granules[&id]);
     for (id, old) in &before.granules {
+        // Nothing is left to tell of a theme that is lost with its parent and all its children.
+        let Some(new) = after.granules.get(id) else {
+            assert_eq!(old.kind, tree::Kind::Theme, "{id}");
+            continue;
+        };
         // Only its parent lists a story or a theme, so one that is lost with it goes to the root.
-        let new = &after.granules[id];
         assert!(new.parent == old.parent || is_lost(old.parent), "{id}");
         assert_eq!(new.kind, old.kind, "{id}");
     }
-    let changed = before.granules.iter().filter(|(id, granule)| after.granules[id] != **granule);
+    let changed = before.granules.keys().filter(|id| is_lost(**id));
     assert!((1..before.granules.len() / 3).contains(&changed.count()));
     assert_eq!(after.lost.len(), 1);
 }

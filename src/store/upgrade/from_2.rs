@@ -134,7 +134,7 @@ fn tombstone(old: old::Tombstone) -> Tombstone {
         removed: old.removed,
         arrived: old.arrived,
         identity: Identity { key, content, text, details },
-        fingerprint: FingerprintRecord { filled, bins, keys }.into(),
+        fingerprint: FingerprintRecord { filled, bins, keys, passages: Vec::new() }.into(),
         origin: old.origin,
         former: Former { place, path, fixed: old.fixed, ..Former::default() },
     }
@@ -160,6 +160,7 @@ fn granule(old: old::Granule) -> Granule {
         unexamined: old.unexamined,
         undescribed: old.undescribed,
         edition: 0,
+        made: false,
     }
 }
 

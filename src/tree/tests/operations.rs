@@ -69,11 +69,12 @@ fn time_refines_a_topic_into_events() {
 }
 
 #[test]
-fn a_story_too_large_to_compare_pair_by_pair_stays_one_event() {
+fn a_story_too_large_to_compare_pair_by_pair_stays_one_story() {
     let mut rig = Rig::new();
     let story = rig.story(0, 0, 700);
     rig.settle();
-    assert_eq!(rig.shared(&story, Rig::event), rig.shared(&story, Rig::topic));
+    let topic = rig.shared(&story, Rig::topic);
+    assert_eq!(rig.granules[&topic].size, 700);
 }
 
 #[test]
@@ -128,7 +129,7 @@ fn reprints_form_an_event_and_one_succeeds_a_removed_original() {
 fn granularity_moves_the_threshold() {
     let joined = |granularity| {
         let mut rig = Rig::with(Params { granularity, ..Params::default() });
-        let pair = [rig.add(flat(0..10)), rig.add(flat(9..19))];
+        let pair = [rig.add(flat(0..10)), rig.add(flat(8..18))];
         rig.settle();
         rig.topic(pair[0]).is_some()
     };

@@ -40,8 +40,10 @@ impl Archive {
 
     /// Opens a store. Fails with [`Error::Busy`](crate::Error::Busy) if it is open already.
     pub fn open_with(dir: impl AsRef<Path>, options: Options) -> Result<Self> {
-        let indexer =
-            Arc::new(Indexer::open(StoreFolder::lock(dir.as_ref(), !options.must_exist)?)?);
+        let indexer = Arc::new(Indexer::open(
+            StoreFolder::lock(dir.as_ref(), !options.must_exist)?,
+            crate::reports::raise_alerts,
+        )?);
         Ok(Self { mirror: Mirror::open(indexer.clone(), options.extractor)?, indexer })
     }
 

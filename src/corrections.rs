@@ -8,10 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::{
     document::{DocId, GranuleId, Id},
     error::{Error, Result},
-    index::Indexer,
-    index::Writer,
+    index::{Filer, Indexer, Writer},
     search::Search,
-    store::Change,
+    store::{Batch, Change},
     tree::{Correction, Op, Operation, Reason, Since},
     view::{Summary, View},
 };
@@ -19,6 +18,8 @@ use crate::{
 const MAX_NAME_CHARS: usize = 200;
 /// The matches of a query that a new theme starts from.
 const EXAMPLES: usize = 10;
+/// The stories that its preview names.
+const PREVIEWED: usize = 12;
 
 /// Gives a granule a name, which it shows in place of its label.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -69,6 +70,22 @@ pub struct NewTheme {
     pub query: String,
     /// The theme that is to hold it, and from which it gathers.
     pub within: GranuleId,
+}
+
+/// Asks what a [`NewTheme`] would gather. It changes nothing, and needs no name.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct PreviewTheme(pub NewTheme);
+
+/// The answer to [`PreviewTheme`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Gathered {
+    /// How many documents, reprints included.
+    pub documents: usize,
+    /// Its largest stories.
+    pub stories: Vec<Summary>,
+    /// How many others there are.
+    pub more: usize,
 }
 
 /// Parts a story in two where it is weakest, and pins both. The answer is the new one.
@@ -172,21 +189,38 @@ impl New {
 }
 
 impl NewTheme {
-    pub(crate) fn run(mut self, indexer: &Indexer) -> Result<Corrected> {
+    fn examples(&self, indexer: &Indexer) -> Result<Vec<Id>> {
+        let mut ids = self.ids.clone();
         if !self.query.trim().is_empty() {
-            let search = Search {
-                granule: self.within,
-                limit: EXAMPLES,
-                fold: true,
-                ..Search::new(self.query)
-            };
-            self.ids.extend(search.run(indexer)?.into_iter().map(|hit| Id::Document(hit.row.id)));
+            let all = Search::new(&self.query);
+            let search = Search { granule: self.within, limit: EXAMPLES, fold: true, ..all };
+            ids.extend(search.run(indexer)?.into_iter().map(|hit| Id::Document(hit.row.id)));
         }
-        correct(
-            indexer,
-            &[self.within],
-            Correction::NewTheme(needed_name(&self.name)?, self.ids, self.within),
-        )
+        Ok(ids)
+    }
+
+    pub(crate) fn run(self, indexer: &Indexer) -> Result<Corrected> {
+        let (name, examples) = (needed_name(&self.name)?, self.examples(indexer)?);
+        correct(indexer, &[self.within], Correction::NewTheme(name, examples, self.within))
+    }
+}
+
+impl PreviewTheme {
+    /// The theme is made in a tree of its own, which is never stored.
+    pub(crate) fn run(self, indexer: &Indexer) -> Result<Gathered> {
+        let examples = self.0.examples(indexer)?;
+        indexer.view(|view| {
+            let Filer { tree, mut scratch, .. } =
+                Filer::open(view.collection, &Batch::new(view.snapshot.clone()));
+            let gathered = tree.try_theme(&mut scratch, &examples, self.0.within);
+            let (mut stories, loose) = gathered.map_err(Error::BadArgument)?;
+            let size = |id: &GranuleId| view.snapshot.granule(*id).map_or(0, |it| it.size as usize);
+            stories.retain(|id| size(id) > 0);
+            stories.sort_by_key(|id| (std::cmp::Reverse(size(id)), *id));
+            let documents = loose + stories.iter().map(size).sum::<usize>();
+            let more = stories.split_off(PREVIEWED.min(stories.len())).len();
+            Ok(Gathered { documents, stories: view.summaries(stories)?, more })
+        })
     }
 }
 
@@ -222,12 +256,15 @@ impl Undo {
 
 impl UndoEntry {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Corrected> {
+        if self.dry_run {
+            return indexer.view(|view| {
+                standing(view, self.seq)
+                    .and_then(|(seq, operation, _)| corrected(view, seq, &operation))
+            });
+        }
         let (before, undone, changed) = indexer.write(|writer| {
             let (seq, operation, since) = indexer.view(|view| standing(view, self.seq))?;
             let before = indexer.view(|view| corrected(view, seq, &operation))?;
-            if self.dry_run {
-                return Ok((before, operation, true));
-            }
             let filer = writer.filer();
             let undone = filer.tree.undo(&mut filer.scratch, seq, &operation, &since);
             let mut changed = undone.map_err(Error::BadArgument)?;

@@ -40,6 +40,7 @@ mod zone;
 
 mod formats;
 mod label;
+mod language;
 mod methods;
 mod metrics;
 mod text;
@@ -61,6 +62,7 @@ pub mod search;
 mod archive;
 mod request;
 
+mod brief;
 mod cli;
 mod daemon;
 mod web;
@@ -68,17 +70,18 @@ mod web;
 pub use admin::{Check, Compact, Rebuild, Stop};
 pub use archive::{Archive, Options};
 pub use corrections::{
-    Merge, Move, MoveAll, New, NewTheme, Pin, Rename, Split, Undo, UndoEntry, Unfold,
+    Merge, Move, MoveAll, New, NewTheme, Pin, PreviewTheme, Rename, Split, Undo, UndoEntry, Unfold,
 };
 pub use daemon::Connection;
 pub use document::{Details, DocId, Document, GranuleId, Id, Time};
 pub use error::{Error, ErrorKind, Result};
+pub use language::Language;
 pub use mirror::{Forget, Index};
 pub use period::Bound;
 pub use reports::{
     CountUndated, Extent, FindNamed, GetAlerts, GetDigest, GetHot, GetLatest, GetLog, GetMap,
-    GetProgress, GetSimilar, GetStatus, GetSubjects, GetTargets, GetTimeline, GetTopics, GetTree,
-    GetVolume, MarkRead, Preview, Show, Track, Untrack,
+    GetMutes, GetProgress, GetSimilar, GetStatus, GetSubjects, GetTargets, GetTimeline, GetTopics,
+    GetTree, GetVolume, MarkRead, Mute, Preview, Show, Track, Unmute, Untrack,
 };
 pub use request::{Ask, Request};
 pub use search::{Count, CountBy, GetFields, Search, SearchWithTotal};

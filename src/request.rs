@@ -101,7 +101,7 @@ requests! {
     Timeline(GetTimeline) -> Timeline, on indexer, Anyone;
     Latest(GetLatest) -> Vec<Headline>, on indexer, Anyone;
     Digest(GetDigest) -> Digest, on indexer, Anyone;
-    MarkRead(MarkRead) -> (), on indexer, Owner;
+    MarkRead(MarkRead) -> (), on indexer, Anyone;
     Similar(GetSimilar) -> Similar, on indexer, Anyone;
     Preview(Preview) -> Similar, on indexer, Anyone;
     Rename(Rename) -> Corrected, on indexer, Anyone;
@@ -113,12 +113,16 @@ requests! {
     MoveAll(MoveAll) -> Corrected, on indexer, Anyone;
     New(New) -> Corrected, on indexer, Anyone;
     NewTheme(NewTheme) -> Corrected, on indexer, Anyone;
+    PreviewTheme(PreviewTheme) -> Gathered, on indexer, Anyone;
     Split(Split) -> Corrected, on indexer, Anyone;
     UndoEntry(UndoEntry) -> Corrected, on indexer, Anyone;
     Targets(GetTargets) -> Vec<Summary>, on indexer, Anyone;
     Track(Track) -> Vec<Track>, on indexer, Anyone;
     Untrack(Untrack) -> Vec<Track>, on indexer, Anyone;
     Subjects(GetSubjects) -> Vec<Track>, on indexer, Anyone;
+    Mute(Mute) -> Vec<Track>, on indexer, Anyone;
+    Unmute(Unmute) -> Vec<Track>, on indexer, Anyone;
+    Mutes(GetMutes) -> Vec<Track>, on indexer, Anyone;
     Alerts(GetAlerts) -> Vec<Alert>, on indexer, Anyone;
     Topics(GetTopics) -> Vec<Topic>, on indexer, Anyone;
     #[doc(hidden)] Assign(AssignFrom) -> Vec<Assigned>, on indexer, Owner;

@@ -31,9 +31,9 @@ pub const STORY_NOISE: f32 = 0.085;
 /// The same is added on a busy day, when there are more look-alikes to be taken for a story.
 pub const CROWDING: f32 = 0.08;
 /// The share of their own cohesion that two groups must reach. It keeps two earthquakes apart.
-pub const STORY_COHESION: f32 = 0.42;
+pub const STORY_COHESION: f32 = 0.44;
 /// That share falls once both groups have about this many texts. A long story's strands are each tight.
-pub const STRAND: f32 = 64.0;
+pub const STRAND: f32 = 48.0;
 /// A few texts were put together for being alike, so their cohesion overstates their story's. It is
 /// shrunk as if this many more had none.
 pub const DOUBT: f32 = 1.2;
@@ -57,10 +57,12 @@ pub const STILL_ALIKE: f32 = 0.5;
 
 /// The texts of a busy day. Time is counted in such days, so that a thin archive forgets nothing.
 pub const BUSY: u32 = 300;
+/// A day with more is longer by the root of how many times more, up to this many.
+pub const FLOOD: f32 = 9.0;
 /// The gap in busy days that halves the similarity of two single texts.
-pub const HALF_LIFE: f32 = 1.1;
+pub const HALF_LIFE: f32 = 1.7;
 /// For groups, it grows with this power of each one's size: a large story goes on for longer.
-pub const LASTING: f32 = 0.5;
+pub const LASTING: f32 = 0.4;
 /// Even in a thin archive, the calendar takes up to this share, and half of that in so many days. It
 /// parts the like stories of different years.
 pub const SEASONAL: f32 = 0.16;

@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use super::{Context, Outcome, names::Named};
+use super::{Context, Outcome, names::Named, render::count};
 use crate::{Ask, DocId, corrections::Corrected};
 
 /// Give a granule a name of your own
@@ -66,6 +66,9 @@ pub struct New {
     /// The theme that is to hold it [default: the root]
     #[arg(long = "in", requires = "theme", value_name = "THEME")]
     within: Option<Named>,
+    /// Only say what the theme would gather
+    #[arg(long, requires = "theme")]
+    dry_run: bool,
 }
 
 impl New {
@@ -76,6 +79,16 @@ impl New {
         let (query, within) =
             (self.query.unwrap_or_default(), context.branch(self.within.as_ref())?);
         match self.theme {
+            true if self.dry_run => {
+                let preview = crate::PreviewTheme(crate::NewTheme { name, ids, query, within });
+                context.print(&context.ask(preview)?, |page, gathered| {
+                    page.line(format!("It would gather {}", count(gathered.documents, "document")));
+                    for story in &gathered.stories {
+                        page.short_line(format!("  {} {} ({})", story.id, story.label, story.size));
+                    }
+                    (gathered.more > 0).then(|| page.line(format!("  and {} more", gathered.more)));
+                })
+            }
             true => correct(context, crate::NewTheme { name, ids, query, within }, say),
             false => correct(context, crate::New { name, ids }, say),
         }

@@ -10,10 +10,14 @@ use super::{
     names::Named,
     period::Filter,
     render::{self, Page},
+    subjects::Reader,
 };
-use crate::{Extent, GetHot, reports::HotTopic};
+use crate::{
+    Extent, GetHot,
+    reports::{HotMethod, HotTopic},
+};
 
-/// List what is being written about most
+/// List what is being written about most, as a digest would rank it
 ///
 /// The window is the three days up to the newest document. It goes by publication time, or by
 /// arrival where most documents have no date. Each trend is against as long a time before.
@@ -33,6 +37,11 @@ pub struct Hot {
     /// The most topics to list
     #[arg(long, short = 'n', value_name = "N", default_value = "10")]
     top: NonZeroUsize,
+    /// How to find them
+    #[arg(long, value_enum, ignore_case = true, default_value = "stories")]
+    method: HotMethod,
+    #[command(flatten)]
+    of: Reader,
 }
 
 impl Hot {
@@ -46,6 +55,9 @@ impl Hot {
             until,
             all: self.all,
             top: self.top.get(),
+            method: self.method,
+            reader: self.of.reader,
+            ..GetHot::default()
         })?;
         let window = hot.window;
         let span = match since {

@@ -19,6 +19,7 @@ mod period;
 mod render;
 mod search;
 mod status;
+mod subjects;
 mod tables;
 mod timeline;
 mod topics;
@@ -91,9 +92,11 @@ commands! {
     Search(search::Search),
     Hot(hot::Hot),
     Digest(digest::Digest),
-    Track(digest::Track),
-    Untrack(digest::Untrack),
-    Alerts(digest::Alerts),
+    Track(subjects::Track),
+    Untrack(subjects::Untrack),
+    Mute(subjects::Mute),
+    Unmute(subjects::Unmute),
+    Alerts(subjects::Alerts),
     Topics(topics::Topics),
     Assign(topics::Assign),
     Timeline(timeline::Timeline),

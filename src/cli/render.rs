@@ -10,8 +10,9 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 pub use crate::web::date;
 use crate::{
     Time,
+    language::Language,
     reports::{Headline, Kind, Summary},
-    web::Language,
+    text::is_unsafe,
 };
 
 /// The screen that is assumed when the output is not one.
@@ -155,10 +156,10 @@ impl Page {
 /// A line of JSON. serde escapes only the C0 controls, and terminals obey the others too.
 pub fn json_line(value: &impl Serialize) -> serde_json::Result<String> {
     let mut json = serde_json::to_string(value)?;
-    if json.contains(unsafe_char) {
+    if json.contains(is_unsafe) {
         json = json
             .chars()
-            .map(|c| if unsafe_char(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() })
+            .map(|c| if is_unsafe(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() })
             .collect();
     }
     Ok(json + "\n")
@@ -171,16 +172,11 @@ pub fn note(message: &str) {
     }
 }
 
-/// Controls, line separators, and the marks that reverse the direction of what follows.
-pub fn unsafe_char(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
 /// The text on one line, with nothing in it that a terminal would obey.
 pub fn plain(text: &str) -> String {
     text.chars()
         .map(|c| {
-            if !unsafe_char(c) {
+            if !is_unsafe(c) {
                 c
             } else if c.is_whitespace() {
                 ' '

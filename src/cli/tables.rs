@@ -58,7 +58,7 @@ fn cell(text: &str, shortened: &mut usize) -> String {
     let formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
         || text.starts_with(['\t', '\r']);
     let safe = text.chars().map(|c| {
-        if render::unsafe_char(c) && !matches!(c, '\n' | '\r' | '\t') { '\u{fffd}' } else { c }
+        if crate::text::is_unsafe(c) && !matches!(c, '\n' | '\r' | '\t') { '\u{fffd}' } else { c }
     });
     let mut units = 0;
     let fits = |c: &char| {

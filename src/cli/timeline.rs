@@ -23,11 +23,12 @@ use crate::{
 /// An earlier report that is plainly of the same happening follows as `first:`. For a theme it shows the events of all its stories, and for an event its reports.
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  granule timeline g45\n  granule timeline d812 --since 2024-05-01"
+    after_help = "Examples:\n  granule timeline g45\n  granule timeline d812 --since 2024-05-01\n  granule timeline --query 青鸾"
 )]
 pub struct Timeline {
     /// A granule, or a document of the story
-    id: Named,
+    #[arg(required_unless_present = "query")]
+    id: Option<Named>,
     #[command(flatten)]
     filter: Filter,
     /// The most events to list. The most reported are chosen, from all of the story
@@ -52,7 +53,8 @@ impl Timeline {
     }
 
     fn granule(&self, context: &Context) -> anyhow::Result<GranuleId> {
-        match context.id(&self.id)? {
+        let Some(id) = &self.id else { return Ok(GranuleId::ROOT) };
+        match context.id(id)? {
             Id::Granule(id) => Ok(id),
             Id::Document(id) => {
                 let path = context.ask(GetSimilar { id, limit: 0 })?.path;

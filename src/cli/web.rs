@@ -6,11 +6,7 @@ use anyhow::anyhow;
 use clap::Args;
 
 use super::{Context, Exit, Outcome, names::Named, period::Filter, render::note};
-use crate::{
-    Connection, GetStatus,
-    platform::process,
-    web::{Address, Language},
-};
+use crate::{Connection, GetStatus, Language, platform::process, web::Address};
 
 /// Serve a page on which to see and correct the tree
 ///
@@ -70,20 +66,21 @@ pub struct Report {
 
 #[derive(Args)]
 pub struct Wording {
-    /// The language of its wording [default: the locale's]
-    #[arg(long, value_parser = ["en", "zh"])]
-    language: Option<String>,
+    /// The language of its wording and its headlines: en, zh or zh-Hant [default: the locale's]
+    #[arg(long)]
+    language: Option<Language>,
 }
 
 impl Wording {
+    /// That of the option or the locale, if either names one.
+    pub fn given(&self) -> Option<Language> {
+        let set =
+            ["LC_ALL", "LC_MESSAGES", "LANG"].into_iter().filter_map(|name| env::var(name).ok());
+        self.language.or_else(|| set.into_iter().find(|value| !value.is_empty())?.parse().ok())
+    }
+
     pub fn language(&self) -> Language {
-        let locale = || {
-            ["LC_ALL", "LC_MESSAGES", "LANG"]
-                .into_iter()
-                .filter_map(|name| env::var(name).ok())
-                .find(|value| !value.is_empty())
-        };
-        Language::preferred(&self.language.clone().or_else(locale).unwrap_or_default())
+        self.given().unwrap_or_default()
     }
 }
 

@@ -7,9 +7,27 @@ use std::{
 };
 
 use crossbeam_channel::{Receiver, bounded};
+use rustc_hash::FxHashSet;
 
 use super::Collection;
-use crate::{error::Result, store::Sealed};
+use crate::{
+    document::DocId,
+    error::Result,
+    store::{Sealed, Snapshot, kept::Values},
+};
+
+/// What a batch brings that may raise an alert, or end one.
+#[derive(Default)]
+pub struct Tidings {
+    /// Those that are new or edited, in order.
+    pub documents: Vec<DocId>,
+    pub forgotten: FxHashSet<DocId>,
+    /// The subjects in the settings.
+    pub watch_words: Vec<String>,
+}
+
+/// Gives the alerts of a commit, from the store as that will leave it. It takes queries, which lie above this module.
+pub type Raise = fn(&Collection, Snapshot, &Tidings) -> Result<Values>;
 
 /// Commits batches in turn on other threads, none of which outlives the writer.
 #[derive(Default)]
@@ -20,12 +38,18 @@ pub struct Committer {
 }
 
 impl Committer {
-    pub fn start(&mut self, collection: Arc<Collection>, batch: Sealed) {
+    pub fn start(
+        &mut self,
+        collection: Arc<Collection>,
+        batch: Sealed,
+        (raise, tidings): (Raise, Tidings),
+    ) {
         let (mut earlier, (done, committed)) = (mem::take(self), bounded(1));
         self.committed = Some(committed);
         self.thread = Some(thread::spawn(move || {
             earlier.finish()?;
-            collection.store.commit(batch, || _ = done.send(()))?;
+            let alerts = |snapshot| raise(&collection, snapshot, &tidings);
+            collection.store.commit(batch, alerts, || _ = done.send(()))?;
             collection.store.tidy()
         }));
     }

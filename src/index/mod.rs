@@ -24,14 +24,16 @@ use std::{path::Path, sync::Arc};
 pub(crate) use activity::Activity;
 pub use activity::Progress;
 pub(crate) use collection::Collection;
+pub(crate) use committer::Tidings;
 pub use documents::{AddFrom, Added, Remove, handed_over, parcel};
+pub(crate) use filer::Filer;
 pub use model::{Model, ModelKind};
 use parking_lot::{Mutex, RwLock};
 pub use prepare::{Prepared, check_fileable};
 pub(crate) use rewrite::Rewrite;
 pub(crate) use writer::{Target, Writer};
 
-use self::writer::WriterState;
+use self::{committer::Raise, writer::WriterState};
 use crate::{
     cache,
     cancel::Cancel,
@@ -47,13 +49,14 @@ pub(crate) struct Indexer {
     /// Whoever holds this is the writer.
     state: Mutex<WriterState>,
     pub activity: Activity,
+    raise: Raise,
     /// Last, so that the lock outlives the data files.
     pub folder: StoreFolder,
 }
 
 impl Indexer {
     /// A store of an earlier format is upgraded first.
-    pub fn open(folder: StoreFolder) -> Result<Self> {
+    pub fn open(folder: StoreFolder, raise: Raise) -> Result<Self> {
         let (dir, activity) = (folder.path(), Activity::default());
         let (outdated, settings) = (folder.prepare_to_open()?, Settings::load(dir)?);
         let collection = match outdated {
@@ -66,7 +69,7 @@ impl Indexer {
                     .run(|emit| old.dump(emit))
             })?,
         };
-        Ok(Self { collection: collection.into(), state: Mutex::default(), activity, folder })
+        Ok(Self { collection: collection.into(), state: Mutex::default(), activity, raise, folder })
     }
 
     pub fn dir(&self) -> &Path {
@@ -111,7 +114,8 @@ impl Indexer {
             self.rewrite(&cancel, &settings)?;
         }
         drop(collection);
-        let mut writer = Writer::new(&self.activity, cancel, self.as_stored(), settings, state)?;
+        let mut writer =
+            Writer::new(&self.activity, cancel, self.as_stored(), settings, state, self.raise)?;
         let result = cache::catch(|| work(&mut writer));
         if result.as_ref().err().is_none_or(|error| error.leaves_writer_sound()) {
             *guard = cache::catch(|| writer.finish())?;

@@ -60,6 +60,8 @@ impl Rewrite<'_> {
             self.draft.clone(),
             self.settings.clone(),
             None,
+            // A copy brings no news.
+            |_, _, _| Ok(Vec::new()),
         )
     }
 

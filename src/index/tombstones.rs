@@ -42,6 +42,12 @@ impl Writer<'_> {
         Ok(gone.inspect(|gone| self.filer().tree.await_return(&gone.former, false)))
     }
 
+    /// Leaves no trace of a document that has been removed.
+    pub fn forget_removed(&mut self, id: DocId) -> Result<()> {
+        self.tidings.forgotten.insert(id);
+        self.drop_tombstone(id).map(drop)
+    }
+
     /// Has a removed document, should it return, forget where a person had put it. Returns whether it could.
     pub fn unpin_tombstone(&mut self, id: DocId) -> Result<bool> {
         let Some(gone) = self.drop_tombstone(id)? else { return Ok(false) };

@@ -9,7 +9,7 @@ use super::{
     Activity, Collection,
     captions::caption,
     collection::in_parallel,
-    committer::Committer,
+    committer::{Committer, Raise, Tidings},
     filer::{Arrival, Cause, Departure, Filer, Forecast},
     prepare::{Prepared, Preparer, Words},
 };
@@ -64,6 +64,8 @@ pub struct Writer<'a> {
     pub(super) unsettled: bool,
     /// The granules that this run has changed.
     pub(super) unlabelled: BTreeSet<GranuleId>,
+    pub(super) tidings: Tidings,
+    raise: Raise,
     committer: Committer,
 }
 
@@ -74,6 +76,7 @@ impl<'a> Writer<'a> {
         collection: Arc<Collection>,
         settings: Settings,
         mut state: WriterState,
+        raise: Raise,
     ) -> Result<Self> {
         let mut batch = Batch::new(collection.store.read()?);
         state.iter_mut().for_each(|filer| filer.attach_to(&batch.base));
@@ -93,6 +96,8 @@ impl<'a> Writer<'a> {
             unlogged: Vec::new(),
             unsettled: false,
             unlabelled: BTreeSet::new(),
+            tidings: Tidings::default(),
+            raise,
             committer: Committer::default(),
         })
     }
@@ -235,6 +240,7 @@ impl<'a> Writer<'a> {
     pub fn remove(&mut self, id: DocId, origin: Option<Vec<u32>>) -> Result<()> {
         self.commit_if_pending(id)?;
         self.batch.delete_document(id)?;
+        self.tidings.forgotten.extend(origin.is_none().then_some(id));
         self.departures.push((id, origin.map_or(Departure::Erased, Departure::Vanished)));
         self.batch.log(now(), Change::Removed(id), (None, None));
         Ok(())
@@ -331,7 +337,11 @@ impl<'a> Writer<'a> {
             let sealed = self.batch.seal()?;
             self.committer.wait()?;
             self.batch.follow(&sealed, &*self.collection.store.read()?);
-            self.committer.start(self.collection.clone(), sealed);
+            let Tidings { documents, forgotten, .. } = mem::take(&mut self.tidings);
+            let documents = documents.into_iter().sorted_unstable().dedup().collect();
+            let tidings =
+                Tidings { documents, forgotten, watch_words: self.settings.watch_words.clone() };
+            self.committer.start(self.collection.clone(), sealed, (self.raise, tidings));
             self.state.iter_mut().for_each(|filer| filer.attach_to(&self.batch.base));
         }
         Ok(())
@@ -373,8 +383,9 @@ impl<'a> Writer<'a> {
             match cause {
                 Cause::Added => log.push(Change::Added(id, granule)),
                 Cause::Edited => log.push(Change::Updated(id, granule)),
-                Cause::Refolded { .. } => {}
+                Cause::Refolded { .. } => continue,
             }
+            self.tidings.documents.push(id);
         }
         log.extend(changes.log.into_iter().map(Change::Tree));
         self.record_log(log, &changes.ended)

@@ -14,7 +14,11 @@ const SHORTEST: usize = 24;
 const LONGEST: usize = 420;
 const ROOMY: usize = 200;
 /// The lead is among this many first sentences.
-const OPENING: usize = 8;
+const OPENING: usize = 3;
+
+/// How a sentence starts that refers to an earlier one.
+const FOLLOWING: &str =
+    "But ,And ,He ,She ,They ,His ,Her ,Their ,However,他,她,此外,另外,对此,對此,不过,不過";
 
 /// A text from after its dateline and byline, if it starts with any.
 pub(super) fn after_dateline(text: &str) -> &str {
@@ -36,6 +40,7 @@ pub fn gist(body: &str) -> Option<String> {
         end.ends_with(['。', '！', '.', '!'])
             && (SHORTEST..LONGEST).contains(&sentence.width())
             && !caption
+            && !end.ends_with("..")
     };
     let cleaned = sentences(body)
         .take(OPENING)
@@ -43,7 +48,7 @@ pub fn gist(body: &str) -> Option<String> {
     // What goes on from the line before cannot stand first.
     let continues = |sentence: &String| {
         sentence.starts_with(['：', ':', '，', ',', '、', '是', '而', '但', '也', '却'])
-            || ["But ", "And "].iter().any(|word| sentence.starts_with(word))
+            || FOLLOWING.split(',').any(|word| sentence.starts_with(word))
     };
     let mut cleaned = cleaned.skip_while(|sentence| !whole(sentence) || continues(sentence));
     let first = cleaned.next()?;

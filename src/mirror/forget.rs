@@ -105,7 +105,7 @@ fn matches(mirror: &Mirror, query: String) -> Result<Vec<DocId>> {
 /// Removes a document, or its tombstone. Returns whether it was in the store.
 fn erase(session: &mut Session, id: DocId) -> Result<bool> {
     if session.writer.batch.doc(id).is_none() {
-        return session.writer.drop_tombstone(id).map(|_| false);
+        return session.writer.forget_removed(id).map(|()| false);
     }
     if let Some(file) = session.file_of(id)? {
         let document = session.writer.batch.document(id)?;
@@ -143,7 +143,7 @@ fn exclude(session: &mut Session, paths: &[StoredPath]) -> Result<BTreeSet<FileI
         files.extend(found);
         tombstones.extend(gone);
     }
-    tombstones.into_iter().try_for_each(|id| session.writer.drop_tombstone(id).map(drop))?;
+    tombstones.into_iter().try_for_each(|id| session.writer.forget_removed(id))?;
     for path in paths {
         // The name of a file that is already deleted stays free for a new one.
         let exclusion = path.exists().then(|| exclusion(session, path, &files)).transpose()?;

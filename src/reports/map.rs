@@ -93,7 +93,8 @@ impl GetMap {
         indexer.view(|view| {
             let (snapshot, selection) = (&view.snapshot, self.0.select(view)?);
             let clock = Clock::new(snapshot, self.0.since, self.0.until)?;
-            let (recent, has_query) = (clock.recent(snapshot), !selection.query.is_empty());
+            let (recent, has_query) =
+                (clock.recent(snapshot), !(selection.query.is_empty() && self.0.among.is_all()));
             let all = clock.coverage(recent.iter().copied());
             let mut counts =
                 Counts { clock, all, sizes: None, coverage: Default::default(), has_query };

@@ -1,5 +1,6 @@
 //! The queries about the tree, and their answers. Each reads one snapshot.
 
+mod alerts;
 mod assign;
 mod cut;
 mod digest;
@@ -8,14 +9,18 @@ mod hot;
 mod latest;
 mod log;
 mod map;
+mod ranking;
+mod reading;
 mod subjects;
 mod targets;
 mod topics;
 pub use crate::view::Placement;
+pub(crate) use alerts::raise_alerts;
+pub use alerts::{Alert, AlertKind, GetAlerts};
 pub(crate) use assign::AssignFrom;
 pub use assign::Assigned;
 pub use digest::{Followed, Mention, Mentions};
-pub use subjects::{Alert, GetAlerts, GetSubjects, Track, Untrack};
+pub use subjects::{GetMutes, GetSubjects, Mute, Track, Unmute, Untrack};
 pub use targets::GetTargets;
 pub use topics::{GetTopics, Level, Share, Topic};
 mod named;
@@ -33,7 +38,7 @@ mod window;
 
 pub use digest::{Digest, GetDigest, MarkRead, Story};
 pub(crate) use export::{Export, for_each_row};
-pub use hot::{GetHot, Hot, HotTopic};
+pub use hot::{GetHot, Hot, HotMethod, HotTopic};
 pub use latest::GetLatest;
 pub use log::{GetLog, Logged};
 pub use map::{GetMap, Map, Tile};
@@ -50,7 +55,7 @@ pub use window::Window;
 
 pub use crate::{
     index::Progress,
-    search::{CountUndated, Extent},
+    search::{Among, CountUndated, Extent},
     tree::Kind,
     view::{Headline, Labels, Row, Summary},
 };

@@ -11,6 +11,7 @@ use crate::{
     error::Result,
     index::{Indexer, Progress},
     mirror::{self, Mirror, Removal, Scope},
+    settings::Settings,
     tree::{self, Kind},
     view::View,
 };
@@ -108,19 +109,21 @@ impl GetStatus {
         let skip =
             |(root, why): (&PathBuf, &String)| Skip { source: shown(root), reason: why.clone() };
         let unwatched = mirror.unwatched.lock().iter().map(skip).collect();
+        // A mistake in the settings has its own message, from whatever needs them.
+        let watch_words = Settings::load(indexer.dir()).map_or(Vec::new(), |it| it.watch_words);
         Ok(Status {
             unwatched,
             store: shown(indexer.dir()),
             analysed: indexer.activity.analysed.load(Relaxed),
             watching,
             progress: indexer.activity.progress(),
-            ..indexer.view(stored)?
+            ..indexer.view(|view| stored(view, &watch_words))?
         })
     }
 }
 
-fn stored(View { snapshot, .. }: &View) -> Result<Status> {
-    let folders = snapshot.folders()?;
+fn stored(view: &View, watch_words: &[String]) -> Result<Status> {
+    let (snapshot, folders) = (&view.snapshot, view.snapshot.folders()?);
     let mut status = Status {
         documents: snapshot.document_count(),
         granules: snapshot.meta.tree.count(|_| true),
@@ -162,6 +165,10 @@ fn stored(View { snapshot, .. }: &View) -> Result<Status> {
             .then(|| format!("{} more records cannot be read", issues.unlisted));
         status.skipped.extend(issues.skipped.into_iter().chain(rest).map(skip));
         status.notes.extend(issues.notes.into_iter().map(skip));
+    }
+    for (saved, why) in view.unreadable_queries(watch_words)? {
+        let reason = format!("it matches nothing, since its query cannot be read: {why}");
+        status.notes.push(Skip { source: format!("the saved query {:?}", saved.name), reason });
     }
     Ok(status)
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    document::{GranuleId, Id},
+    document::{DocId, GranuleId, Id},
     error::Result,
     index::Indexer,
     search::Extent,
@@ -20,6 +20,9 @@ const OFFERED: usize = 30;
 pub struct GetTargets {
     /// What is to be moved or merged.
     pub id: Id,
+    /// Other documents that are to be moved with it.
+    #[serde(default)]
+    pub others: Vec<DocId>,
     /// Whether it is a merge.
     pub merge: bool,
     /// An id, a part of a given name, or words of the target's documents. With none, those nearby.
@@ -57,7 +60,11 @@ impl GetTargets {
             }
             let allowed = |&to: &GranuleId| match self.id {
                 _ if to != GranuleId::ROOT && snapshot.granule(to).is_none() => false,
-                Id::Document(_) => to != holder,
+                Id::Document(_) => {
+                    let is_there =
+                        |&id: &DocId| snapshot.doc(id).is_some_and(|it| it.place.granule == to);
+                    to != holder || !self.others.iter().all(is_there)
+                }
                 Id::Granule(id) if snapshot.path(to).contains(&id) => false,
                 Id::Granule(id) if self.merge => {
                     to != GranuleId::ROOT

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use jiff::{ToSpan, civil::Date};
 use serde::{Deserialize, Serialize};
 
-use super::Extent;
+use super::{Extent, reading::Sources};
 use crate::{
     document::{DAY, DocId, Id},
     error::Result,
@@ -17,8 +17,8 @@ use crate::{
 };
 
 const MOST_BARS: usize = 90;
-/// An event's line is one of the reports of its first day.
-const BREAKING: i64 = DAY;
+/// An event began on the first day that has one in this many of its reports. Fewer are previews.
+const ONSET: usize = 12;
 /// The longest gap within a moment.
 const LULL: i64 = 3 * DAY;
 /// A story's time is cut into a stretch for every so many moments asked for.
@@ -86,9 +86,11 @@ impl GetTimeline {
             let mut all = reports.into_group_map().into_iter().flat_map(bursts).collect_vec();
             all.sort_unstable_by_key(|(_, reports)| reports[0]);
             let typical = view.snapshot.granule(top).map_or(&[][..], |granule| &granule.exemplars);
-            let chosen = choose(&all, typical, self.limit);
-            let mut moments: Vec<_> =
-                chosen.map(|at| moment(view, &all[at], at == 0)).try_collect()?;
+            let chosen = choose(&all, typical, self.limit).collect_vec();
+            let reports = chosen.iter().flat_map(|&at| all[at].1.iter().map(|report| report.1));
+            let sources = Sources::of(view, &reports.sorted_unstable().collect_vec())?;
+            let moments = chosen.into_iter().map(|at| moment(view, &sources, &all[at], at == 0));
+            let mut moments: Vec<_> = moments.try_collect()?;
             moments.sort_by_key(|moment| (moment.headline.time.is_none(), moment.headline.time));
             Ok(Timeline { granule: view.summary(top)?, more: all.len() - moments.len(), moments })
         })
@@ -109,7 +111,7 @@ fn bursts((id, mut reports): Reports) -> Vec<Reports> {
 }
 
 /// The positions of the moments that matter, in order. A stretch of time shares its weight among
-/// its moments, so that one busy day does not take every line.
+/// its moments, so that one busy day does not take every line. Single reports come after all others.
 fn choose(all: &[Reports], typical: &[DocId], limit: usize) -> impl Iterator<Item = usize> {
     let days = all.iter().map(|(_, reports)| reports[0].0.div_euclid(DAY)).collect_vec();
     let active = days.iter().copied().dedup().collect_vec();
@@ -123,7 +125,7 @@ fn choose(all: &[Reports], typical: &[DocId], limit: usize) -> impl Iterator<Ite
         let taken =
             &mut taken[active.partition_point(|&day| day < days[at]) * stretches / active.len()];
         *taken += 1.0;
-        (size(at) / f32::sqrt(*taken), at)
+        (size(at) / f32::sqrt(*taken) + f32::from(all[at].1.len() > 1) * 2.0, at)
     };
     let by_size = (0..all.len()).sorted_by(|&a, &b| size(b).total_cmp(&size(a)));
     let ranked = by_size.map(weigh).sorted_by(|a, b| b.0.total_cmp(&a.0));
@@ -131,17 +133,18 @@ fn choose(all: &[Reports], typical: &[DocId], limit: usize) -> impl Iterator<Ite
 }
 
 /// The moment that `opens` a timeline always shows its first report, or a later one would be taken for it.
-fn moment(view: &View, (id, reports): &Reports, opens: bool) -> Result<Moment> {
+fn moment(view: &View, sources: &Sources, (id, reports): &Reports, opens: bool) -> Result<Moment> {
     let (start, earliest) = reports[0];
     let (documents, first) = (reports.len(), view.headline(earliest)?);
     let &Id::Granule(id) = id else {
         return Ok(Moment { event: None, headline: first.clone(), first, documents });
     };
-    let breaking = reports.iter().take_while(|(time, _)| time.abs_diff(start) < BREAKING as u64);
-    let event = view.snapshot.granule(id);
-    let mut typical = event.iter().flat_map(|event| &event.exemplars);
-    let line = typical.find(|&&doc| breaking.clone().any(|report| report.1 == doc));
-    let headline = view.headline(line.copied().unwrap_or(earliest))?;
+    let day = |id: DocId| Some(view.snapshot.doc(id)?.time?.date());
+    let mut days = reports.chunk_by(|a, b| day(a.1) == day(b.1));
+    let onset = days.find(|day| day.len() * ONSET >= documents).unwrap_or(&reports[..1]);
+    let onset = Vec::from_iter(onset.iter().map(|report| report.1));
+    let headline = view.telling((&onset, sources), false, None)?.remove(0).headline;
+    let (event, first) = (view.snapshot.granule(id), view.report(earliest, None)?.headline);
     let began_here = event.and_then(|event| event.span).is_some_and(|span| span.first == start);
     let same = began_here && Wording::tell_the_same([&first.headline, &headline.headline]);
     let (headline, first) = match (same, opens && began_here) {

@@ -1,10 +1,10 @@
 //! The documents of a branch, a period and a query. Every request chooses its documents here.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::{Query, matching::Match};
+use super::{By, Query, matching::Match};
 use crate::{
     document::{DocId, GranuleId},
     error::Result,
@@ -33,6 +33,26 @@ pub struct Extent {
     pub query: String,
     /// Only this document and those filed after it.
     pub from: DocId,
+    /// Only some that a person has picked out.
+    pub among: Among,
+}
+
+/// Documents that were picked out, as by opening a count. The default is all of them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Among {
+    /// Only these documents.
+    pub ids: Option<Vec<DocId>>,
+    /// No documents at or below these granules.
+    pub outside: Vec<GranuleId>,
+    /// Only documents that have no value for any of these, as in [`CountBy`](crate::CountBy).
+    pub lacking: Vec<String>,
+}
+
+impl Among {
+    pub(crate) fn is_all(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 /// An [`Extent`] in one snapshot.
@@ -42,8 +62,7 @@ pub(crate) struct Selection<'a> {
     period: Period,
     from: DocId,
     pub query: Query,
-    /// The branches that are left out.
-    pub outside: &'a [GranuleId],
+    among: Among,
 }
 
 type Listed<'a> = (DocId, &'a DocMeta);
@@ -55,7 +74,14 @@ impl Extent {
 
     pub(crate) fn select<'a>(&self, view: &'a View) -> Result<Selection<'a>> {
         let (top, query) = (view.resolve(self.id)?, Query::new(view, &self.query, false)?);
-        Ok(Selection { view, top, period: self.period()?, from: self.from, query, outside: &[] })
+        Ok(Selection {
+            view,
+            top,
+            period: self.period()?,
+            from: self.from,
+            query,
+            among: self.among.clone(),
+        })
     }
 
     /// In order of id.
@@ -78,7 +104,7 @@ impl<'a> Selection<'a> {
         self.query.is_empty()
             && self.period.is_open()
             && self.from == DocId(0)
-            && self.outside.is_empty()
+            && self.among.is_all()
     }
 
     fn size(&self) -> u32 {
@@ -90,8 +116,26 @@ impl<'a> Selection<'a> {
         Ok(self.matches(among, false)?.into_iter().map(|found| found.id).collect())
     }
 
-    /// The same, from whichever gives the fewest: the query, the branch or the period.
+    /// The same, each with how it matches.
     pub fn matches(&self, among: Option<Vec<DocId>>, scored: bool) -> Result<Vec<Match>> {
+        let among = match (among, &self.among.ids) {
+            (Some(given), Some(picked)) => {
+                let picked = FxHashSet::from_iter(picked);
+                Some(given.into_iter().filter(|id| picked.contains(id)).collect())
+            }
+            (given, picked) => given.or_else(|| picked.clone()),
+        };
+        let mut matches = self.search(among, scored)?;
+        for name in &self.among.lacking {
+            let ids = matches.iter().map(|found| found.id);
+            let mut lacks = By::new(self.view, name)?.lacks(self.view, ids)?.into_iter();
+            matches.retain(|_| lacks.next() == Some(true));
+        }
+        Ok(matches)
+    }
+
+    /// It starts from whichever gives the fewest: the query, the branch or the period.
+    fn search(&self, among: Option<Vec<DocId>>, scored: bool) -> Result<Vec<Match>> {
         let (snapshot, plan) = (&self.view.snapshot, self.query.plan(self.view)?);
         let lists = [
             snapshot.meta.last_document.saturating_sub(self.from.0),
@@ -122,7 +166,7 @@ impl<'a> Selection<'a> {
         if self.top != GranuleId::ROOT
             || !self.period.is_open()
             || self.from > DocId(0)
-            || !self.outside.is_empty()
+            || !self.among.outside.is_empty()
         {
             matches
                 .retain(|found| snapshot.doc(found.id).is_some_and(|doc| admits((found.id, doc))));
@@ -132,13 +176,14 @@ impl<'a> Selection<'a> {
 
     /// A test of all but the query.
     fn filter(&self) -> impl FnMut(Listed) -> bool + use<'a> {
-        let Self { view, top, period, from, outside, .. } = *self;
+        let Self { view, top, period, from, .. } = *self;
+        let outside = self.among.outside.clone();
+        let anywhere = top == GranuleId::ROOT && outside.is_empty();
         let is_inside = move |id| {
             view.snapshot.is_within(id, top)
                 && !outside.iter().any(|&top| view.snapshot.is_within(id, top))
         };
-        let (mut known, anywhere) =
-            (FxHashMap::default(), top == GranuleId::ROOT && outside.is_empty());
+        let mut known = FxHashMap::default();
         move |(id, doc): Listed| {
             let holder = doc.place.granule;
             id >= from
@@ -161,7 +206,7 @@ impl<'a> Selection<'a> {
     /// Its documents, the newest first and the undated last. Of a large branch, only those are read that are taken.
     pub fn newest_first(&self) -> Result<Box<dyn Iterator<Item = Listed<'a>> + 'a>> {
         let snapshot = &self.view.snapshot;
-        if !self.query.is_empty() || self.size() <= SORTED {
+        if !self.query.is_empty() || !self.among.is_all() || self.size() <= SORTED {
             let all = snapshot.with_meta(self.ids(None)?);
             return Ok(Box::new(all.sorted_by_key(|(id, doc)| (doc.seconds(), *id)).rev()));
         }

@@ -99,6 +99,16 @@ impl<'a> By<'a> {
         }
     }
 
+    /// For each of some documents, in order of id, whether it has no value.
+    pub fn lacks(self, view: &View, ids: impl Iterator<Item = DocId>) -> Result<Vec<bool>> {
+        if let Self::Field(name) = self {
+            let mut column = view.snapshot.column(name)?;
+            return ids.map(|id| Ok(column.value(id)?.is_none())).collect();
+        }
+        ids.map(|id| Ok(self.key(view.doc(id)?).and_then(|key| self.value(view, key)).is_none()))
+            .collect()
+    }
+
     /// Documents are counted by numbers first, so that each value is spelt out only once.
     fn group(self, view: &View, ids: &[DocId]) -> Result<FxHashMap<Option<String>, Tally>> {
         let mut column =

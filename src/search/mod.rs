@@ -16,9 +16,14 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use self::matching::Match;
-pub(crate) use self::{conditions::Query, extent::Selection, facets::By, query::for_value};
+pub(crate) use self::{
+    conditions::Query,
+    extent::Selection,
+    facets::By,
+    query::{for_value, parse},
+};
 pub use self::{
-    extent::{CountUndated, Extent},
+    extent::{Among, CountUndated, Extent},
     facets::Facet,
 };
 use crate::{
@@ -50,6 +55,8 @@ pub struct Search {
     pub ids: Option<Vec<DocId>>,
     /// No documents at or below these granules.
     pub outside: Vec<GranuleId>,
+    /// Only documents that have no value for any of these, as in [`CountBy`].
+    pub lacking: Vec<String>,
     /// The order of the hits.
     pub sort: Sort,
     /// The hits to pass over.
@@ -84,11 +91,19 @@ impl Default for Search {
             until: None,
             ids: None,
             outside: Vec::new(),
+            lacking: Vec::new(),
             sort: Sort::default(),
             offset: 0,
             limit: 20,
             fold: false,
         }
+    }
+}
+
+impl From<Extent> for Search {
+    fn from(Extent { id, since, until, query, among, .. }: Extent) -> Self {
+        let Among { ids, outside, lacking } = among;
+        Self { query, granule: id, since, until, ids, outside, lacking, ..Self::default() }
     }
 }
 
@@ -165,7 +180,7 @@ impl Search {
                     Box::new(selection.newest_first()?.map(|(id, _)| id.into()))
                 }
                 _ => {
-                    let all = matches.insert(selection.matches(self.ids.clone(), true)?);
+                    let all = matches.insert(selection.matches(None, true)?);
                     Box::new(self.rank(view, &selection.query, all)?)
                 }
             };
@@ -192,20 +207,18 @@ impl Search {
     }
 
     fn select<'a>(&'a self, view: &'a View) -> Result<Selection<'a>> {
-        let of =
-            Extent { id: self.granule, since: self.since, until: self.until, ..Extent::default() };
+        let (ids, outside, lacking) =
+            (self.ids.clone(), self.outside.clone(), self.lacking.clone());
+        let (since, until, among) = (self.since, self.until, Among { ids, outside, lacking });
+        let of = Extent { id: self.granule, since, until, among, ..Extent::default() };
         let (mut selection, query) = (of.select(view)?, Query::new(view, &self.query, self.any)?);
         selection.query = if self.meaning { query.widened(view) } else { query };
-        selection.outside = &self.outside;
         Ok(selection)
     }
 
     /// The total, where a granule has it already.
     fn whole_branch(&self, view: &View, selection: &Selection) -> Option<Total> {
-        let top = view
-            .snapshot
-            .granule(selection.top)
-            .filter(|_| selection.is_branch() && self.ids.is_none())?;
+        let top = view.snapshot.granule(selection.top).filter(|_| selection.is_branch())?;
         Some(Total { documents: top.size as usize, distinct: top.distinct as usize })
     }
 
@@ -287,7 +300,7 @@ impl Count {
             let selection = self.0.select(view)?;
             match self.0.whole_branch(view, &selection) {
                 Some(total) => Ok(total),
-                None => Ok(Total::of(view, &selection.matches(self.0.ids.clone(), false)?)),
+                None => Ok(Total::of(view, &selection.matches(None, false)?)),
             }
         })
     }
@@ -304,7 +317,7 @@ impl CountBy {
         indexer.view(|view| {
             By::new(view, &self.by)?.count(
                 view,
-                self.search.select(view)?.ids(self.search.ids.clone())?.into_iter(),
+                self.search.select(view)?.ids(None)?.into_iter(),
                 self.search.limit,
             )
         })

@@ -5,14 +5,13 @@ use std::{array, ops::Range};
 
 use serde::{Deserialize, Serialize};
 
-use super::{DumpRecord, Emit, Snapshot, StoreFolder, named};
+use super::{DumpRecord, Emit, Snapshot, StoreFolder, kept::ALERTS, named};
 use crate::{
     document::now,
     error::{Error, Result},
 };
 
-/// The names under which the store keeps its alerts, and its breaks.
-pub const ALERTS: &str = "alerts";
+/// The name under which the store keeps its breaks.
 const BREAKS: &str = "breaks";
 /// How far each series is taken to have gone, where the store that could say is lost.
 const MARGINS: [u64; 4] = [1_000_000, 1_000_000, 10_000_000, 1_000_000];

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::{
     Batch, Snapshot, Store,
     head::Head,
+    kept::Values,
     keys::*,
     postings,
     records::{DocPage, Meta, MetaRecord},
@@ -91,7 +92,13 @@ impl Snapshot {
 
 impl Store {
     /// Returns once the batch is on the disk. Queries see all of it or none, from when `visible` is called.
-    pub fn commit(&self, mut sealed: Sealed, visible: impl FnOnce()) -> Result<()> {
+    /// `derive` is shown the store as the batch will leave it, and its values go into the same transaction.
+    pub fn commit(
+        &self,
+        mut sealed: Sealed,
+        derive: impl FnOnce(Snapshot) -> Result<Values>,
+        visible: impl FnOnce(),
+    ) -> Result<()> {
         let (mut writes, commit) = (Writes::clone(&sealed.writes), sealed.meta.commit);
         let before = self.read()?;
         let mut last_word = before.meta.last_word;
@@ -102,6 +109,11 @@ impl Store {
         let mut next = before.after(&sealed, before.reader.clone());
         next.catalog = Arc::new(before.catalog.after(&next.meta, &sealed.pages, &sealed.granules));
         drop((before, sealed));
+        let (reader, catalog) = (next.reader.with(Arc::new(writes.clone())), next.catalog.clone());
+        let ahead = Snapshot { meta: next.meta.clone(), reader, runs: next.runs.clone(), catalog };
+        for (name, value) in derive(ahead)? {
+            writes.set(BLOBS, named(&name), value.map(Into::into).as_ref());
+        }
         self.publish(writes, next)?;
         visible();
         self.sync()?;

@@ -12,6 +12,7 @@ mod compact;
 mod dump;
 mod folder;
 mod head;
+pub mod kept;
 mod keys;
 mod lexicon;
 mod links;
@@ -37,7 +38,7 @@ use std::{
 
 pub use backup::BackupFile;
 pub use batch::Batch;
-pub use breaks::{ALERTS, Numbering, Series};
+pub use breaks::{Numbering, Series};
 pub use commit::Sealed;
 
 pub use dump::Emit;

@@ -17,7 +17,9 @@ pub struct Sample {
 impl Sample {
     pub fn new(reports: usize) -> Self {
         let dir = tempfile::tempdir().unwrap();
-        let indexer = Indexer::open(StoreFolder::lock(dir.path(), true).unwrap()).unwrap();
+        let indexer =
+            Indexer::open(StoreFolder::lock(dir.path(), true).unwrap(), |_, _, _| Ok(Vec::new()))
+                .unwrap();
         indexer.add_all((0..reports).map(report).collect()).unwrap();
         Self { indexer, _dir: dir }
     }

@@ -113,7 +113,7 @@ proptest! {
             let sealed = batch.seal().unwrap();
             batch.follow(&sealed, &store.read().unwrap());
             model.assert_documents(&batch.base);
-            store.commit(sealed, || ()).unwrap();
+            store.commit(sealed, |_| Ok(Vec::new()), || ()).unwrap();
             store.tidy().unwrap();
             model.assert_documents(&store.read().unwrap());
             if commit == 10 {

@@ -35,6 +35,16 @@ pub fn is_han(c: char) -> bool {
     matches!(c, '\u{4e00}'..='\u{9fff}' | '\u{3400}'..='\u{4dbf}' | '\u{20000}'..='\u{323af}')
 }
 
+/// Whether it has a character that Simplified Chinese writes otherwise.
+pub fn is_traditional(text: &str) -> bool {
+    text.chars().any(|c| needs(c) & SIMPLIFY != 0)
+}
+
+/// Controls, line separators, and the marks that reverse the direction of what follows.
+pub fn is_unsafe(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// The text in lower case, with compatibility forms (NFKC) and accents folded, and Chinese simplified.
 pub fn normalise(text: &str) -> String {
     let mut out = String::with_capacity(text.len());

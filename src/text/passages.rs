@@ -41,6 +41,18 @@ pub fn passages(document: &Document) -> Vec<Passage<'_>> {
     all.map(passage).unique_by(|passage| passage.key).take(MOST).collect()
 }
 
+/// A title without a part at one of its ends, if a mark and not only a space sets that off.
+pub fn without_label(title: &str, label: &str) -> Option<String> {
+    let is_mark = |c: char| "|｜丨／》】]-–—".contains(c);
+    let after = title.trim_start_matches(['【', '[']).strip_prefix(label).map(str::trim_start);
+    let before = title.trim_end_matches(['】', ']']).strip_suffix(label).map(str::trim_end);
+    let rest = after.and_then(|rest| rest.strip_prefix(is_mark));
+    let rest =
+        rest.or(before.and_then(|rest| rest.strip_suffix(|c| is_mark(c) || "【[".contains(c))));
+    // 》 also closes the name of a work.
+    rest.filter(|_| !label.contains('《')).map(|rest| rest.trim().into())
+}
+
 /// What a mark sets off at either end, unless that is most of the title.
 fn title_parts(title: &str) -> impl Iterator<Item = &str> {
     static MARK: LazyLock<Regex> = LazyLock::new(|| {

@@ -5,7 +5,7 @@ use std::{collections::VecDeque, ops::RangeInclusive};
 
 use crate::{
     document::{DAY, DocId},
-    tuning::BUSY,
+    tuning::{BUSY, FLOOD},
 };
 
 /// The days from 1900 to 2100. Dates beyond them share the first or the last.
@@ -30,10 +30,11 @@ struct Day {
 /// A day since 1970, its texts, and its [`Day::opener`].
 pub type DayCount = (i32, u32, DocId);
 
-/// A day's length goes by its pairs of texts, any of which could be taken for one story. No day is
-/// longer than a busy one, so that a flood does not make minutes long.
+/// Up to a busy day, its length goes by its pairs of texts, any of which could be taken for one story.
+/// Beyond that it grows slowly and not for ever, so that a flood does not make minutes long.
 fn length(texts: u32) -> u64 {
-    u64::from(texts.min(BUSY)).pow(2)
+    let flood = (texts as f32 / BUSY as f32).clamp(1.0, FLOOD).sqrt();
+    (texts.min(BUSY).pow(2) as f32 * flood) as u64
 }
 
 impl Clock {
@@ -106,7 +107,8 @@ impl Clock {
             [at, at.wrapping_sub(1)].map(|at| self.days.get(at).copied().unwrap_or_default());
         let (own, unit) = (length(today.texts) as f32, length(BUSY) as f32);
         // A day that has only begun is as busy as the one before.
-        let pace = if day.is_nan() { day } else { own.max(length(before.texts) as f32) / unit };
+        let pace =
+            if day.is_nan() { day } else { (own.max(length(before.texts) as f32) / unit).min(1.0) };
         ((today.start as f32 + (offset - at as f32) * own) / unit, pace)
     }
 }

@@ -8,7 +8,7 @@ use crate::document::{GranuleId, Id};
 /// Each try at parting a story asks this much more of it.
 const STRICTER: f32 = 1.25;
 const TRIES: usize = 20;
-/// A part has at least one in this many of a story's texts.
+/// It stops at a part with one in this many of a story's texts.
 const LEAST_PART: usize = 8;
 
 impl Tree {
@@ -96,6 +96,25 @@ impl Tree {
         Ok(())
     }
 
+    /// The stories that a new theme would hold, and how many documents besides.
+    pub fn try_theme(
+        mut self,
+        scratch: &mut Scratch,
+        ids: &[Id],
+        within: GranuleId,
+    ) -> Result<(Vec<GranuleId>, usize), String> {
+        let (mut open, mut stories, mut loose) =
+            (vec![GranuleId(self.state.last_id + 1)], Vec::new(), 0);
+        self.new_theme(scratch, "?".into(), ids, within)?;
+        while let Some(theme) = open.pop() {
+            let node = &self.nodes[theme];
+            open.extend(&node.themes);
+            stories.extend(node.children.iter().filter(|&&id| self.kind(id) != Kind::Theme));
+            loose += node.documents.iter().map(|&doc| self.copies(doc) as usize).sum::<usize>();
+        }
+        Ok((stories, loose))
+    }
+
     /// Parts a story in two where it is weakest, and pins both.
     pub(super) fn part(&mut self, scratch: &mut Scratch, topic: GranuleId) -> Result<(), String> {
         if !self.live(topic)?.kind.is_topic() {
@@ -103,13 +122,20 @@ impl Tree {
         }
         let documents = self.nodes[topic].documents.clone();
         let level = |tries| self.params.topics().scaled(STRICTER.powi(tries as i32));
-        let mut partings = (0..TRIES).map(|tries| self.cluster(scratch, &documents, level(tries)));
-        let parts = partings.find(|parts| {
-            parts.get(1).is_some_and(|second| second.len() * LEAST_PART >= documents.len())
-        });
-        let parts = parts.ok_or_else(|| {
-            format!("{topic} has no weak place: use `granule new` to choose its parts")
-        })?;
+        let (mut parts, second) = (Vec::new(), |parts: &[Vec<_>]| parts.get(1).map_or(0, Vec::len));
+        // A story that only sheds strands is parted round the largest of them.
+        for tries in 0..TRIES {
+            let parting = self.cluster(scratch, &documents, level(tries));
+            if second(&parting) > second(&parts) {
+                parts = parting;
+            }
+            if second(&parts) * LEAST_PART >= documents.len() {
+                break;
+            }
+        }
+        if parts.is_empty() {
+            return Err(format!("{topic} has only one text, and cannot be split"));
+        }
         let mut halves = [parts[0].clone(), parts[1].clone()];
         for part in &parts[2..] {
             self.set_query(scratch, part);

@@ -70,7 +70,7 @@ impl View<'_> {
     }
 
     /// Of a live granule that has both languages, and no name.
-    pub(super) fn labels(&self, id: GranuleId) -> Result<Option<Labels>> {
+    pub fn labels(&self, id: GranuleId) -> Result<Option<Labels>> {
         let granule = self
             .snapshot
             .granule(id)

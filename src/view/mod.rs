@@ -77,7 +77,14 @@ pub(crate) struct View<'a> {
 
 impl Collection {
     pub fn view<T>(&self, query: impl FnOnce(&View) -> Result<T>) -> Result<T> {
-        let snapshot = self.store.read()?;
+        self.view_of(self.store.read()?, query)
+    }
+
+    pub fn view_of<T>(
+        &self,
+        snapshot: Arc<Snapshot>,
+        query: impl FnOnce(&View) -> Result<T>,
+    ) -> Result<T> {
         let (vocabulary, labels) = (snapshot.vocabulary(), Mutex::default());
         cache::catch(|| query(&View { collection: self, snapshot, vocabulary, labels }))
     }

@@ -30,6 +30,8 @@ fn unknown_field(sent: &Value, understood: &Value) -> Option<String> {
     let known = understood.as_object()?;
     sent.as_object()?.iter().find_map(|(name, value)| match known.get(name) {
         Some(inner) => unknown_field(value, inner),
+        // One that is empty is not written back.
+        None if value == "" => None,
         None => {
             Some(format!("there is no field {name:?}; the fields are {}", known.keys().join(", ")))
         }

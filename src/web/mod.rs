@@ -14,8 +14,10 @@ mod views;
 mod wording;
 
 pub use address::Address;
-pub use report::{brief, report};
+pub use report::report;
 pub use server::Web;
-pub use wording::{Language, date, span};
+pub use wording::{date, span};
+
+use crate::language::Language;
 
 const STYLE: &str = include_str!("assets/style.css");

@@ -15,7 +15,7 @@ use crate::{
     daemon::Connection,
     document::GranuleId,
     error::Result,
-    reports::{CountUndated, Digest, Extent, GetHot, GetMap, GetTimeline, GetVolume, Tile},
+    reports::{CountUndated, Extent, GetHot, GetMap, GetTimeline, GetVolume, Tile},
     request::Ask,
     tree::Kind,
 };
@@ -34,6 +34,8 @@ pub fn report(store: &impl Asker, of: Extent, language: Language) -> Result<Stri
         until: of.until,
         granule: top.granule.id,
         query: of.query.clone(),
+        among: of.among.clone(),
+        language: Some(language),
         ..GetHot::default()
     })?;
     let themes = top
@@ -73,7 +75,7 @@ pub fn report(store: &impl Asker, of: Extent, language: Language) -> Result<Stri
     };
     let body = html! {
         h1 { (title) }
-        p.facts { span { (language.documents(top.documents)) } span { (period) } (ui.undated(store.ask(CountUndated(of))?)) }
+        p.facts { span { (language.documents(top.documents)) } span { (period) } @if !of.query.is_empty() { code { (of.query) } } @if !of.among.is_all() { span { (ui.say("A selection", "部分文档")) } } (ui.undated(store.ask(CountUndated(of.clone()))?)) }
         div.zooms {
             @for zoom in &zooms {
                 div.zoom id=(zoom.top.granule.id) {
@@ -97,13 +99,6 @@ pub fn report(store: &impl Asker, of: Extent, language: Language) -> Result<Stri
         }
     };
     Ok(file(&format!("{title} {period}"), language, body))
-}
-
-/// A digest, as self-contained HTML.
-pub fn brief(digest: &Digest, language: Language) -> String {
-    let (ui, title) =
-        (Ui { language, links: Links::File(Default::default()) }, language.covers(digest));
-    file(&title, language, html! { h1 { (title) } (ui.brief(digest)) })
 }
 
 fn file(title: &str, language: Language, body: Markup) -> String {

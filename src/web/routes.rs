@@ -7,7 +7,11 @@ use super::{
     lease::Lease,
     views::{self, Params, Visit},
 };
-use crate::document::{GranuleId, Id};
+use crate::{
+    brief::Format,
+    document::{GranuleId, Id},
+    error::Result,
+};
 
 pub struct Reply {
     pub status: u16,
@@ -20,6 +24,14 @@ impl Reply {
         Self { status, media: "text/plain; charset=utf-8", body: format!("{text}\n") }
     }
 
+    /// A file to save. The page's policy would not let it have its style.
+    fn download(body: Result<String>) -> Self {
+        match body {
+            Ok(body) => Self { status: 200, media: "application/octet-stream", body },
+            Err(error) => Self::text(api::status(&error), &error.to_string()),
+        }
+    }
+
     fn asset(media: &'static str, body: &str) -> Self {
         Self { status: 200, media, body: body.into() }
     }
@@ -28,6 +40,9 @@ impl Reply {
 /// `route` is the URL after the token. Routes are one step deep, so every link can be relative.
 pub fn reply(route: &str, request: &Parts, body: &[u8], store: &Lease) -> Reply {
     let (path, query) = route.split_once('?').unwrap_or((route, ""));
+    let language =
+        Language::preferred(guard::header(request, "Accept-Language").unwrap_or_default());
+    let params = Params::parse(query);
     match (request.method.clone(), path) {
         (Method::POST, "api") => api::reply(body, store),
         (_, "api") => Reply::text(405, "The API takes POST."),
@@ -38,35 +53,25 @@ pub fn reply(route: &str, request: &Parts, body: &[u8], store: &Lease) -> Reply 
             }
             "icon.svg" => Reply::asset("image/svg+xml", views::ICON),
             "report.html" => {
-                let language = Language::preferred(
-                    guard::header(request, "Accept-Language").unwrap_or_default(),
-                );
-                let params = Params::parse(query);
-                match params
-                    .branch()
-                    .and_then(|id| super::report(store, params.extent(id)?, language))
-                {
-                    // It is to be saved: the page's policy would not let it have its style.
-                    Ok(body) => Reply { status: 200, media: "application/octet-stream", body },
-                    Err(error) => Reply::text(api::status(&error), &error.to_string()),
-                }
+                Reply::download(params.view().and_then(|of| super::report(store, of, language)))
+            }
+            "brief.html" | "brief.md" => {
+                let format = if path == "brief.md" { Format::Markdown } else { Format::Html };
+                Reply::download(
+                    Visit::new(store, language, path, params).brief().map(|it| it.1.render(format)),
+                )
             }
             "revision" => api::answer(Ok(store.store.revision())),
-            _ => page(
-                path,
-                query,
-                Language::preferred(guard::header(request, "Accept-Language").unwrap_or_default()),
-                store,
-            ),
+            _ => page(path, params, language, store),
         },
         _ => Reply::text(405, "Pages take GET."),
     }
 }
 
-fn page(path: &str, query: &str, language: Language, store: &Lease) -> Reply {
+fn page(path: &str, params: Params, language: Language, store: &Lease) -> Reply {
     // Read first, so that a commit during the rendering makes the page out of date.
     let revision = api::answer(Ok(store.store.revision())).body;
-    let visit = Visit::new(store, language, Params::parse(query));
+    let visit = Visit::new(store, language, path, params);
     let view = match (path, path.parse()) {
         _ if let Some(mistake) = visit.period_mistake() => Some(Ok(mistake)),
         ("", _) => Some(visit.granule(GranuleId::ROOT)),

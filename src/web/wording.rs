@@ -1,43 +1,14 @@
 //! The page's two languages.
 
+pub(super) use crate::language::number;
 use crate::{
     document::{GranuleId, Time},
-    reports::{Digest, Followed, Story, Summary, Trend, Window},
+    language::Language,
+    reports::{Summary, Trend, Window},
     tree::Kind,
 };
 
-/// The language of a page's own words.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Language {
-    /// English.
-    #[default]
-    English,
-    /// Simplified Chinese.
-    Chinese,
-}
-
 impl Language {
-    /// The first of the two in an `Accept-Language` header, which browsers write in order of
-    /// preference, or in a locale such as `zh_CN.UTF-8`.
-    pub fn preferred(list: &str) -> Self {
-        let known = |tag: &str| match tag
-            .trim()
-            .split(['-', '_', ';', '.'])
-            .next()?
-            .to_ascii_lowercase()
-            .as_str()
-        {
-            "en" => Some(Self::English),
-            "zh" => Some(Self::Chinese),
-            _ => None,
-        };
-        list.split(',').find_map(known).unwrap_or_default()
-    }
-
-    pub(crate) fn say<T>(self, english: T, chinese: T) -> T {
-        if self == Self::Chinese { chinese } else { english }
-    }
-
     pub(super) fn label(self, granule: &Summary) -> &str {
         match &granule.labels {
             _ if granule.id == GranuleId::ROOT => self.everything(),
@@ -103,71 +74,7 @@ impl Language {
         }
     }
 
-    /// What a digest covers.
-    pub(crate) fn covers(self, digest: &Digest) -> String {
-        let (documents, since, until) =
-            (self.documents(digest.documents), date(digest.since), date(digest.until));
-        let last = digest.since.map(|last| format!("{:.16}", last.to_string()).replace('T', " "));
-        match (digest.until, last) {
-            (Some(_), _) => self.say(
-                format!("{documents} from {since} to {until}"),
-                format!("{documents}，发表于 {since} 至 {until}"),
-            ),
-            (_, Some(last)) => self.say(
-                format!("{documents} since the last digest, of {last}"),
-                format!("{documents}，上次简报（{last}）之后入库"),
-            ),
-            _ => self
-                .say(format!("{documents} in this first digest"), format!("{documents}，首份简报")),
-        }
-    }
-
-    pub(crate) fn subject(self, Followed { name, documents, .. }: &Followed) -> String {
-        let documents = self.documents(*documents);
-        self.say(format!("Tracked: {name} ({documents})"), format!("关注：{name}（{documents}）"))
-    }
-
-    /// A story's trend, its counts, and who was first. A change comes with what it was measured against.
-    pub(crate) fn facts(self, digest: &Digest, story: &Story) -> String {
-        let count = story.before;
-        let before =
-            matches!(story.trend, Trend::Rising | Trend::Fading).then(|| match digest.until {
-                Some(_) => {
-                    self.say(format!("{count} in the period before"), format!("上期 {count} 篇"))
-                }
-                None => self.say(
-                    format!("{count} among as many earlier documents"),
-                    format!("此前同量文档中 {count} 篇"),
-                ),
-            });
-        let outlets = (story.outlets > 1).then(|| self.count(story.outlets, "outlet", "家媒体"));
-        let first = story.first.outlet.as_ref().filter(|_| story.documents > 1).map(|outlet| {
-            match story.trend {
-                Trend::New => self.say(format!("first in {outlet}"), format!("{outlet}首发")),
-                _ => self
-                    .say(format!("earliest of these in {outlet}"), format!("本期最早见于{outlet}")),
-            }
-        });
-        let id = story.granule.as_ref().map(|topic| topic.id.to_string());
-        let own = [
-            Some(self.trend(Some(story.trend)).into()),
-            Some(self.reports(story.documents)),
-            before,
-            outlets,
-            first,
-            id,
-        ];
-        own.into_iter().flatten().collect::<Vec<_>>().join(" · ")
-    }
-
-    pub(crate) fn left_out(self, stories: usize) -> String {
-        self.say(
-            format!("Lesser stories left out: {}", number(stories)),
-            format!("另有 {} 个次要话题未列出", number(stories)),
-        )
-    }
-
-    pub(crate) fn reports(self, count: usize) -> String {
+    pub(super) fn reports(self, count: usize) -> String {
         self.count(count, "report", "篇报道")
     }
 
@@ -175,26 +82,10 @@ impl Language {
         self.count(count, "document", "篇文档")
     }
 
-    pub(super) fn count(self, count: usize, english: &str, chinese: &str) -> String {
-        let plural = if count == 1 { "" } else { "s" };
-        self.say(
-            format!("{} {english}{plural}", number(count)),
-            format!("{} {chinese}", number(count)),
-        )
-    }
-
     pub(super) fn window(self, window: Window) -> String {
         let clock =
             if window.by_arrival { self.say(", by arrival", "（按入库时间）") } else { "" };
         span(Some(window.since), Some(window.until)) + clock
-    }
-}
-
-/// With its thousands set apart.
-pub fn number(number: usize) -> String {
-    match number {
-        0..1000 => number.to_string(),
-        _ => format!("{},{:03}", self::number(number / 1000), number % 1000),
     }
 }
 

@@ -1,63 +1,8 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { openDesk } from "./harness.js";
-
-/** @typedef {import("playwright-core").Page} Page */
-
-const desk = await openDesk();
-after(desk.close);
-
-/**
- * A test on a fresh page, which must raise no error, break no rule of its content policy, and
- * fetch nothing from elsewhere.
- * @param {string} name
- * @param {import("playwright-core").BrowserContextOptions} options
- * @param {(page: Page) => Promise<void>} steps
- * @returns {void}
- */
-function onPage(name, options, steps) {
-  test(name, async (context) => {
-    const page = await desk.browser.newPage({ locale: "en-GB", ...options });
-    context.after(() => page.close());
-    /** @type {string[]} */
-    const faults = [];
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on(
-      "console",
-      (message) => message.text().includes("Content Security") && faults.push(message.text()),
-    );
-    page.on("request", (request) => {
-      const url = request.url();
-      if (url.startsWith("http") && !url.startsWith(desk.link)) faults.push(url);
-    });
-    await page.goto(desk.link);
-    await steps(page);
-    assert.deepEqual(faults, []);
-  });
-}
-
-/**
- * The best hit of a search.
- * @param {string} query
- * @returns {{id: string, topic: string}}
- */
-function best(query) {
-  return JSON.parse(desk.granule("search", "--json", query))[0];
-}
-
-/**
- * Opens a correction's form.
- * @param {Page} page
- * @param {string} name
- * @returns {Promise<import("playwright-core").Locator>}
- */
-async function panel(page, name) {
-  await page.locator("summary", { hasText: name }).click();
-  return page.locator("details[open] form");
-}
+import { best, desk, onPage, panel, phone } from "./steps.js";
 
 onPage("the map zooms in by a click, and out by the breadcrumb", {}, async (page) => {
   const tile = page.locator(".wide a[href]").first();
@@ -181,12 +126,12 @@ onPage("ticked documents make a story, and the button undoes just that", {}, asy
 
 onPage("a subject is tracked, and raises an alert and a part of the brief", {}, async (page) => {
   await page.getByRole("link", { name: "Tracked" }).click();
-  await page.getByLabel("Name").fill("Drought");
-  await page.getByLabel("Query").fill("禾源");
+  await page.getByLabel("Name").first().fill("Drought");
+  await page.getByLabel("Query").first().fill("禾源");
   await page.keyboard.press("Enter");
   await page.locator("#alerts mark", { hasText: "Drought" }).first().waitFor();
   await page.getByRole("link", { name: "What’s new" }).click();
-  await page.getByRole("heading", { name: "Tracked: Drought" }).waitFor();
+  await page.getByRole("heading", { name: /^Drought/ }).waitFor();
 });
 
 onPage("an update waits for what was typed, and a mistake shows beside it", {}, async (page) => {
@@ -211,12 +156,6 @@ onPage("the period goes from tab to tab, and into the report", {}, async (page) 
   assert.match(report, /2024-05-01 – /);
   assert.doesNotMatch(report, /<time>2024-0[34]-\d\d<\/time>/);
 });
-
-const phone = {
-  locale: "zh-CN",
-  viewport: { width: 360, height: 700 },
-  colorScheme: /** @type {const} */ ("dark"),
-};
 
 onPage("every view fits a narrow window, in Chinese and in the dark", phone, async (page) => {
   await page.getByRole("heading", { name: "全部文档" }).waitFor();

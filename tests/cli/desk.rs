@@ -171,11 +171,27 @@ fn a_name_stays_with_the_documents_that_were_named() {
 }
 
 #[test]
+fn a_large_story_with_no_weak_place_is_split_all_the_same() {
+    let sandbox = Sandbox::new();
+    let story = (0..300).map(|serial| news::record(9, 0, serial));
+    sandbox
+        .write_records("a.jsonl", &Vec::from_iter(news::wire(8, 20, 5).into_iter().chain(story)));
+    sandbox.index();
+    let topic = sandbox.export().pop().unwrap()["topic"].clone();
+    assert!(sandbox.json(&["split", text(&topic)])["granule"]["size"].as_u64().unwrap() > 10);
+}
+
+#[test]
 fn a_theme_of_ones_own_gathers_now_and_later() {
     let sandbox = Sandbox::new();
     sandbox.write_records("a.jsonl", &news::wire(4, 6, 3));
     sandbox.index();
-    let theme = sandbox.json(&["new", "--theme", "mine", "d1"])["granule"]["id"].clone();
+    let before = places(&sandbox);
+    let preview = sandbox.json(&["new", "--theme", "mine", "d1", "--dry-run"]);
+    assert_eq!(places(&sandbox), before);
+    let made = sandbox.json(&["new", "--theme", "mine", "d1"]);
+    let theme = made["granule"]["id"].clone();
+    assert_eq!(preview["documents"], made["granule"]["size"]);
     sandbox
         .write_records("b.jsonl", &Vec::from_iter((0..3).map(|serial| news::record(0, 9, serial))));
     sandbox.index();

@@ -61,7 +61,7 @@ fn a_digest_covers_what_arrived_since_the_last() {
         assert_eq!(digest["topics"][0]["headlines"].as_array().unwrap().len(), 3);
     }
     sandbox.run(&["compact"]);
-    assert!(sandbox.run(&["digest"]).starts_with("0 documents since the last digest"));
+    assert!(sandbox.run(&["digest"]).contains("\n0 documents since the last digest"));
 }
 
 #[test]
@@ -96,10 +96,7 @@ fn a_digest_folds_reprints_and_lists_the_subjects_that_are_followed() {
     );
     sandbox.index();
     let text = sandbox.run(&["digest"]);
-    assert!(
-        text.contains("Tracked: Tram (2 documents)\n- Tram depot floods (2 reports, d"),
-        "{text}"
-    );
+    assert!(text.contains("Tram (2 reports)\n\n- Tram depot floods\n"), "{text}");
 }
 
 #[test]
@@ -111,9 +108,9 @@ fn a_headline_stays_text_in_markdown() {
     );
     sandbox.index();
     let markdown = sandbox.run(&["digest", "--format", "markdown"]);
-    assert!(markdown.starts_with("# 1 document"), "{markdown}");
+    assert!(markdown.starts_with("# News brief · "), "{markdown}");
     assert!(
-        markdown.contains("- \\<x\\>\\[a\\]\\(b\\)\\</x\\> \\*c\\*")
+        markdown.contains("- **\\<x\\>\\[a\\](b)\\</x\\> \\*c\\***")
             && !markdown.contains('\u{1b}'),
         "{markdown}"
     );

@@ -1,7 +1,9 @@
 //! Tests through the real program, the real store and the real file system.
 
+mod alerts;
 mod backup;
 mod basics;
+mod briefs;
 mod clients;
 mod compact;
 mod corrections;

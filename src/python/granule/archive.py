@@ -27,7 +27,7 @@ COMMANDS = dict.fromkeys(("log", "alerts", "detect"), True) | dict.fromkeys(
     (
         *("status", "tree", "show", "hot", "digest", "timeline", "similar", "report"),
         *("rename", "move", "merge", "new", "split", "pin", "unpin", "unfold", "undo"),
-        *("track", "untrack", "forget", "eval", "train"),
+        *("track", "untrack", "mute", "unmute", "forget", "eval", "train"),
         *("check", "compact", "rebuild", "backup", "restore", "stop"),
     ),
     False,

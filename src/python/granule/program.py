@@ -25,15 +25,14 @@ def program() -> str:
 
 
 def flags(options: dict[str, object]) -> list[str]:
-    """Keyword arguments as the command's options. `within` stands for `--in`."""
-    given = {
-        name: value for name, value in options.items() if value is not None and value is not False
-    }
-    names = ("--" + ("in" if name == "within" else name.replace("_", "-")) for name in given)
-    return [
-        name if value is True else f"{name}={value}"
-        for name, value in zip(names, given.values(), strict=True)
-    ]
+    """Keyword arguments as the command's options. `within` stands for `--in`, and a list repeats one."""
+    written: list[str] = []
+    for key, given in options.items():
+        name = "--" + ("in" if key == "within" else key.replace("_", "-"))
+        for value in given if isinstance(given, list | tuple) else [given]:
+            if value is not None and value is not False:
+                written.append(name if value is True else f"{name}={value}")
+    return written
 
 
 def run(store: Path, arguments: list[str], records: str = "") -> str:

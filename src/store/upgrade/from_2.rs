@@ -2,8 +2,8 @@
 
 use super::{Visit, format_2 as old, history::History};
 use crate::{
-    document::{Details, DocId, Time},
-    error::Result,
+    document::{Details, DocId, GranuleId, Time},
+    error::{Error, Result},
     platform::files::{Inode, path_from_bytes},
     store::*,
     tree::{Former, Granule, Kind, Place, Second, Span},
@@ -24,6 +24,12 @@ pub fn convert(dump: impl FnOnce(Visit<old::Record>) -> Result<()>, emit: Emit) 
             old::Record::Granule(id, old) => DumpRecord::Granule(id.into(), granule(old)),
             old::Record::Retired(id, heirs) => DumpRecord::Retired(id.into(), ids(heirs)),
             old::Record::Log(_) => return Ok(()),
+            old::Record::Blob(name, bytes) if name == named(kept::ALERTS) => {
+                let blob = |(name, value): (String, Option<Vec<u8>>)| {
+                    Some(DumpRecord::Blob(named(&name), value?.into()))
+                };
+                return alerts(&bytes)?.into_iter().filter_map(blob).try_for_each(&mut *emit);
+            }
             old::Record::Blob(name, bytes) => DumpRecord::Blob(name, bytes),
             old::Record::Tombstone(id, old) => DumpRecord::Tombstone(id.into(), tombstone(old)),
             old::Record::Document(id, card, old) => {
@@ -32,6 +38,27 @@ pub fn convert(dump: impl FnOnce(Visit<old::Record>) -> Result<()>, emit: Emit) 
         })
     })?;
     history.pages().try_for_each(|page| emit(DumpRecord::Log(page)))
+}
+
+/// They were one value. No subject counts as tried, so the next commit raises what nobody had yet asked for.
+fn alerts(bytes: &[u8]) -> Result<kept::Values> {
+    #[derive(serde::Deserialize)]
+    struct Feed {
+        last: u64,
+        raised: Vec<(u64, String, Option<GranuleId>, DocId)>,
+    }
+    let Feed { last, raised } = serde_json::from_slice(bytes)
+        .map_err(|_| Error::Damaged("its record of alerts cannot be read".into()))?;
+    let mut header = kept::AlertsHeader::default();
+    (header.last, header.floor) = (last, raised.first().map_or(last, |first| first.0 - 1));
+    let raised = raised.into_iter().map(|(seq, subject, story, document)| kept::Raised {
+        seq,
+        subject,
+        document,
+        story,
+        ..kept::Raised::default()
+    });
+    Ok(header.append(Vec::new(), raised.collect()))
 }
 
 pub fn ids<Id: From<u32>>(numbers: Vec<u32>) -> Vec<Id> {

@@ -4,7 +4,7 @@ const POLL_MS = 1000;
 const TYPING_MS = 200;
 const TOAST_MS = 8000;
 
-/** @typedef {{id: string, kind: string, label: string, size: number}} Summary */
+/** @typedef {{id: string, kind: string, label: string, labels?: {en: string, zh: string}, size: number}} Summary */
 /** @typedef {{granule?: Summary | null, seq?: number, changed?: boolean}} Corrected */
 
 /**
@@ -29,6 +29,51 @@ async function ask(name, fields) {
   const answer = await response.json();
   if (!response.ok) throw new Error(answer.error);
   return answer;
+}
+
+/**
+ * In the reader's language.
+ * @param {Summary} granule
+ * @returns {string}
+ */
+function labelOf({ label, labels }) {
+  return labels?.[document.documentElement.lang === "en" ? "en" : "zh"] ?? label;
+}
+
+/**
+ * Under this the tab keeps the ticks of a list, whatever its order and its page.
+ * @returns {string}
+ */
+function listKey() {
+  const params = new URLSearchParams(location.search);
+  const state = ["q", "in", "since", "until", "ids", "outside", "lacking"];
+  const values = state.map((name) => (params.get(name) ?? "").replace(/^g0$/, ""));
+  return JSON.stringify([location.pathname, ...values]);
+}
+
+/** @returns {string[]} */
+function ticked() {
+  return JSON.parse(sessionStorage.getItem(listKey()) ?? "[]");
+}
+
+/** @returns {HTMLInputElement[]} */
+function boxes() {
+  return Array.from(document.querySelectorAll("input[form=chosen]"));
+}
+
+/**
+ * Keeps these ticks, and shows them.
+ * @param {string[]} ids
+ * @returns {void}
+ */
+function tick(ids) {
+  const all = document.querySelector("#tick-all");
+  if (!(all instanceof HTMLInputElement)) return;
+  sessionStorage.setItem(listKey(), JSON.stringify(ids));
+  for (const box of boxes()) box.checked = box.defaultChecked = ids.includes(box.value);
+  all.checked = all.defaultChecked = boxes().every((box) => box.checked);
+  const count = element("#ticked");
+  count.textContent = ids.length ? `${ids.length} ${count.dataset.unit}` : "";
 }
 
 /**
@@ -63,6 +108,7 @@ async function refresh(unless = () => false) {
   const focused = before.indexOf(/** @type {HTMLElement} */ (document.activeElement));
   element("main").replaceWith(element("main", page));
   document.title = page.title;
+  tick(ticked());
   const href = before[focused]?.getAttribute("href");
   const list = before[focused]?.dataset.list;
   const same = stops().find((stop) =>
@@ -71,6 +117,15 @@ async function refresh(unless = () => false) {
       : href && stop.getAttribute("href") === href && stop.offsetWidth,
   );
   (same ?? stops()[focused])?.focus({ preventScroll: true });
+}
+
+/**
+ * Shows what the reader has just asked for, and keeps the focus where they can see it.
+ * @returns {Promise<void>}
+ */
+async function redraw() {
+  await refresh();
+  document.querySelector("main :focus")?.scrollIntoView({ block: "nearest" });
 }
 
 /** @returns {Promise<void>} */
@@ -96,18 +151,34 @@ let toastTimer = 0;
 /**
  * @param {string} message
  * @param {number} [seq] The entry of the log that the button is to undo.
+ * @param {Summary | null} [result] What it links to.
  * @returns {void}
  */
-function notify(message, seq) {
+function notify(message, seq, result) {
   const toast = element("#toast");
   toast.hidden = false;
   element("span", toast).textContent = message;
+  element("a", toast).textContent = result ? labelOf(result) : "";
+  element("a", toast).setAttribute("href", result?.id ?? "");
   element("form", toast).hidden = seq === undefined;
   element("input", toast).setAttribute("value", String(seq));
   clearTimeout(toastTimer);
   toastTimer = window.setTimeout(() => {
     toast.hidden = true;
   }, TOAST_MS);
+}
+
+/**
+ * Whether a subject or a mute may be saved: its name is free, or the reader agrees.
+ * @param {HTMLFormElement} form
+ * @param {string} list The request that lists them.
+ * @returns {Promise<boolean>}
+ */
+async function maySave(form, list) {
+  const fields = new FormData(form);
+  const saved = /** @type {{name: string}[]} */ (await ask(list, { reader: fields.get("reader") }));
+  const name = String(fields.get("name")).trim().replace(/\s+/g, " ");
+  return saved.every((it) => it.name !== name) || confirm(element("[name=name]", form).dataset.taken);
 }
 
 /**
@@ -120,18 +191,20 @@ async function correct(form, request) {
   const fields = Object.fromEntries(new FormData(form));
   if (request === "pin") fields.pinned = "pinned" in fields;
   if ("seq" in fields) fields.seq = Number(fields.seq);
-  if (form.closest(".chosen"))
-    fields.ids = new FormData(/** @type {HTMLFormElement} */ (element("#chosen"))).getAll("ids");
+  if (form.closest(".chosen")) fields.ids = ticked();
   try {
-    const { granule, seq, changed } = /** @type {Corrected} */ (await ask(request, fields));
+    const list = { track: "subjects", mute: "mutes" }[request];
+    if (list && !(await maySave(form, list))) return;
+    const { granule, seq, changed } = /** @type {Corrected} */ ((await ask(request, fields)) ?? {});
+    if (form.closest(".chosen")) tick([]);
     // This page's granule may be the one that was merged away.
     if (request === "merge" && granule)
       history.replaceState(null, "", granule.id + location.search);
     for (const stop of form.closest("details")?.querySelectorAll("summary") ?? []) stop.focus();
-    await refresh();
+    await redraw();
     const { done = "", undone = "", unchanged = "" } = element("#toast").dataset;
     if (request === "undo_entry") notify(changed ? undone : unchanged);
-    else notify(done, seq);
+    else notify(done, seq, granule);
   } catch (error) {
     const message = error instanceof Error ? error.message : String(error);
     const fault = form.querySelector(".fault");
@@ -149,18 +222,52 @@ let typingTimer = 0;
 async function offer(finder) {
   const list = element("select", finder.form ?? document);
   const query = finder.value.trim();
-  const { id, kinds = "" } = finder.dataset;
+  const { kinds = "" } = finder.dataset;
+  const [id = finder.dataset.id, ...others] = finder.closest(".chosen") ? ticked() : [];
   const merge = finder.form?.dataset.request === "merge";
   const found = /** @type {Summary[]} */ (
-    await ask("targets", { id, merge, query }).catch(() => [])
+    await ask("targets", { id, others, merge, query }).catch(() => [])
   );
   if (query !== finder.value.trim()) return;
   const [theme, topic, event] = kinds.split(" ");
-  const options = found.map(({ id, kind, label, size }, nth) => {
-    const text = `${id} ${label} (${{ theme, topic }[kind] ?? event}, ${size})`;
+  const options = found.map((granule, nth) => {
+    const { id, kind, size } = granule;
+    const text = `${id} ${labelOf(granule)} (${{ theme, topic }[kind] ?? event}, ${size})`;
     return new Option(text, id, false, query !== "" && nth === 0);
   });
   list.replaceChildren(...options);
+}
+
+/**
+ * Lists what a theme of the ticked documents would gather.
+ * @param {Element} form
+ * @returns {Promise<void>}
+ */
+async function preview(form) {
+  const nothing = { documents: 0, stories: [] };
+  const { documents, stories } = /** @type {{documents: number, stories: Summary[]}} */ (
+    await ask("preview_theme", { ids: ticked() }).catch(() => nothing)
+  );
+  element(".gathered", form).textContent = String(documents);
+  const line = (/** @type {Summary} */ story) =>
+    Object.assign(document.createElement("li"), { textContent: `${labelOf(story)} (${story.size})` });
+  element(".gathering", form).replaceChildren(...stories.map(line));
+}
+
+/**
+ * Puts the brief on the clipboard: as HTML for a mail, and as Markdown for all else.
+ * @returns {Promise<void>}
+ */
+async function copy() {
+  /** @type {(file: string, type: string) => Promise<Blob>} */
+  const blob = async (file, type) =>
+    new Blob([await (await fetch(file + location.search)).text()], { type });
+  const item = {
+    "text/html": blob("brief.html", "text/html"),
+    "text/plain": blob("brief.md", "text/plain"),
+  };
+  await navigator.clipboard.write([new ClipboardItem(item)]);
+  notify(element("#toast").dataset.copied ?? "");
 }
 
 /** @type {Record<string, [number, number] | undefined>} */
@@ -208,6 +315,13 @@ document.addEventListener("submit", (event) => {
   });
 });
 
+document.addEventListener("change", ({ target }) => {
+  if (!(target instanceof HTMLInputElement) || !target.matches("#tick-all, [form=chosen]")) return;
+  const ids = (target.id === "tick-all" ? boxes() : [target]).map((box) => box.value);
+  const others = ticked().filter((id) => !ids.includes(id));
+  tick(target.checked ? [...others, ...ids] : others);
+});
+
 document.addEventListener("input", ({ target }) => {
   if (!(target instanceof HTMLInputElement) || !target.matches(".finder")) return;
   clearTimeout(typingTimer);
@@ -218,8 +332,9 @@ document.addEventListener(
   "toggle",
   ({ target }) => {
     if (!(target instanceof HTMLDetailsElement) || !target.open) return;
-    const first = element("input:not([type=hidden]), button", target);
+    const first = element("input:not([type=hidden]), button, a", target);
     first.focus();
+    if (target.querySelector(".gathering")) void preview(target);
     if (!(first instanceof HTMLInputElement)) return;
     first.select();
     if (first.matches(".finder")) void offer(first);
@@ -230,11 +345,12 @@ document.addEventListener(
 document.addEventListener("click", (event) => {
   if (!(event.target instanceof Element)) return;
   if (!event.target.closest("details")) closePanel();
-  const more = event.target.closest("a.more");
+  if (event.target.matches("#copy")) copy().catch((error) => notify(String(error)));
+  const more = event.target.closest("a.more, a.edit");
   if (more instanceof HTMLAnchorElement && !event.ctrlKey && !event.metaKey) {
     event.preventDefault();
     history.replaceState(null, "", more.href);
-    void refresh();
+    void redraw();
   }
 });
 
@@ -265,4 +381,5 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+tick(ticked());
 setTimeout(poll, POLL_MS);

@@ -33,7 +33,6 @@ impl Visit<'_> {
                     input type="checkbox" name="pinned" checked[!granule.pinned] hidden;
                     button { (if granule.pinned { ui.say("Unpin", "取消固定") } else { ui.say("Pin", "固定") }) }
                 }
-                (self.undo())
             }
         })
     }
@@ -53,9 +52,15 @@ impl Visit<'_> {
         html! {
             form #chosen {}
             div.actions.chosen {
+                label { input #tick-all type="checkbox"; " " (ui.say("Tick all", "全选")) }
+                small #ticked role="status" data-unit=(ui.say("ticked", "篇已选")) {}
                 (self.panel("move_all", ui.say("Move the ticked", "移动所选"), self.picker("to", Id::Document(near))))
                 (self.panel("new", ui.say("Make a story", "建为话题"), name.clone()))
-                (self.panel("new_theme", ui.say("Make a theme", "建为主题"), name))
+                (self.panel("new_theme", ui.say("Make a theme", "建为主题"), html! {
+                    (name)
+                    p.note { (ui.say("Documents that it would gather: ", "将收入的文档数：")) b.gathered {} }
+                    ul.rows.gathering {}
+                }))
             }
         }
     }
@@ -80,7 +85,7 @@ impl Visit<'_> {
         )
     }
 
-    fn panel(&self, request: &str, name: &str, fields: Markup) -> Markup {
+    pub(super) fn panel(&self, request: &str, name: &str, fields: Markup) -> Markup {
         html! {
             details name="correction" {
                 summary { (name) }

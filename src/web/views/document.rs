@@ -39,7 +39,7 @@ impl Visit<'_> {
                     h1 { (title) }
                     p.facts {
                         span { (ui.say("Document ", "文档 ")) (id) }
-                        @if let Some(time) = row.time { span { (format!("{:.16}", time.to_string()).replace('T', " ").trim_end_matches(" 00:00")) } }
+                        (ui.time(row.time))
                         (ui.outlet(row.details.outlet.as_deref(), row.details.url.as_deref()))
                         @if let Some(author) = &row.details.author { span { (author) } }
                         @if let Some(original) = row.duplicate_of { span { (ui.say("Reprint of ", "转载自 ")) (ui.document_link(original, &original.to_string())) } }
@@ -53,7 +53,6 @@ impl Visit<'_> {
                             button { (ui.say("Not a reprint", "不是转载")) }
                         }
                     }
-                    (self.undo())
                 }
             }
             div.columns {

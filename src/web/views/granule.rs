@@ -1,18 +1,22 @@
 //! A granule's page. The root's is the front page.
 
+use itertools::Itertools;
 use maud::{Markup, html};
 
-use super::{View, Visit};
+use super::{
+    View, Visit,
+    params::{PERIOD, QUERY, SELECTION},
+};
 use crate::{
     document::{GranuleId, Id},
     error::Result,
     reports::{
         GetLatest, GetLog, GetMap, GetTimeline, GetVolume, GranuleView, Logged, Show, Shown,
-        Summary, Tile,
+        Summary, Tile, Volume,
     },
-    search::{self, CountBy, Facet, Search},
+    search::{Count, CountBy, Facet, Search, Total},
     tree::Kind,
-    web::wording::{date, number, span},
+    web::wording::{date, number},
 };
 
 const LISTED: usize = 12;
@@ -38,33 +42,29 @@ impl Visit<'_> {
         let (ui, granule) = (&self.ui, &view.granule);
         let [moments, documents, changes, inside] =
             ["moments", "latest", "history", "inside"].map(|list| self.params.limit(list, LISTED));
-        let (of, is_root) = (self.params.extent(granule.id)?, granule.id == GranuleId::ROOT);
+        let (of, is_root) = (self.params.view()?, granule.id == GranuleId::ROOT);
         let (map, volume) =
             (self.store.ask(GetMap(of.clone()))?, self.store.ask(GetVolume(of.clone()))?);
         let timeline = self.store.ask(GetTimeline { of: of.clone(), limit: moments })?;
         let latest = self.store.ask(GetLatest { of: of.clone(), limit: documents })?;
-        let search = Search {
-            granule: granule.id,
-            since: of.since,
-            until: of.until,
-            limit: usize::MAX,
-            ..Search::default()
-        };
+        let search = Search { limit: usize::MAX, ..of.clone().into() };
+        let total = self.store.ask(Count(search.clone()))?;
+        let is_narrowed = self.params.has(&[PERIOD, QUERY, SELECTION].concat());
         let mut outlets = match granule.kind {
             Kind::Theme => Vec::new(),
             _ => self.store.ask(CountBy { search, by: "outlet".into() })?,
         };
         outlets.retain(|outlet| outlet.value.is_some());
         outlets.sort_by_key(|outlet| (outlet.first.is_none(), outlet.first));
-        // With a period, each has the size that it has on the map.
+        // Each has the size that it has on the map.
         let in_period = map
             .top
             .children
             .iter()
             .map(|tile| Summary { size: tile.documents as u32, ..tile.granule.clone() });
-        let (children, more): (Vec<_>, _) = match of.since.or(of.until) {
-            Some(_) => (in_period.take(inside).collect(), map.top.children.len() > inside),
-            None => (view.children.clone(), view.more > 0),
+        let (children, more): (Vec<_>, _) = match is_narrowed {
+            true => (in_period.take(inside).collect(), map.top.children.len() > inside),
+            false => (view.children.clone(), view.more > 0),
         };
         let history = match is_root {
             true => Vec::new(),
@@ -88,17 +88,18 @@ impl Visit<'_> {
         let body = html! {
             @if !is_root { (self.trail(&view.ancestors)) }
             div.head {
-                div { h1 { (title) } (self.facts(&map.top)) }
-                (self.period_form()) (self.undated(granule.id)?)
+                div { h1 { (title) } (self.facts(&map.top, total, &volume)) }
+                (self.period_form()) (self.undated()?)
             }
             @if !is_root {
                 div.head {
-                    p.chips { @for word in &view.keywords { a href={ "search" (self.params.period().with("q", word).with("in", granule.id).query()) } { (word) } } }
+                    p.chips { @for word in &view.keywords { a href={ "search" (self.params.state().with("q", word).query()) } { (word) } } }
                     (corrections)
                 }
             }
+            @if total.documents == 0 { (self.nothing_in_view()) }
             (ui.treemap(&map))
-            div.columns {
+            div.columns hidden[total.documents == 0] {
                 div {
                     (ui.card(ui.say("Volume", "报道量"), ui.chart(&volume)))
                     (ui.card(chronicle, html! { (ui.timeline(&timeline)) (self.show_more("moments", timeline.more > 0, moments)) }))
@@ -115,7 +116,7 @@ impl Visit<'_> {
                         @if let Some(first) = latest.first() { (self.for_chosen(first.id)) }
                         (self.show_more("latest", latest.len() == documents, documents))
                     }))
-                    @if !outlets.is_empty() { (ui.card(ui.say("Outlets, the earliest first", "报道媒体（按首发先后）"), self.outlets(granule.id, &outlets))) }
+                    @if !outlets.is_empty() { (ui.card(ui.say("Outlets, the earliest first", "报道媒体（按首发先后）"), self.outlets(&outlets))) }
                     @if !children.is_empty() {
                         (ui.card(ui.say("Inside", "下级"), html! { (self.granules(&children)) (self.show_more("inside", more, inside)) }))
                     }
@@ -125,25 +126,28 @@ impl Visit<'_> {
         Ok(View { title: title.into(), body })
     }
 
-    fn facts(&self, Tile { granule, documents, trend, .. }: &Tile) -> Markup {
-        let (ui, size) = (&self.ui, granule.size as usize);
+    fn facts(&self, Tile { granule, trend, .. }: &Tile, total: Total, volume: &Volume) -> Markup {
+        let (ui, size, documents) = (&self.ui, granule.size as usize, &total.documents);
+        let days = volume.bars.first().zip(volume.bars.last());
+        let days =
+            days.map(|(first, last)| [&first.since, &last.until].into_iter().dedup().join(" – "));
         html! {
             p.facts {
                 @if granule.id != GranuleId::ROOT { (ui.badge(*trend)) span { (ui.language.kind(granule.kind)) " " (granule.id) } }
-                span { a href=[ui.listing(&[("in", granule.id.to_string())])] { @if *documents < size { (number(*documents)) " / " } (ui.language.documents(size)) } }
-                @if granule.distinct < granule.size { span { (ui.language.count((granule.size - granule.distinct) as usize, "reprint", "篇转载")) } }
-                span { (span(granule.first, granule.last)) }
+                span { a href=[ui.listing(&[])] { @if *documents < size { (number(*documents)) " / " } (ui.language.documents(size)) } }
+                @if total.distinct < total.documents { span { (ui.language.count(total.documents - total.distinct, "reprint", "篇转载")) } }
+                span { (days.unwrap_or_default()) }
                 @if granule.pinned { span.pinned { (ui.say("Pinned", "已固定")) } }
             }
         }
     }
 
-    fn outlets(&self, id: GranuleId, outlets: &[Facet]) -> Markup {
+    fn outlets(&self, outlets: &[Facet]) -> Markup {
         html! {
             ul.rows {
                 @for (outlet, name) in outlets.iter().filter_map(|outlet| Some((outlet, outlet.value.as_deref()?))) {
-                    @let href = self.ui.listing(&[("in", id.to_string()), ("q", search::for_value("outlet", name))]);
-                    li { span { (name) " " a.tally href=[href] { (number(outlet.documents)) } } time { (date(outlet.first)) } }
+                    @let href = self.ui.listing(&[("q", self.query_with("outlet", name))]);
+                    li { span { (name) " " a.tally href=[href] { (number(outlet.documents)) } } (self.ui.time(outlet.first)) }
                 }
             }
         }
@@ -179,6 +183,14 @@ impl Visit<'_> {
                 }
             }
         }
+    }
+
+    pub(super) fn nothing_in_view(&self) -> Markup {
+        let why = match self.params.has(&[QUERY, SELECTION].concat()) {
+            true => self.ui.say("No document matches.", "没有匹配的文档。"),
+            false => self.ui.say("No document here is of this period.", "这段时间没有文档。"),
+        };
+        html! { p.empty { (why) } }
     }
 
     fn retired(&self, id: GranuleId, successors: &[Summary]) -> View {

@@ -6,24 +6,22 @@ mod document;
 mod frame;
 mod granule;
 mod lists;
+mod params;
 mod parts;
 mod search;
 mod treemap;
 
-use std::collections::BTreeMap;
-
 pub use frame::ICON;
 use maud::Markup;
+pub use params::Params;
 use rustc_hash::FxHashSet;
 
 use super::{Language, lease::Lease};
 use crate::{
     document::{GranuleId, Id},
-    error::{Error, Result},
-    reports::Extent,
+    error::Result,
+    reports::GetTree,
 };
-
-const LONGEST_LIST: usize = 5000;
 
 /// What the page and the report both need in order to draw.
 pub struct Ui {
@@ -33,8 +31,8 @@ pub struct Ui {
 
 /// Where ids lead.
 pub enum Links {
-    /// To their own pages. A granule's keeps this query string, which is the period.
-    Site(String),
+    /// To their own pages, with this state of the view.
+    Site(Params),
     /// To the report's sections, for those that have one.
     File(FxHashSet<GranuleId>),
 }
@@ -44,82 +42,26 @@ impl Ui {
         self.language.say(english, chinese)
     }
 
-    /// Where a count leads: the documents of the period, reprints included, that these parameters admit.
+    /// Where a count leads: the documents in view, reprints included, that these parameters admit.
     fn listing(&self, params: &[(&str, String)]) -> Option<String> {
-        let Links::Site(period) = &self.links else { return None };
-        let period = Params::parse(period.trim_start_matches('?')).with("reprints", "on");
-        Some(format!(
-            "search{}",
-            params.iter().fold(period, |all, (name, value)| all.with(name, value)).query()
-        ))
+        let Links::Site(state) = &self.links else { return None };
+        let all = params.iter().fold(state.clone(), |all, (name, value)| all.with(name, value));
+        Some(format!("search{}", all.with("reprints", "on").query()))
     }
 
     fn href(&self, id: Id) -> Option<String> {
+        let elsewhere = |state: &Params| state.without(params::BRANCH).query();
         match (&self.links, id) {
-            (Links::Site(_), Id::Document(id)) => Some(id.to_string()),
-            (Links::Site(period), Id::Granule(GranuleId::ROOT)) => Some(format!("./{period}")),
-            (Links::Site(period), Id::Granule(id)) => Some(format!("{id}{period}")),
+            (Links::Site(state), Id::Document(id)) => Some(format!("{id}{}", state.query())),
+            (Links::Site(state), Id::Granule(GranuleId::ROOT)) => {
+                Some(format!("./{}", elsewhere(state)))
+            }
+            (Links::Site(state), Id::Granule(id)) => Some(format!("{id}{}", elsewhere(state))),
             (Links::File(sections), Id::Granule(id)) => {
                 sections.contains(&id).then(|| format!("#{id}"))
             }
             (Links::File(_), Id::Document(_)) => None,
         }
-    }
-}
-
-/// A URL's query. A form sends its empty fields too, and those are left out.
-#[derive(Clone)]
-pub struct Params(BTreeMap<String, String>);
-
-impl Params {
-    pub fn parse(query: &str) -> Self {
-        Self(
-            form_urlencoded::parse(query.as_bytes())
-                .into_owned()
-                .filter(|(_, value)| !value.trim().is_empty())
-                .collect(),
-        )
-    }
-
-    fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(String::as_str)
-    }
-
-    fn with(mut self, name: &str, value: impl ToString) -> Self {
-        self.0.insert(name.into(), value.to_string());
-        self.0.retain(|_, value| !value.is_empty());
-        self
-    }
-
-    /// With its question mark, unless it is empty.
-    fn query(&self) -> String {
-        let pairs = form_urlencoded::Serializer::new(String::new()).extend_pairs(&self.0).finish();
-        if pairs.is_empty() { pairs } else { format!("?{pairs}") }
-    }
-
-    fn period(&self) -> Self {
-        Self(
-            self.0
-                .clone()
-                .into_iter()
-                .filter(|(name, _)| name == "since" || name == "until")
-                .collect(),
-        )
-    }
-
-    /// A granule with the period, whose last day is included.
-    pub fn extent(&self, id: GranuleId) -> Result<Extent> {
-        let bound = |name| self.get(name).map(str::parse).transpose().map_err(Error::BadArgument);
-        Ok(Extent { id, since: bound("since")?, until: bound("until")?, ..Extent::default() })
-    }
-
-    pub fn branch(&self) -> Result<GranuleId> {
-        self.get("in").map_or(Ok(GranuleId::ROOT), |id| id.parse().map_err(Error::BadArgument))
-    }
-
-    /// The length of one of the page's lists.
-    fn limit(&self, list: &str, usual: usize) -> usize {
-        self.get(list).and_then(|limit| limit.parse().ok()).unwrap_or(usual).clamp(1, LONGEST_LIST)
     }
 }
 
@@ -131,8 +73,22 @@ pub struct Visit<'a> {
 }
 
 impl<'a> Visit<'a> {
-    pub fn new(store: &'a Lease, language: Language, params: Params) -> Self {
-        Self { store, ui: Ui { language, links: Links::Site(params.period().query()) }, params }
+    /// On the page of a granule, that is the branch.
+    pub fn new(store: &'a Lease, language: Language, path: &str, params: Params) -> Self {
+        let params = match path.parse() {
+            Ok(Id::Granule(id)) if id != GranuleId::ROOT => params.with("in", id),
+            _ if path.is_empty() || path == "g0" => params.without(params::BRANCH),
+            _ => params,
+        };
+        let params =
+            if params.get("in") == Some("g0") { params.without(params::BRANCH) } else { params };
+        Self { store, ui: Ui { language, links: Links::Site(params.state()) }, params }
+    }
+
+    /// In the reader's language.
+    fn label(&self, id: GranuleId) -> Result<String> {
+        let node = self.store.ask(GetTree { id, depth: Some(0), limit: Some(0) })?;
+        Ok(self.ui.language.label(&node.granule).into())
     }
 }
 

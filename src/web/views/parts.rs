@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use maud::{Markup, html};
 
-use super::{Links, Ui};
+use super::{Links, Ui, params::BRANCH};
 use crate::{
-    document::{DocId, Id, link},
+    document::{DAY, DocId, Id, Time, link},
     reports::{Headline, Hot, HotTopic, Summary, Timeline, Trend, Volume},
     web::wording::{date, number},
 };
@@ -22,6 +22,13 @@ impl Ui {
         let english = format!("{} with no date left out", self.language.documents(documents));
         let chinese = format!("另有 {documents} 篇没有日期，未计入");
         html! { @if documents > 0 { span.note { (self.say(english, chinese)) } } }
+    }
+
+    /// With its hour and its offset, if it has them.
+    pub(super) fn time(&self, time: Option<Time>) -> Markup {
+        let hour = time.filter(|time| time.clock_seconds() % DAY != 0).map(|time| time.to_string());
+        let hour = hour.as_ref().and_then(|all| all.split_once('T')?.1.split_at_checked(8));
+        html! { time { (date(time)) @if let Some((clock, offset)) = hour { " " span.hour { (clock[..5]) " " (offset) } } } }
     }
 
     pub fn card(&self, heading: &str, body: Markup) -> Markup {
@@ -64,7 +71,7 @@ impl Ui {
         html! {
             ul.rows {
                 @for line in headlines {
-                    li { span { @if boxes { (self.checkbox(line.id, &line.headline)) } (self.document_link(line.id, &line.headline)) (self.outlet(line.outlet.as_deref(), line.url.as_deref())) (self.reprints(line.id, line.reprints)) } time { (date(line.time)) } }
+                    li { span { @if boxes { (self.checkbox(line.id, &line.headline)) } (self.document_link(line.id, &line.headline)) (self.outlet(line.outlet.as_deref(), line.url.as_deref())) (self.reprints(line.id, line.reprints)) } (self.time(line.time)) }
                 }
             }
         }
@@ -89,7 +96,10 @@ impl Ui {
                 svg viewBox={ "0 0 " (bars.len()) " 100" } preserveAspectRatio="none" role="img" aria-label=(caption) {
                     @for (nth, bar) in bars.iter().enumerate().filter(|(_, bar)| bar.documents > 0) {
                         @let height = (100 * bar.documents / peak.documents.max(LOWEST_PEAK)).max(2);
-                        @let period = matches!(self.links, Links::Site(_)).then(|| format!("?since={}&until={}", bar.since, bar.until));
+                        @let period = match &self.links {
+                            Links::Site(state) => Some(state.without(BRANCH).with("since", &bar.since).with("until", &bar.until).query()),
+                            Links::File(_) => None,
+                        };
                         // The form of the period does the same for a keyboard.
                         a href=[period] tabindex="-1" {
                             title { (bar.since) @if bar.until != bar.since { " – " (bar.until) } ": " (self.language.documents(bar.documents)) }
@@ -107,7 +117,7 @@ impl Ui {
             ol.timeline {
                 @for moment in &timeline.moments {
                     li.event[moment.event.is_some()] {
-                        time { (date(moment.headline.time)) }
+                        (self.time(moment.headline.time))
                         div {
                             (self.document_link(moment.headline.id, &moment.headline.headline))
                             (self.outlet(moment.headline.outlet.as_deref(), moment.headline.url.as_deref()))
@@ -115,7 +125,7 @@ impl Ui {
                                 " " a.tally href=[self.href(Id::Granule(event.id))] { (self.language.reports(moment.documents)) }
                                 @if moment.first.headline != moment.headline.headline {
                                     p.note {
-                                        (self.say("First report, ", "首篇报道，")) (date(moment.first.time)) (self.say(": ", "："))
+                                        (self.say("First report, ", "首篇报道，")) (self.time(moment.first.time)) (self.say(": ", "："))
                                         (self.document_link(moment.first.id, &moment.first.headline))
                                     }
                                 }
@@ -154,7 +164,8 @@ impl Ui {
                         div {
                             h3 { (self.document_link(topic.document, &topic.headline)) }
                             p.words { (topic.words.join(" · ")) }
-                            @if let Some((id, label)) = topic.granule.zip(topic.label.as_ref()) {
+                            @let own = topic.labels.as_ref().map(|labels| self.say(&labels.en, &labels.zh));
+                            @if let Some((id, label)) = topic.granule.zip(own.or(topic.label.as_ref())) {
                                 p.place { a href=[self.href(Id::Granule(id))] { (label) } }
                             }
                         }

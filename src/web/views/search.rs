@@ -8,11 +8,11 @@ use maud::{Markup, html};
 use super::{Params, View, Visit};
 use crate::{
     document::{GranuleId, Id},
-    error::{Error, ErrorKind, Result},
+    error::{ErrorKind, Result},
     label,
     reports::GetTree,
     search::{self, CountBy, Facet, GetFields, Hit, Search, SearchWithTotal, Sort, Total},
-    web::wording::{date, number},
+    web::wording::number,
 };
 
 const HITS: usize = 20;
@@ -21,20 +21,8 @@ const BRANCHES: usize = 40;
 const VALUES: usize = 12;
 
 impl Params {
-    fn list<T: std::str::FromStr<Err = String>>(&self, name: &str) -> Result<Option<Vec<T>>> {
-        let list = self.get(name).map(|list| list.split(' ').map(str::parse).try_collect());
-        list.transpose().map_err(Error::BadArgument)
-    }
-
     fn search(&self) -> Result<Search> {
-        let of = self.extent(self.branch()?)?;
         Ok(Search {
-            query: self.get("q").unwrap_or_default().into(),
-            granule: of.id,
-            since: of.since,
-            until: of.until,
-            ids: self.list("ids")?,
-            outside: self.list("outside")?.unwrap_or_default(),
             sort: self
                 .get("sort")
                 .and_then(|sort| clap::ValueEnum::from_str(sort, true).ok())
@@ -42,8 +30,8 @@ impl Params {
             offset: self.get("offset").and_then(|offset| offset.parse().ok()).unwrap_or(0),
             limit: HITS,
             fold: self.get("reprints").is_none(),
-            any: false,
             meaning: self.get("meaning").is_some(),
+            ..self.view()?.into()
         })
     }
 }
@@ -87,7 +75,7 @@ impl Visit<'_> {
                             }
                         }
                     }
-                    (self.period_fields()) (self.undated(search.granule)?)
+                    (self.period_fields()) (self.undated()?) (self.hidden(&["q", "in", "since", "until"]))
                     label {
                         (ui.say("Order", "排序"))
                         select name="sort" { @for (sort, value, name) in sorts { option value=(value) selected[sort == search.sort] { (name) } } }
@@ -105,11 +93,11 @@ impl Visit<'_> {
         let (ui, (hits, Total { documents, distinct })) =
             (&self.ui, self.store.ask(SearchWithTotal(search.clone()))?);
         if documents == 0 {
-            return Ok(html! { p.empty { (ui.say("No document matches.", "没有匹配的文档。")) } });
+            return Ok(self.nothing_in_view());
         }
         let all = if search.fold { distinct } else { documents };
         let (start, end) = (search.offset, search.offset.saturating_add(hits.len()));
-        let page = |offset: usize| self.params.clone().with("offset", offset).query();
+        let page = |offset: usize| self.params.with("offset", offset).query();
         Ok(html! {
             p.facts #total {
                 span { (ui.language.documents(documents)) }
@@ -117,7 +105,7 @@ impl Visit<'_> {
             }
             div.columns {
                 section.card {
-                    ol.hits { @for hit in &hits { (self.hit(hit)) } }
+                    ol.hits { @for hit in &hits { (self.hit(hit)?) } }
                     @if let Some(first) = hits.first() { (self.for_chosen(first.row.id)) }
                     nav.pages {
                         @if start > 0 { a href=(page(start.saturating_sub(HITS))) rel="prev" { (ui.say("Previous", "上一页")) } }
@@ -153,12 +141,14 @@ impl Visit<'_> {
         Ok(ui.card(ui.say("Count by", "分组统计"), html! {
             p.chips {
                 @for name in choices {
-                    a href=(self.params.clone().with("by", &name).query()) aria-current=[(name == by).then_some("true")] { (ui.language.field(&name)) }
+                    a href=(self.params.with("by", &name).query()) aria-current=[(name == by).then_some("true")] { (ui.language.field(&name)) }
                 }
             }
             ul.rows #facets {
                 @for facet in facets.iter().take(limit) {
-                    @let name = facet.label.as_deref().or(facet.value.as_deref()).unwrap_or(ui.say("(none)", "（无）"));
+                    @let granule = facet.label.as_ref().and(facet.value.as_ref()).and_then(|id| id.parse().ok());
+                    @let label = granule.map(|id| self.label(id)).transpose()?;
+                    @let name = label.as_deref().or(facet.value.as_deref()).unwrap_or(ui.say("(none)", "（无）"));
                     li { span { a href=[self.narrowed(search, by, facet)] { (name) } } small { (number(facet.documents)) } }
                 }
             }
@@ -168,7 +158,10 @@ impl Visit<'_> {
 
     /// This search, kept to the documents that a facet counts.
     fn narrowed(&self, search: &Search, by: &str, facet: &Facet) -> Option<String> {
-        let (params, value) = (self.params.clone().with("offset", ""), facet.value.as_deref()?);
+        let params = self.params.with("offset", "");
+        let Some(value) = facet.value.as_deref() else {
+            return Some(params.with_also("lacking", ',', by).query());
+        };
         let days = |first: jiff::civil::Date, last: jiff::civil::Date| {
             let since = search
                 .since
@@ -178,7 +171,7 @@ impl Visit<'_> {
                 .until
                 .filter(|until| until.date() <= last)
                 .map_or(last.to_string(), |until| until.to_string());
-            params.clone().with("since", since).with("until", until)
+            params.with("since", since).with("until", until)
         };
         let first = format!("{value:.10}{}", if by == "month" { "-01" } else { "" })
             .parse::<jiff::civil::Date>()
@@ -189,28 +182,33 @@ impl Visit<'_> {
             "day" => days(first?, first?),
             "week" => days(first?, first?.saturating_add(jiff::Span::new().days(6))),
             "month" => days(first?, first?.last_of_month()),
-            _ if search.query.trim().is_empty() => params.with("q", search::for_value(by, value)),
-            _ => params.with("q", format!("({}) {}", search.query, search::for_value(by, value))),
+            _ => params.with("q", self.query_with(by, value)),
         };
         Some(narrowed.query())
     }
 
+    /// The query of the view, kept to one value of a field.
+    pub(super) fn query_with(&self, field: &str, value: &str) -> String {
+        let own = search::for_value(field, value);
+        self.params.get("q").map_or(own.clone(), |query| format!("({query}) {own}"))
+    }
+
     fn hit(
         &self,
-        Hit { row, snippet, labels, reprints, title_marks, snippet_marks, .. }: &Hit,
-    ) -> Markup {
+        Hit { row, snippet, reprints, title_marks, snippet_marks, .. }: &Hit,
+    ) -> Result<Markup> {
         let (ui, title) = (&self.ui, row.title.clone().unwrap_or_else(|| label::lead(snippet)));
-        html! {
+        Ok(html! {
             li {
                 h3 { (ui.checkbox(row.id, &title)) a href=[ui.href(Id::Document(row.id))] { (marked(&title, title_marks)) } (ui.reprints(row.id, *reprints)) }
                 p { (marked(snippet, snippet_marks)) }
                 p.place {
-                    @if row.time.is_some() { time { (date(row.time)) } }
+                    @if row.time.is_some() { (ui.time(row.time)) }
                     (ui.outlet(row.details.outlet.as_deref(), row.details.url.as_deref()))
-                    @for (id, label) in row.path.iter().zip(labels) { a href=[ui.href(Id::Granule(*id))] { (label) } }
+                    @for id in &row.path { a href=[ui.href(Id::Granule(*id))] { (self.label(*id)?) } }
                 }
             }
-        }
+        })
     }
 }
 

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use maud::{Markup, html};
 use streemap::Rect;
 
-use super::{Ui, parts::trend_class};
+use super::{Links, Ui, parts::trend_class};
 use crate::{
     document::Id,
     reports::{Map, Tile, Trend},
@@ -25,6 +25,9 @@ const GROUP: (f32, f32) = (130.0, 100.0);
 const HEADING: f32 = 28.0;
 /// Smaller tiles, in square pixels, are gathered into one.
 const SMALLEST: f32 = 900.0;
+/// The least width of a letter that can be read, and the most letters that the style sheet allows for.
+const LETTER: f32 = 6.0;
+const LONGEST_WORD: usize = 24;
 
 impl Ui {
     pub fn treemap(&self, map: &Map) -> Markup {
@@ -76,10 +79,10 @@ impl Ui {
                     foreignObject x=(percent(x, width)) y=(percent(y, height)) width=(percent(w, width)) height=(percent(h, height)) {
                         @match tile {
                             Some(tile) if outer && !tile.children.is_empty() && w >= GROUP.0 && h >= GROUP.1 => div.group {
-                                (self.tile(tile, "heading", true))
+                                (self.tile(tile, "heading", w, true))
                                 div.inside { (self.tiles(tile, (w, h - HEADING), false)) }
                             },
-                            Some(tile) => (self.tile(tile, "tile", outer)),
+                            Some(tile) => (self.tile(tile, "tile", w, outer)),
                             None => (self.rest(parent, &shown, documents, outer)),
                         }
                     }
@@ -89,7 +92,7 @@ impl Ui {
     }
 
     /// Only outer tiles take the Tab key: the inner ones are one Enter away.
-    fn tile(&self, tile: &Tile, class: &str, outer: bool) -> Markup {
+    fn tile(&self, tile: &Tile, class: &str, width: f32, outer: bool) -> Markup {
         let (language, granule) = (self.language, &tile.granule);
         let facts = [
             language.kind(granule.kind),
@@ -97,10 +100,14 @@ impl Ui {
             language.trend(tile.trend),
         ]
         .join(" · ");
-        let href = self.href(Id::Granule(granule.id));
+        let (href, label) = (self.href(Id::Granule(granule.id)), language.label(granule));
+        // The style sheet sizes the type for the longest word. A tile too narrow for it has only its tooltip.
+        let words = label.split(|c: char| c.is_whitespace() || c >= '\u{2e80}');
+        let letters = words.map(|word| word.chars().count()).max().unwrap_or(0).next_multiple_of(2);
+        let fits = letters <= LONGEST_WORD && width >= LETTER * letters as f32;
         html! {
             a class={ (class) " " (trend_class(tile.trend)) } href=[&href] title={ (self.language.label(granule)) "\n" (facts) } tabindex=[(!outer && href.is_some()).then_some(-1)] {
-                b.phrases[!granule.kind.is_event()] { (self.language.label(granule)) }
+                b class={ "w" (letters) @if !granule.kind.is_event() { " phrases" } } { @if fits { (label) } }
                 small {
                     (number(tile.documents))
                     @if granule.kind != Kind::Theme { time { (span(granule.first, granule.last)) } }
@@ -111,9 +118,16 @@ impl Ui {
 
     /// The documents that are in small children, or in none.
     fn rest(&self, parent: &Tile, shown: &str, documents: usize, outer: bool) -> Markup {
+        let left_out = match &self.links {
+            Links::Site(state) => state.get("outside").unwrap_or_default(),
+            Links::File(_) => "",
+        };
         let (name, href) = (
             self.say("Others", "其他"),
-            self.listing(&[("in", parent.granule.id.to_string()), ("outside", shown.into())]),
+            self.listing(&[
+                ("in", parent.granule.id.to_string()),
+                ("outside", format!("{shown} {left_out}").trim().into()),
+            ]),
         );
         html! {
             a.tile.rest href=[&href] title={ (name) "\n" (self.language.documents(documents)) } tabindex=[(!outer && href.is_some()).then_some(-1)] {

@@ -1,0 +1,233 @@
+//! Which stories matter most among some documents. The digest and `hot` both ask here.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::{Trend, reading::Sources, trend::Coverage, window::Clock};
+use crate::{
+    document::{DAY, DocId, GranuleId},
+    error::Result,
+    search::Selection,
+    store::DocMeta,
+    vector::Vector,
+    view::View,
+};
+
+/// The broadest topics, which are compared with each other.
+const CONTENDERS: usize = 80;
+/// The cosine of two topics' reports from which they are one story. They must share one of their main words too.
+const KIN: f32 = 0.2;
+const MAIN_WORDS: usize = 4;
+/// A story is not new if so many reports in the month before, and not of its last day or two, have
+/// this cosine with it.
+const FORERUNNERS: usize = 2;
+const FORERUNNER: f32 = 0.25;
+const MEMORY: i64 = 30 * DAY;
+const BREAKING: i64 = 3 * DAY / 2;
+/// The earlier reports that are looked at for that.
+const CANDIDATES: usize = 16;
+
+/// The documents of the news, and those that they are compared with.
+pub(super) struct News<'a> {
+    view: &'a View<'a>,
+    selection: &'a Selection<'a>,
+    clock: Option<Clock>,
+    /// 0 for the news and 1 for the others, among all the store's.
+    ages: FxHashMap<DocId, u64>,
+    all: Coverage,
+    /// Those that are selected, in order of id.
+    pub covered: Vec<DocId>,
+    compared: Vec<DocId>,
+}
+
+/// One story of the news.
+pub(super) struct Entry {
+    /// The broadest first.
+    pub topics: Vec<GranuleId>,
+    /// Its part of the news, or where it has none, of what that is compared with.
+    pub documents: Vec<DocId>,
+    pub coverage: Coverage,
+    pub trend: Trend,
+    breadth: f32,
+}
+
+impl<'a> News<'a> {
+    /// What was published in a window, against as long a time before.
+    pub fn of_window(view: &'a View, selection: &'a Selection, clock: Clock) -> Result<Self> {
+        let recent = clock.recent(&view.snapshot).into_iter();
+        let ages = recent.filter_map(|(id, doc)| Some((id, clock.age(doc)?)));
+        Self::new(view, selection, Some(clock), ages.collect())
+    }
+
+    /// What has arrived since a document, against as many of the latest before. Digests are read at
+    /// uneven intervals and archives arrive all at once, so the yardstick is not a length of time.
+    pub fn after(view: &'a View, selection: &'a Selection, read: DocId) -> Result<Self> {
+        let snapshot = &view.snapshot;
+        let fresh = snapshot.docs_from(DocId(read.0.saturating_add(1))).map(|(id, _)| (id, 0));
+        let fresh = fresh.collect_vec();
+        let when = |(id, doc): &(DocId, &DocMeta)| (doc.seconds().unwrap_or(doc.arrived), *id);
+        let dated = snapshot.published_until(i64::MAX);
+        let latest = dated.merge_by(snapshot.undated_docs(), |a, b| when(a) > when(b));
+        let earlier = latest.filter(|(id, _)| *id <= read).map(|(id, _)| (id, 1));
+        let compared = fresh.len().min(snapshot.document_count() - fresh.len());
+        Self::new(view, selection, None, earlier.take(compared).chain(fresh).collect())
+    }
+
+    fn new(
+        view: &'a View,
+        selection: &'a Selection,
+        clock: Option<Clock>,
+        ages: FxHashMap<DocId, u64>,
+    ) -> Result<Self> {
+        let selected = selection.ids(Some(ages.keys().copied().collect()))?;
+        let (covered, compared) = selected.into_iter().partition(|id| ages[id] == 0);
+        let all = ages.values().copied().map(Some).collect();
+        Ok(Self { view, selection, clock, ages, all, covered, compared })
+    }
+
+    /// Takes in every document. The window then serves only for the trends.
+    pub fn widen(&mut self) -> Result<()> {
+        (self.covered, self.compared) = (self.selection.ids(None)?, Vec::new());
+        Ok(())
+    }
+
+    /// How many of the store's documents it is compared with.
+    pub fn yardstick(&self) -> usize {
+        self.all.before
+    }
+
+    /// Leaves out some documents, which are in order of id.
+    pub fn without(&mut self, unwanted: impl Fn(&[DocId]) -> Result<Vec<DocId>>) -> Result<()> {
+        for documents in [&mut self.covered, &mut self.compared] {
+            let unwanted = unwanted(documents)?;
+            documents.retain(|id| unwanted.binary_search(id).is_err());
+        }
+        Ok(())
+    }
+
+    /// Its stories, the most important first. Only so many are `wanted` with their true trend.
+    pub fn ranked(&self, sources: &Sources, wanted: usize) -> Result<Vec<Entry>> {
+        let mut topics = BTreeMap::<GranuleId, [Vec<DocId>; 2]>::new();
+        for (part, documents) in [&self.covered, &self.compared].into_iter().enumerate() {
+            for (id, doc) in self.view.snapshot.with_meta(documents.iter().copied()) {
+                doc.topic().inspect(|&topic| topics.entry(topic).or_default()[part].push(id));
+            }
+        }
+        let entry = |(topic, [now, before]): (GranuleId, [Vec<DocId>; 2])| {
+            let ages = now.iter().chain(&before).map(|id| self.ages.get(id).copied());
+            let coverage = Coverage { older: 1, ..ages.collect() };
+            let trend = coverage.trend(self.all).or((!now.is_empty()).then_some(Trend::Fading))?;
+            let (breadth, documents) =
+                (sources.breadth(&now), if now.is_empty() { before } else { now });
+            Some(Entry { topics: vec![topic], documents, coverage, trend, breadth })
+        };
+        let mut entries = Vec::from_iter(topics.into_iter().filter_map(entry));
+        entries.sort_by(|a, b| b.breadth.total_cmp(&a.breadth));
+        let rest =
+            entries.split_off(entries.partition_point(|it| it.breadth > 0.0).min(CONTENDERS));
+        entries = self.with_kin_joined(entries, sources)?;
+        entries.sort_by(|a, b| b.breadth.total_cmp(&a.breadth));
+        entries.extend(rest);
+        for entry in entries.iter_mut().take(wanted.saturating_mul(3)) {
+            if self.is_new(entry)? {
+                entry.trend = Trend::New;
+            }
+        }
+        entries.sort_by(|a, b| b.importance().total_cmp(&a.importance()));
+        Ok(entries)
+    }
+
+    /// A story may lie in several topics for a while, and is still one piece of news.
+    fn with_kin_joined(&self, entries: Vec<Entry>, sources: &Sources) -> Result<Vec<Entry>> {
+        let mut stories = Vec::<(Entry, Vec<Vector>)>::new();
+        for entry in entries {
+            let (mean, constrained) =
+                (self.view.mean(&entry.documents)?, self.is_set_apart(&entry));
+            let is_kin = |other: &Vector| {
+                let shared = || main_words(other).iter().any(|it| main_words(&mean).contains(it));
+                other.dot(&mean) >= KIN && shared()
+            };
+            let kin = stories.iter_mut().find(|(story, means)| {
+                !(constrained && self.is_set_apart(story)) && means.iter().any(is_kin)
+            });
+            let Some((story, means)) = kin else {
+                stories.push((entry, vec![mean]));
+                continue;
+            };
+            means.push(mean);
+            story.topics.extend(entry.topics);
+            story.documents =
+                itertools::merge(&story.documents, &entry.documents).copied().collect();
+            story.coverage.now += entry.coverage.now;
+            story.coverage.before += entry.coverage.before;
+            story.breadth = sources.breadth(&story.documents);
+            story.trend = story.coverage.trend(self.all).unwrap_or(story.trend);
+        }
+        Ok(stories.into_iter().map(|(story, _)| story).collect())
+    }
+
+    /// Whether a person has named or pinned it. Two such topics are two stories.
+    fn is_set_apart(&self, entry: &Entry) -> bool {
+        self.view.snapshot.granule(entry.topics[0]).is_some_and(|topic| topic.is_wanted())
+    }
+
+    /// Whether nothing came before it, in its own topics or elsewhere.
+    fn is_new(&self, entry: &Entry) -> Result<bool> {
+        let snapshot = &self.view.snapshot;
+        // The last digest had no story to show for one report.
+        let unseen = usize::from(self.clock.is_none() && entry.coverage.now > 1);
+        if entry.coverage.now == 0 || entry.coverage.before > unseen {
+            return Ok(false);
+        }
+        let members = entry.topics.iter().flat_map(|&topic| snapshot.members(topic));
+        let earlier = members.filter(|(id, doc)| {
+            self.ages.get(id) != Some(&0) && self.clock.is_none_or(|clock| clock.age(doc).is_some())
+        });
+        if self.selection.ids(Some(earlier.map(|(id, _)| id).collect()))?.len() > unseen {
+            return Ok(false);
+        }
+        let start = entry.documents.iter().filter_map(|&id| snapshot.seconds(id)).min();
+        start.map_or(Ok(true), |start| Ok(!self.has_forerunners(entry, start)?))
+    }
+
+    fn has_forerunners(&self, entry: &Entry, start: i64) -> Result<bool> {
+        let (view, mean) = (self.view, self.view.mean(&entry.documents)?);
+        let is_earlier = |id: &DocId| {
+            let time = view.snapshot.seconds(*id);
+            time.is_some_and(|time| (BREAKING..MEMORY).contains(&(start - time)))
+                && self.ages.get(id) != Some(&0)
+        };
+        let mut holders = Vec::new();
+        for term in main_words(&mean) {
+            holders.extend(
+                view.frequencies(view.vocabulary.word(term))?.map(|it| it.0).filter(is_earlier),
+            );
+        }
+        let shared = holders.into_iter().counts().into_iter().filter(|(_, words)| *words > 1);
+        let likeliest = shared.k_largest_by_key(CANDIDATES, |&(id, words)| (words, id));
+        let alike =
+            likeliest.map(|(id, _)| Ok(usize::from(view.vector(id)?.dot(&mean) >= FORERUNNER)));
+        Ok(alike.sum::<Result<usize>>()? >= FORERUNNERS)
+    }
+}
+
+fn main_words(vector: &Vector) -> Vec<u32> {
+    let heaviest =
+        vector.units().k_largest_by_key(MAIN_WORDS, |&(term, units)| (units, Reverse(term)));
+    heaviest.map(|(term, _)| term).collect()
+}
+
+impl Entry {
+    /// A routine series is as steady one day as the next.
+    fn importance(&self) -> f32 {
+        let novelty = match self.trend {
+            Trend::New => 1.25,
+            Trend::Rising => 1.2,
+            Trend::Steady => 1.0,
+            Trend::Fading => 0.9,
+        };
+        novelty * self.breadth
+    }
+}

@@ -110,6 +110,6 @@ pub const SUBJECT_LINK: f32 = 0.031;
 pub const FIRM: f32 = 0.21;
 pub const FIRM_IF_SHORT: f32 = 1.0;
 /// A theme of examples holds what has this share of the examples' own likeness to it.
-pub const AS_TYPICAL: f32 = 0.5;
+pub const AS_TYPICAL: f32 = 0.6;
 /// The examples' share of its mean vector, which keeps it from drifting to what it has gathered.
 pub const ANCHOR: f32 = 0.3;

@@ -20,7 +20,7 @@ const BODY_STYLE: &str =
 impl Brief {
     pub fn render(&self, format: Format) -> String {
         match format {
-            Format::Text => self.lines([&self.title, &self.covers], "", as_text),
+            Format::Text => self.lines([&format!("{}\n", self.covers), &self.title], "", as_text),
             Format::Markdown => self.lines(
                 [&format!("# {}\n", literal(&self.title)), &self.basis],
                 "## ",

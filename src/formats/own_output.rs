@@ -34,7 +34,7 @@ pub fn is_own_output(path: &Path) -> bool {
         r#"|\[\{"value":"g[0-9]+","label":|\[\{"words":\[[^\]]*\],"documents":[0-9]+,"ids":"#,
         r"|id,label,size,keywords,first,last,parent,typical|PAR1(?s:.*)", PARQUET_MAKER,
         r"|.* · [0-9\\ –-]{10,27}\n\n(?:Chosen from [0-9,]+ reports?|[选選]自 [0-9,]+ 篇[报報][道導])\n",
-        r"|(?:# |.* · [0-9 –-]{10,23}\n)?[0-9,]+ (?:documents? (?:since the last digest|(?:since|from) [0-9\\-]{10,12}(?:\n| to )|in this first digest)",
+        r"|(?:# )?[0-9,]+ (?:documents? (?:since the last digest|(?:since|from) [0-9\\-]{10,12}(?:\n| to )|in this first digest)",
         r"|篇文[档件]，(?:发表于|發表於|上次[简簡]|首份[简簡]))",
         r#"|<!DOCTYPE html>.*<meta name="generator" content="granule">)"#,
     )

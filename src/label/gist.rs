@@ -10,7 +10,7 @@ use crate::text::sentences;
 
 /// In columns: a sentence that says something, one that is too long for a brief, and a gist that
 /// has room for a second sentence.
-const SHORTEST: usize = 24;
+const SHORTEST: usize = 32;
 const LONGEST: usize = 420;
 const ROOMY: usize = 200;
 /// The lead is among this many first sentences.
@@ -23,7 +23,7 @@ const FOLLOWING: &str =
 /// A text from after its dateline and byline, if it starts with any.
 pub(super) fn after_dateline(text: &str) -> &str {
     static DATELINE: LazyLock<Regex> = LazyLock::new(|| {
-        let chinese = r"[^，。]{0,24}?(?:[日0-9报网社端] ?(?:专?电|讯|消息)(?:\s*[(（][^()（）]{0,40}[)）]|[\s：:，])|[网社][^，。]{0,8}月[0-9]+日电)";
+        let chinese = r"[^，。]{0,24}?(?:[日0-9报网站社端] ?(?:专?电|讯|消息)(?:\s*[(（][^()（）]{0,40}[)）]|[\s：:，])|[网社][^，。]{0,8}月[0-9]+日电)";
         let english = r"[A-Z][A-Za-z .,'-]{2,40}[0-9]{0,2} \([A-Za-z ]+\) ?[-—–]+";
         let byline = r"[(（][^()（）]{0,24}[)）]";
         Regex::new(&format!(r"^\s*(?:{chinese}|{english})?\s*(?:{byline}\s*)?"))
@@ -47,7 +47,7 @@ pub fn gist(body: &str) -> Option<String> {
         .map(|at| after_dateline(&body[at]).split_whitespace().join(" "));
     // What goes on from the line before cannot stand first.
     let continues = |sentence: &String| {
-        sentence.starts_with(['：', ':', '，', ',', '、', '是', '而', '但', '也', '却'])
+        sentence.starts_with(['：', ':', '，', ',', '、', '是', '而', '但', '也', '却', '“', '「'])
             || FOLLOWING.split(',').any(|word| sentence.starts_with(word))
     };
     let mut cleaned = cleaned.skip_while(|sentence| !whole(sentence) || continues(sentence));

@@ -90,7 +90,9 @@ impl Neighbours<'_> {
                     .flatten(),
             );
             for term in terms {
-                for (id, frequency) in self.view.frequencies(self.view.vocabulary.word(term))? {
+                for (id, frequency) in
+                    self.view.frequencies(self.view.vocabulary.word(term), None)?
+                {
                     *scores.entry(id).or_default() += weight * (1.0 + frequency.ln());
                 }
             }

@@ -1,6 +1,6 @@
 //! Which stories matter most among some documents. The digest and `hot` both ask here.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{cell::OnceCell, cmp::Reverse, collections::BTreeMap};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -18,15 +18,20 @@ use crate::{
 /// The broadest topics, which are compared with each other.
 const CONTENDERS: usize = 80;
 /// The cosine of two topics' reports from which they are one story. They must share one of their main words too.
-const KIN: f32 = 0.2;
-const MAIN_WORDS: usize = 4;
-/// A story is not new if so many reports in the month before, and not of its last day or two, have
-/// this cosine with it.
-const FORERUNNERS: usize = 2;
-const FORERUNNER: f32 = 0.25;
+const KIN: f32 = 0.15;
+/// The same where one has just begun, which a look-alike must not hide.
+const KIN_IF_NEW: f32 = 0.27;
+const MAIN_WORDS: usize = 10;
+/// A story is not new if so many reports in the month before, and not of its last day or two, are like it.
+const FORERUNNERS: usize = 3;
 const MEMORY: i64 = 30 * DAY;
 const BREAKING: i64 = 3 * DAY / 2;
-/// The earlier reports that are looked at for that.
+/// The cosine for that, which grows with the root of its reports up to the second. A few reports
+/// are often a strand of an old story, and many at once are seldom.
+const LIKE: f32 = 0.13;
+const MOST_LIKE: f32 = 0.35;
+/// The earlier reports whose words are looked up, and those of them that are compared.
+const REMEMBERED: usize = 50_000;
 const CANDIDATES: usize = 16;
 
 /// The documents of the news, and those that they are compared with.
@@ -40,6 +45,8 @@ pub(super) struct News<'a> {
     /// Those that are selected, in order of id.
     pub covered: Vec<DocId>,
     compared: Vec<DocId>,
+    is_widened: bool,
+    past: OnceCell<Vec<DocId>>,
 }
 
 /// One story of the news.
@@ -84,12 +91,23 @@ impl<'a> News<'a> {
         let selected = selection.ids(Some(ages.keys().copied().collect()))?;
         let (covered, compared) = selected.into_iter().partition(|id| ages[id] == 0);
         let all = ages.values().copied().map(Some).collect();
-        Ok(Self { view, selection, clock, ages, all, covered, compared })
+        Ok(Self {
+            view,
+            selection,
+            clock,
+            ages,
+            all,
+            covered,
+            compared,
+            is_widened: false,
+            past: OnceCell::new(),
+        })
     }
 
-    /// Takes in every document. The window then serves only for the trends.
+    /// Takes in every document. The window then serves only for the trends, which do not count in the order.
     pub fn widen(&mut self) -> Result<()> {
-        (self.covered, self.compared) = (self.selection.ids(None)?, Vec::new());
+        (self.covered, self.compared, self.is_widened) =
+            (self.selection.ids(None)?, Vec::new(), true);
         Ok(())
     }
 
@@ -125,45 +143,51 @@ impl<'a> News<'a> {
         };
         let mut entries = Vec::from_iter(topics.into_iter().filter_map(entry));
         entries.sort_by(|a, b| b.breadth.total_cmp(&a.breadth));
+        for entry in entries.iter_mut().take(wanted.saturating_add(CONTENDERS)) {
+            if self.is_new(entry)? {
+                entry.trend = Trend::New;
+            }
+        }
         let rest =
             entries.split_off(entries.partition_point(|it| it.breadth > 0.0).min(CONTENDERS));
         entries = self.with_kin_joined(entries, sources)?;
         entries.sort_by(|a, b| b.breadth.total_cmp(&a.breadth));
         entries.extend(rest);
-        for entry in entries.iter_mut().take(wanted.saturating_mul(3)) {
-            if self.is_new(entry)? {
-                entry.trend = Trend::New;
-            }
+        if !self.is_widened {
+            entries.sort_by(|a, b| b.importance().total_cmp(&a.importance()));
         }
-        entries.sort_by(|a, b| b.importance().total_cmp(&a.importance()));
         Ok(entries)
     }
 
     /// A story may lie in several topics for a while, and is still one piece of news.
     fn with_kin_joined(&self, entries: Vec<Entry>, sources: &Sources) -> Result<Vec<Entry>> {
-        let mut stories = Vec::<(Entry, Vec<Vector>)>::new();
+        let mut stories = Vec::<(Entry, Vec<(Vector, bool)>)>::new();
         for entry in entries {
             let (mean, constrained) =
                 (self.view.mean(&entry.documents)?, self.is_set_apart(&entry));
-            let is_kin = |other: &Vector| {
-                let shared = || main_words(other).iter().any(|it| main_words(&mean).contains(it));
-                other.dot(&mean) >= KIN && shared()
+            let is_new = entry.trend == Trend::New;
+            let is_kin = |(other, other_is_new): &(Vector, bool)| {
+                let shared = || main_words(other).any(|a| main_words(&mean).any(|b| a.0 == b.0));
+                other.dot(&mean) >= if is_new || *other_is_new { KIN_IF_NEW } else { KIN }
+                    && shared()
             };
             let kin = stories.iter_mut().find(|(story, means)| {
                 !(constrained && self.is_set_apart(story)) && means.iter().any(is_kin)
             });
             let Some((story, means)) = kin else {
-                stories.push((entry, vec![mean]));
+                stories.push((entry, vec![(mean, is_new)]));
                 continue;
             };
-            means.push(mean);
+            means.push((mean, is_new));
             story.topics.extend(entry.topics);
             story.documents =
                 itertools::merge(&story.documents, &entry.documents).copied().collect();
             story.coverage.now += entry.coverage.now;
             story.coverage.before += entry.coverage.before;
             story.breadth = sources.breadth(&story.documents);
-            story.trend = story.coverage.trend(self.all).unwrap_or(story.trend);
+            if !is_new || story.trend != Trend::New {
+                story.trend = story.coverage.trend(self.all).unwrap_or(Trend::Steady);
+            }
         }
         Ok(stories.into_iter().map(|(story, _)| story).collect())
     }
@@ -192,41 +216,52 @@ impl<'a> News<'a> {
         start.map_or(Ok(true), |start| Ok(!self.has_forerunners(entry, start)?))
     }
 
+    /// The documents of the month before the news, in order of id.
+    fn past(&self) -> Vec<DocId> {
+        let snapshot = &self.view.snapshot;
+        let times = self
+            .covered
+            .iter()
+            .filter_map(|&id| snapshot.seconds(id))
+            .sorted_unstable()
+            .collect_vec();
+        let middle = times.get(times.len() / 2).copied().unwrap_or_default();
+        let month = snapshot
+            .published_until(middle)
+            .take_while(|(_, doc)| doc.seconds() > Some(middle - MEMORY));
+        let earlier = month.map(|(id, _)| id).filter(|id| self.ages.get(id) != Some(&0));
+        earlier.take(REMEMBERED).sorted_unstable().collect()
+    }
+
     fn has_forerunners(&self, entry: &Entry, start: i64) -> Result<bool> {
         let (view, mean) = (self.view, self.view.mean(&entry.documents)?);
-        let is_earlier = |id: &DocId| {
-            let time = view.snapshot.seconds(*id);
-            time.is_some_and(|time| (BREAKING..MEMORY).contains(&(start - time)))
-                && self.ages.get(id) != Some(&0)
-        };
-        let mut holders = Vec::new();
-        for term in main_words(&mean) {
-            holders.extend(
-                view.frequencies(view.vocabulary.word(term))?.map(|it| it.0).filter(is_earlier),
-            );
+        let (past, mut shared) =
+            (self.past.get_or_init(|| self.past()), FxHashMap::<DocId, u32>::default());
+        for (term, units) in main_words(&mean) {
+            let holders = view.frequencies(view.vocabulary.word(term), Some(past))?;
+            holders.for_each(|(id, _)| *shared.entry(id).or_default() += units * units);
         }
-        let shared = holders.into_iter().counts().into_iter().filter(|(_, words)| *words > 1);
-        let likeliest = shared.k_largest_by_key(CANDIDATES, |&(id, words)| (words, id));
-        let alike =
-            likeliest.map(|(id, _)| Ok(usize::from(view.vector(id)?.dot(&mean) >= FORERUNNER)));
+        let is_earlier = |id| view.snapshot.seconds(id).is_some_and(|time| start - time > BREAKING);
+        let earlier = shared.into_iter().filter(|&(id, _)| is_earlier(id));
+        let like = (LIKE * (entry.documents.len() as f32).sqrt()).min(MOST_LIKE);
+        let likeliest = earlier.k_largest_by_key(CANDIDATES, |&(id, weight)| (weight, id));
+        let alike = likeliest.map(|(id, _)| Ok(usize::from(view.vector(id)?.dot(&mean) >= like)));
         Ok(alike.sum::<Result<usize>>()? >= FORERUNNERS)
     }
 }
 
-fn main_words(vector: &Vector) -> Vec<u32> {
-    let heaviest =
-        vector.units().k_largest_by_key(MAIN_WORDS, |&(term, units)| (units, Reverse(term)));
-    heaviest.map(|(term, _)| term).collect()
+fn main_words(vector: &Vector) -> impl Iterator<Item = (u32, u32)> {
+    vector.units().k_largest_by_key(MAIN_WORDS, |&(term, units)| (units, Reverse(term)))
 }
 
 impl Entry {
     /// A routine series is as steady one day as the next.
     fn importance(&self) -> f32 {
         let novelty = match self.trend {
-            Trend::New => 1.25,
-            Trend::Rising => 1.2,
+            Trend::New => 1.5,
+            Trend::Rising => 1.25,
             Trend::Steady => 1.0,
-            Trend::Fading => 0.9,
+            Trend::Fading => 0.75,
         };
         novelty * self.breadth
     }

@@ -1,8 +1,9 @@
 //! Reading a story's reports as an editor would: who has it, and which headline says what they share.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, sync::LazyLock};
 
 use itertools::Itertools;
+use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use crate::{
@@ -20,13 +21,23 @@ use crate::{
 /// The reports that stand for a story, those that are compared for its headline, and those of them that are read.
 const SAMPLE: usize = 24;
 const COMPARED: usize = 96;
-const READ: usize = 8;
+const READ: usize = 32;
+/// Reading stops at so many that are fit to send.
+const ENOUGH: usize = 6;
 /// So many outlets are several. A collection with fewer counts its reports as voices instead.
 pub(super) const SEVERAL: usize = 3;
 /// What the first of a story's reports counts for, where the last counts 1.
 const OLDEST: f32 = 0.25;
 /// The factor of a headline for each thing that makes it a poor one to send.
 const FLAW: f32 = 0.7;
+
+/// A headline that promises an explanation, an opinion or a film, and does not give the news.
+static FEATURE: LazyLock<Regex> = LazyLock::new(|| {
+    let start = "watch|live|video|opinion|analysis|what|why|how|who is";
+    let pattern =
+        format!(r"(?i)(?:^|[:–—-] )(?:{start})\b|\b(?:explained|live updates|in pictures)$");
+    Regex::new(&pattern).expect("it is a constant")
+});
 
 fn spread(ids: &[DocId], most: usize) -> impl Iterator<Item = DocId> {
     ids.iter().rev().step_by(ids.len().div_ceil(most).max(1)).rev().copied()
@@ -65,10 +76,14 @@ impl Sources {
         ids.iter().map(|id| self.outlet(id)).filter(|&outlet| outlet > 0).unique().count()
     }
 
-    /// An outlet's reports count by the root of their number, or up to in full as it is all there is.
+    /// An outlet's reports count by the logarithm of their number, or up to in full as it is all there is.
     pub fn breadth(&self, ids: &[DocId]) -> f32 {
         let reports = ids.iter().map(|id| self.outlet(id)).counts().into_iter().sorted();
-        reports.map(|(outlet, count)| (count as f32).powf(0.5 + 0.5 * self.shares[outlet])).sum()
+        let worth = |(outlet, count): (usize, usize)| {
+            let (count, share) = (count as f32, self.shares[outlet]);
+            (1.0 + count.ln()).powf(1.0 - share) * count.powf(share)
+        };
+        reports.map(worth).sum()
     }
 
     /// Who speaks in a report: its outlet, or where outlets tell little apart, the text itself.
@@ -109,10 +124,11 @@ impl View<'_> {
         let Document { title, text, .. } = &document;
         let mut body = label::body(text, title.as_deref().unwrap_or_default()).to_owned();
         let passages = text::passages(&document).into_iter();
-        let mut is_labelled = false;
+        let (mut is_labelled, mut is_series) = (false, false);
         for passage in
             passages.filter(|it| is_template(self.snapshot.linked(Link::Wording(it.key))))
         {
+            is_series |= !passage.title.is_empty();
             match text::without_label(&headline.headline, passage.title) {
                 _ if passage.title.is_empty() => body = body.replace(passage.text, "\n"),
                 Some(rest) => headline.headline = rest,
@@ -121,14 +137,15 @@ impl View<'_> {
         }
         let (line, gist) = (&headline.headline, label::gist(&body));
         let flaws = [
-            line.contains(['?', '？']),
-            line.contains(['|', '｜']) || is_labelled,
+            line.contains(['?', '？']) || FEATURE.is_match(line),
+            line.contains(['|', '｜', '丨']) || is_labelled,
             line.len() < 24,
             gist.is_none(),
         ];
         let is_foreign = reader.is_some_and(|own| Language::of(line) != own);
-        let flaws =
-            flaws.into_iter().filter(|flaw| *flaw).count() as i32 + 4 * i32::from(is_foreign);
+        // A stock title with no text under it is an index of some kind, and no report.
+        let grave = i32::from(is_foreign) + i32::from(is_series && gist.is_none());
+        let flaws = flaws.into_iter().filter(|flaw| *flaw).count() as i32 + 4 * grave;
         Ok(Report { headline, gist, flaws })
     }
 
@@ -167,10 +184,13 @@ impl View<'_> {
         let is_own =
             |at: usize| reader.is_some_and(|it| (it != Language::English) == vectors[at].chinese);
         let (own, others): (Vec<_>, Vec<_>) = best.partition(|&(_, at)| is_own(at));
-        let mut reports = Vec::new();
+        let mut reports = Vec::<(f32, bool, Report)>::new();
         for (support, at) in own.into_iter().chain(others).take(READ) {
             let report = self.report(ids[at], reader)?;
             reports.push((support * FLAW.powi(report.flaws), is_own(at), report));
+            if reports.iter().filter(|it| it.2.flaws <= 1).count() == ENOUGH {
+                break;
+            }
         }
         reports.sort_by_key(|(score, own, _)| Reverse((*own, score.to_bits())));
         Ok(reports.into_iter().map(|it| it.2).collect())

@@ -141,7 +141,9 @@ fn moment(view: &View, sources: &Sources, (id, reports): &Reports, opens: bool) 
     };
     let day = |id: DocId| Some(view.snapshot.doc(id)?.time?.date());
     let mut days = reports.chunk_by(|a, b| day(a.1) == day(b.1));
-    let onset = days.find(|day| day.len() * ONSET >= documents).unwrap_or(&reports[..1]);
+    let onset = days
+        .find(|day| day.len() * ONSET >= documents && (day.len() > 1 || documents < ONSET))
+        .unwrap_or(&reports[..1]);
     let onset = Vec::from_iter(onset.iter().map(|report| report.1));
     let headline = view.telling((&onset, sources), false, None)?.remove(0).headline;
     let (event, first) = (view.snapshot.granule(id), view.report(earliest, None)?.headline);

@@ -191,8 +191,12 @@ impl View<'_> {
         Lookup::new(&self.snapshot, pattern, &Part::Anywhere)?.find(&self.snapshot, within)
     }
 
-    /// How often documents have a term of the vocabulary.
-    pub fn frequencies(&self, term: &str) -> Result<impl Iterator<Item = (DocId, f32)> + use<>> {
-        Ok(self.having(&Pattern::term(term), None)?.into_iter().map(|it| (it.id, it.frequency)))
+    /// How often documents, or those `within` some that are in order, have a term of the vocabulary.
+    pub fn frequencies(
+        &self,
+        term: &str,
+        within: Option<&[DocId]>,
+    ) -> Result<impl Iterator<Item = (DocId, f32)> + use<>> {
+        Ok(self.having(&Pattern::term(term), within)?.into_iter().map(|it| (it.id, it.frequency)))
     }
 }

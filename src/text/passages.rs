@@ -53,19 +53,20 @@ pub fn without_label(title: &str, label: &str) -> Option<String> {
     rest.filter(|_| !label.contains('《')).map(|rest| rest.trim().into())
 }
 
-/// What a mark sets off at either end, unless that is most of the title.
+/// What a mark sets off at either end, but for the longest part, unless that is short too.
 fn title_parts(title: &str) -> impl Iterator<Item = &str> {
     static MARK: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"\s*[|｜丨／》【】\[\]]\s*|\s?[-–—]\s|\s[-–—]").expect("it is a constant")
     });
     let mut parts = Vec::from_iter(MARK.split(title).filter(|part| !part.is_empty()));
     if let [whole] = parts[..]
-        && whole.starts_with(is_han)
+        && whole.contains(is_han)
     {
-        parts = whole.split_whitespace().collect();
+        parts = whole.split_whitespace().filter(|part| part.contains(is_han)).collect();
     }
     let longest = parts.iter().position_max_by_key(|part| part.len());
-    let main = longest.map_or("", |at| parts.remove(at));
+    let is_headline = |&at: &usize| parts[at] == title || parts[at].chars().count() > 2 * TAIL;
+    let main = longest.filter(is_headline).map_or("", |at| parts.remove(at));
     let tail = main.char_indices().nth_back(TAIL - 1).map(|(at, _)| &main[at..]);
     parts.into_iter().chain(tail.filter(|tail| tail.chars().all(is_han) && *tail != main))
 }

@@ -28,7 +28,7 @@ pub fn reports(
     let report = |(outlet, hour): (&usize, usize)| {
         json!({
             "title": format!("{title} {}", news::word(50_000 + story * 1000 + day * 30 + hour)),
-            "text": format!("{title}, it was said of {names}. {}", news::text(story, 0, day * 100 + hour)),
+            "text": format!("{title}, it was said of {names}. Then {}", news::text(story, 0, day * 100 + hour)),
             "time": format!("2024-03-{day:02}T{hour:02}:10:00Z"),
             "outlet": format!("Outlet {outlet}"),
             "url": format!("https://example.org/{story}/{day}/{hour}"),
@@ -125,7 +125,7 @@ fn what_is_sent_has_a_title_and_a_date_and_none_of_our_ids() {
         sandbox.write(format!("brief.{}", if format == "html" { "html" } else { "md" }), brief);
     }
     let traditional = sandbox.run(&["digest", "--peek", "--language", "zh-TW"]);
-    assert!(traditional.starts_with("新聞簡報") && traditional.contains("篇報導"), "{traditional}");
+    assert!(traditional.contains("新聞簡報") && traditional.contains("篇報導"), "{traditional}");
     sandbox.write("brief.txt", traditional);
     assert_eq!(sandbox.index()["added"], 0);
 }
@@ -213,8 +213,8 @@ fn a_subject_shows_its_main_development_and_not_a_passing_mention() {
 #[test]
 fn a_timeline_of_a_query_keeps_turning_points_on_their_first_days_before_asides() {
     let sandbox = desk();
-    let asides =
-        (10..16).flat_map(|day| reports(day, (day, 5), &[1], "A reservoir is a fine place to row"));
+    let asides = (10..16)
+        .flat_map(|day| reports(day, (day, 5), &[1], &format!("{} reservoir", news::word(day))));
     let turns = [reports(1, (1, 21), &[1, 2], DAM), reports(1, (2, 1), &[3, 4, 5], DAM)].concat();
     file(
         &sandbox,

@@ -49,9 +49,8 @@ fn a_story_that_goes_on_for_weeks_stays_one_and_its_strands_are_events() {
             .map(|nth| json!({ "time": time(nth), "text": own_words(1000 * day + nth, 12) }));
         // Half of a report's words are the war's, and half those of the week's turn of events.
         let war = (0..20).map(|nth| {
-            let [war, turn] =
-                [0, 1 + day / 4].map(|story| news::text(story, story, 100 * day + nth));
-            let text = format!("{} {war} {} {turn}", own_words(0, 5), own_words(1 + day / 4, 4));
+            let [war, turn] = [0, 1 + day / 4].map(|story| own_words(story, 8));
+            let text = format!("{war} {turn} {} {war}", own_words(1000 * day + 500 + nth, 6));
             json!({ "id": format!("war{day}-{nth}"), "time": time(nth), "text": text })
         });
         sandbox.write_records(&format!("{day}.jsonl"), &Vec::from_iter(others.chain(war)));

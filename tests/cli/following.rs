@@ -61,7 +61,7 @@ fn a_digest_covers_what_arrived_since_the_last() {
         assert_eq!(digest["topics"][0]["headlines"].as_array().unwrap().len(), 3);
     }
     sandbox.run(&["compact"]);
-    assert!(sandbox.run(&["digest"]).contains("\n0 documents since the last digest"));
+    assert!(sandbox.run(&["digest"]).starts_with("0 documents since the last digest"));
 }
 
 #[test]

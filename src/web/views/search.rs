@@ -75,7 +75,7 @@ impl Visit<'_> {
                             }
                         }
                     }
-                    (self.period_fields()) (self.undated()?) (self.hidden(&["q", "in", "since", "until"]))
+                    (self.period_fields()) (self.undated().unwrap_or_default()) (self.hidden(&["q", "in", "since", "until"]))
                     label {
                         (ui.say("Order", "排序"))
                         select name="sort" { @for (sort, value, name) in sorts { option value=(value) selected[sort == search.sort] { (name) } } }

@@ -19,7 +19,7 @@ use crate::{
 const CONTENDERS: usize = 80;
 /// The cosine of two topics' reports from which they are one story. They must share one of their main words too.
 const KIN: f32 = 0.15;
-/// The same where one has just begun, which a look-alike must not hide.
+/// The same where one has just begun, and the word is no name. A look-alike must not hide it.
 const KIN_IF_NEW: f32 = 0.27;
 const MAIN_WORDS: usize = 10;
 /// A story is not new if so many reports in the month before, and not of its last day or two, are like it.
@@ -167,9 +167,15 @@ impl<'a> News<'a> {
                 (self.view.mean(&entry.documents)?, self.is_set_apart(&entry));
             let is_new = entry.trend == Trend::New;
             let is_kin = |(other, other_is_new): &(Vector, bool)| {
-                let shared = || main_words(other).any(|a| main_words(&mean).any(|b| a.0 == b.0));
-                other.dot(&mean) >= if is_new || *other_is_new { KIN_IF_NEW } else { KIN }
-                    && shared()
+                let cosine = other.dot(&mean);
+                let is_enough = |term| {
+                    cosine >= KIN_IF_NEW
+                        || !(is_new || *other_is_new)
+                        || self.view.vocabulary.usage(term).is_name()
+                };
+                cosine >= KIN
+                    && main_words(other)
+                        .any(|a| main_words(&mean).any(|b| a.0 == b.0 && is_enough(a.0)))
             };
             let kin = stories.iter_mut().find(|(story, means)| {
                 !(constrained && self.is_set_apart(story)) && means.iter().any(is_kin)
@@ -185,7 +191,7 @@ impl<'a> News<'a> {
             story.coverage.now += entry.coverage.now;
             story.coverage.before += entry.coverage.before;
             story.breadth = sources.breadth(&story.documents);
-            if !is_new || story.trend != Trend::New {
+            if story.trend != Trend::New || story.coverage.before > 1 {
                 story.trend = story.coverage.trend(self.all).unwrap_or(Trend::Steady);
             }
         }

@@ -89,8 +89,9 @@ impl Sources {
     /// Who speaks in a report: its outlet, or where outlets tell little apart, the text itself.
     pub fn voice(&self, view: &View, id: DocId) -> Result<usize, DocId> {
         let outlet = self.outlet(&id);
-        let is_one_of_many = outlet > 0 && self.shares[outlet] * (SEVERAL as f32) < 1.0 + 1e-3
-            || outlet > 0 && self.shares.iter().filter(|share| **share > 0.05).count() > SEVERAL;
+        let are_many = || self.shares.iter().filter(|share| **share > 0.05).count() > SEVERAL;
+        let is_one_of_many =
+            outlet > 0 && (self.shares[outlet] * (SEVERAL as f32) < 1.001 || are_many());
         if is_one_of_many { Ok(outlet) } else { Err(view.original(id)) }
     }
 

@@ -167,7 +167,10 @@ impl Untrack {
         change(indexer, list, |view, all| {
             let is_it = |saved: &Track| saved.name == name && saved.reader == self.reader;
             match all.iter().position(is_it) {
-                Some(at) => Ok(drop(all.remove(at))),
+                Some(at) => {
+                    all.remove(at);
+                    Ok(())
+                }
                 None if list == MUTED => {
                     Err(Error::NotFound(format!("nothing is muted as {name:?}")))
                 }

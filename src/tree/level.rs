@@ -161,7 +161,7 @@ impl Level {
             true => 1.0 - SEASONAL * (1.0 - decay(days, SEASON)),
             false => {
                 let deviations = (days / EVENT_DAYS).powi(2) * a.pace.max(b.pace).max(THIN);
-                (-deviations.max(0.0).min(50.0) / 2.0).exp()
+                if deviations.is_nan() { 1.0 } else { (-deviations.min(50.0) / 2.0).exp() }
             }
         };
         if a.chinese != b.chinese {

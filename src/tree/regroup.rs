@@ -3,13 +3,18 @@
 use itertools::Itertools;
 
 use super::{Kind, Op, ROOT, Scratch, Tree, structure::Group};
-use crate::document::{GranuleId, Id};
+use crate::{
+    document::{GranuleId, Id},
+    tuning::FIRM,
+};
 
 /// Each try at parting a story asks this much more of it.
 const STRICTER: f32 = 1.25;
 const TRIES: usize = 20;
 /// It stops at a part with one in this many of a story's texts.
 const LEAST_PART: usize = 8;
+/// A story with more texts would outweigh all the other examples of a theme.
+const LARGE: usize = 100;
 
 impl Tree {
     pub(super) fn move_all(&mut self, ids: &[Id], to: GranuleId) -> Result<(), String> {
@@ -71,6 +76,9 @@ impl Tree {
         {
             return Err(format!("{within} is inside one of the examples: that would make a cycle"));
         }
+        let aside = Vec::from_iter(
+            examples.iter().copied().filter(|&it| self.is_aside(scratch, it, &examples)),
+        );
         self.recorded(Op::New, (&examples, &[Group::Granule(within)]), |tree| {
             let theme = tree.create(within, Kind::Theme);
             tree.set_name(theme, Some(name));
@@ -82,7 +90,9 @@ impl Tree {
                     Group::Granule(id) => tree.topic_at(id),
                 };
                 if story == ROOT || !tree.is_within(story, theme) {
-                    let whole = story != ROOT && !tree.constraints().is_fixed(story);
+                    let whole = story != ROOT
+                        && !tree.constraints().is_fixed(story)
+                        && !aside.contains(&example);
                     tree.place_by_hand(if whole { Group::Granule(story) } else { example }, theme);
                 }
             }
@@ -94,6 +104,20 @@ impl Tree {
             theme
         });
         Ok(())
+    }
+
+    /// Whether an example is too little of a large story to speak for it: the only one of several
+    /// that is there, and not much like the rest.
+    fn is_aside(&self, scratch: &mut Scratch, example: Group, all: &[Group]) -> bool {
+        let story =
+            |group: &Group| if let Group::Lone(doc) = *group { self.docs[doc].topic } else { ROOT };
+        let (Group::Lone(doc), own) = (example, story(&example)) else { return false };
+        let members = &self.nodes[own].documents;
+        let is_alone = all.len() > 2 && all.iter().filter(|it| story(it) == own).count() == 1;
+        own != ROOT && is_alone && members.len() > LARGE && {
+            self.set_query(scratch, &[doc]);
+            self.similarity(scratch, members.iter().copied(), self.params.topics()) < FIRM
+        }
     }
 
     /// The stories that a new theme would hold, and how many documents besides.

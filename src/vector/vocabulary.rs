@@ -191,7 +191,7 @@ impl Vocabulary {
     }
 
     #[inline]
-    pub(super) fn usage(&self, term: TermId) -> Usage {
+    pub(crate) fn usage(&self, term: TermId) -> Usage {
         self.usages.get(term).copied().unwrap_or_default()
     }
 

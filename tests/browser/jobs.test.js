@@ -16,7 +16,7 @@ onPage("the view's state is shown, kept and cleared by parts", {}, async (page) 
   assert.equal(await total(page), listed);
   await page.locator(".hits h3 a").first().click();
   await page.locator("article").waitFor();
-  assert.match(await page.locator("#state").innerText(), /2024-03-01[^]*Selection/);
+  assert.match(await page.locator("#state").innerText(), /2024-03-01.*Selection/s);
   const href = await page.getByRole("link", { name: "Report", exact: true }).getAttribute("href");
   const report = await (await page.request.get(desk.link + href)).text();
   assert.match(report, new RegExp(`</h1><p class="facts"><span>${listed} documents`));
@@ -61,7 +61,10 @@ onPage("a theme shows what it would gather, links to itself, and is undone", {},
   await page.keyboard.press("Enter");
   await page.locator("#toast").getByRole("link", { name: "Sky" }).click();
   await page.locator("h1", { hasText: "Sky" }).waitFor();
-  await page.getByRole("link", { name: `${promised} documents`, exact: true }).first().waitFor();
+  await page
+    .getByRole("link", { name: `${promised} documents`, exact: true })
+    .first()
+    .waitFor();
   await page.getByRole("link", { name: "Hot", exact: true }).click();
   await (await panel(page, "Undo")).getByRole("button").click();
   await page.getByText("Undone.").waitFor();

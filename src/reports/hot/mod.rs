@@ -12,6 +12,7 @@ use crate::{
     language::Language,
     period::Bound,
     search::Selection,
+    tree::Granule,
     view::{Labels, View},
 };
 
@@ -135,8 +136,15 @@ impl GetHot {
         for entry in entries.filter(|entry| self.all || entry.coverage.now > 0).take(self.top) {
             let (id, ids) = (entry.topics[0], entry.documents);
             let lead = view.telling((&ids, &sources), true, self.language)?.remove(0).headline;
-            let description = view.snapshot.granule(id).map(|own| view.description(id, own));
-            let words = description.transpose()?.unwrap_or_default();
+            let describe = |own: &Granule| match &own.second {
+                Some(second)
+                    if self.language.is_some_and(|it| it.say(false, true) == second.chinese) =>
+                {
+                    view.describe(Some(id), &second.keywords, &second.exemplars)
+                }
+                _ => view.description(id, own),
+            };
+            let words = view.snapshot.granule(id).map(describe).transpose()?.unwrap_or_default();
             topics.push(HotTopic {
                 words: words.keywords.iter().take(SHOWN_WORDS).cloned().collect(),
                 documents: ids.len(),

@@ -178,7 +178,9 @@ async function maySave(form, list) {
   const fields = new FormData(form);
   const saved = /** @type {{name: string}[]} */ (await ask(list, { reader: fields.get("reader") }));
   const name = String(fields.get("name")).trim().replace(/\s+/g, " ");
-  return saved.every((it) => it.name !== name) || confirm(element("[name=name]", form).dataset.taken);
+  return (
+    saved.every((it) => it.name !== name) || confirm(element("[name=name]", form).dataset.taken)
+  );
 }
 
 /**
@@ -250,7 +252,9 @@ async function preview(form) {
   );
   element(".gathered", form).textContent = String(documents);
   const line = (/** @type {Summary} */ story) =>
-    Object.assign(document.createElement("li"), { textContent: `${labelOf(story)} (${story.size})` });
+    Object.assign(document.createElement("li"), {
+      textContent: `${labelOf(story)} (${story.size})`,
+    });
   element(".gathering", form).replaceChildren(...stories.map(line));
 }
 
@@ -260,8 +264,11 @@ async function preview(form) {
  */
 async function copy() {
   /** @type {(file: string, type: string) => Promise<Blob>} */
-  const blob = async (file, type) =>
-    new Blob([await (await fetch(file + location.search)).text()], { type });
+  const blob = async (file, type) => {
+    const text = await (await fetch(file + location.search)).text();
+    // The browser parses it under this page's policy, which allows no style.
+    return new Blob([text.replace(/<body [^>]*>/, "<body>")], { type });
+  };
   const item = {
     "text/html": blob("brief.html", "text/html"),
     "text/plain": blob("brief.md", "text/plain"),

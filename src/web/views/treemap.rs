@@ -26,7 +26,7 @@ const HEADING: f32 = 28.0;
 /// Smaller tiles, in square pixels, are gathered into one.
 const SMALLEST: f32 = 900.0;
 /// The least width of a letter that can be read, and the most letters that the style sheet allows for.
-const LETTER: f32 = 6.0;
+const LETTER: f32 = 6.5;
 const LONGEST_WORD: usize = 24;
 
 impl Ui {
@@ -104,7 +104,7 @@ impl Ui {
         // The style sheet sizes the type for the longest word. A tile too narrow for it has only its tooltip.
         let words = label.split(|c: char| c.is_whitespace() || c >= '\u{2e80}');
         let letters = words.map(|word| word.chars().count()).max().unwrap_or(0).next_multiple_of(2);
-        let fits = letters <= LONGEST_WORD && width >= LETTER * letters as f32;
+        let fits = letters <= LONGEST_WORD && width >= LETTER * (letters + 2) as f32;
         html! {
             a class={ (class) " " (trend_class(tile.trend)) } href=[&href] title={ (self.language.label(granule)) "\n" (facts) } tabindex=[(!outer && href.is_some()).then_some(-1)] {
                 b class={ "w" (letters) @if !granule.kind.is_event() { " phrases" } } { @if fits { (label) } }

@@ -18,6 +18,8 @@ pub const NAME_SHARE: f32 = 0.58;
 pub const TEMPLATE_REPEATS: usize = 4;
 /// A word of a template still counts from this burst on, since it then names what is happening.
 pub const NEWSWORTHY: f32 = 1.3;
+/// A text with fewer terms than this besides its template is an index page, and is filed in nothing.
+pub const INDEX_PAGE: usize = 5;
 /// A text with fewer terms than this is short: its cosines rest on one or two words.
 pub const SHORT: usize = 30;
 

@@ -11,7 +11,7 @@ use crate::{
     document::{DocId, Document},
     store::{Batch, Link},
     text::{self, Fingerprint},
-    tuning::TEMPLATE_REPEATS,
+    tuning::{INDEX_PAGE, TEMPLATE_REPEATS},
     vector::{Counts, Vector, Vocabulary},
 };
 
@@ -52,6 +52,9 @@ impl<'a> Scales<'a> {
             let known = self.templates.lock().get(&key).cloned();
             if let Some(template) = known.or_else(|| self.template(key, &read)) {
                 self.vocabulary.take_out(&mut counts, &template, text.time);
+                if counts.iter().count() < INDEX_PAGE {
+                    return Counts::default();
+                }
             }
         }
         counts

@@ -27,6 +27,7 @@ fn what_one_outlet_repeats_makes_no_story_and_no_label() {
         records.extend([
             json!({ "id": format!("footer{nth}"), "outlet": "Gazette", "title": title, "text": format!("{text}.\n{footer}") }),
             json!({ "id": format!("byline{nth}"), "outlet": "Post", "title": format!("{} | Ottoline Quarrington", own_words(200 + nth, 6)) }),
+            json!({ "id": format!("tag-again{nth}"), "outlet": "早報", "title": format!("{family}{given} 關鍵字") }),
             json!({ "id": format!("tag{nth}"), "outlet": "晚報", "title": format!("{family}{given}相關報導") }),
         ]);
     }

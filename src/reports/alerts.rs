@@ -15,6 +15,7 @@ use crate::{
     error::{Error, Result},
     index::{Collection, Indexer, Tidings},
     search::Extent,
+    settings::Settings,
     store::{
         Series, Snapshot, hash_of,
         kept::{self, ALERTS, AlertsHeader, Quote, Raised, Values},
@@ -82,6 +83,15 @@ pub struct Alert {
 
 impl GetAlerts {
     pub(crate) fn run(self, indexer: &Indexer) -> Result<Vec<Alert>> {
+        // No commit has yet tried a subject that came with an upgrade, or from the settings.
+        let watch_words = Settings::load(indexer.dir())?.watch_words;
+        if indexer.view(|view| has_untried(view, &watch_words))? {
+            indexer.write(|writer| {
+                let folders = writer.batch.base.folders()?;
+                writer.batch.put_folders(&folders);
+                Ok(())
+            })?;
+        }
         indexer.view(|view| {
             view.snapshot.breaks()?.check_reader(Series::Alerts, self.after)?;
             let (header, mut alerts) = (view.snapshot.kept::<AlertsHeader>(ALERTS)?, Vec::new());
@@ -105,6 +115,14 @@ impl GetAlerts {
             Ok(alerts.into_iter().rev().collect())
         })
     }
+}
+
+fn has_untried(view: &View, watch_words: &[String]) -> Result<bool> {
+    let known = view.snapshot.kept::<AlertsHeader>(ALERTS)?.known;
+    let mut untried = view.all_subjects(watch_words)?;
+    untried.retain(|subject| !known.contains(&hash_of(subject)));
+    let found = untried.iter().map(|subject| subject.matches(view, Vec::new()));
+    found.process_results(|mut found| found.any(|readable| readable.is_some()))
 }
 
 fn quote(Headline { headline, time, outlet, url, .. }: Headline) -> Quote {

@@ -80,6 +80,12 @@ fn corrections_and_the_last_digest_outlast_the_upgrade() {
 }
 
 #[test]
+fn a_subject_of_format_2_has_the_alert_that_nobody_had_asked_for() {
+    let alerts = unpacked(FORMAT_2).json_lines(&["alerts"]);
+    assert!(matches!(&alerts[..], [only] if only["seq"] == 1 && only["subject"] == "typhoon"));
+}
+
+#[test]
 fn the_corrections_of_format_2_can_be_undone() {
     let sandbox = unpacked(FORMAT_2_CORRECTED);
     let place = |row: &Value| ["id", "path", "duplicate_of"].map(|name| row[name].clone());

@@ -122,3 +122,16 @@ def test_documents_are_forgotten_by_id_or_by_query(archive):
         archive.forget(query="cranes")
     assert archive.forget(query="cranes", yes=True) == {"removed": 1}
     assert archive.forget(*rows["id"][:2]) == {"removed": 2}
+
+
+def test_a_brief_is_edited_and_a_pattern_muted(archive):
+    archive.add(ROOT / "fixtures/news")
+
+    def stories(**options):
+        return [it["granule"]["id"] for it in archive.digest(peek=True, **options)["topics"]]
+
+    first, second, third, *_ = stories()
+    assert stories(without=[first, second])[0] == third
+    assert archive.mute("all", "NOT zebrafinch", reader="ann")[0]["name"] == "all"
+    assert stories(reader="ann") == []
+    assert archive.unmute("all", reader="ann") == []

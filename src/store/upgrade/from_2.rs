@@ -199,3 +199,18 @@ pub fn kind(old: old::Kind) -> Kind {
         old::Kind::TopicEvent => Kind::TopicEvent,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn alerts_keep_their_numbers() {
+        let old = br#"{"last":8,"tried":[],"raised":[[7,"a","g3","d5"],[8,"b",null,"d6"]]}"#;
+        let values = Vec::from_iter(alerts(old).unwrap().into_iter().map(|it| it.1.unwrap()));
+        let page: Vec<kept::Raised> = serde_json::from_slice(&values[0]).unwrap();
+        let header: kept::AlertsHeader = serde_json::from_slice(&values[1]).unwrap();
+        assert_eq!(Vec::from_iter(page.iter().map(|it| (it.seq, it.document.0))), [(7, 5), (8, 6)]);
+        assert_eq!((header.floor, header.last), (6, 8));
+    }
+}

@@ -22,6 +22,10 @@ const KIN: f32 = 0.15;
 /// The same where one has just begun, and the word is no name. A look-alike must not hide it.
 const KIN_IF_NEW: f32 = 0.27;
 const MAIN_WORDS: usize = 10;
+/// What is left of the cosine of two stories that name other people and places.
+const LOOK_ALIKE: f32 = 0.2;
+/// What the instalments of a series count for.
+const SERIES: f32 = 0.3;
 /// A story is not new if so many reports in the month before, and not of its last day or two, are like it.
 const FORERUNNERS: usize = 3;
 const MEMORY: i64 = 30 * DAY;
@@ -151,6 +155,11 @@ impl<'a> News<'a> {
         let rest =
             entries.split_off(entries.partition_point(|it| it.breadth > 0.0).min(CONTENDERS));
         entries = self.with_kin_joined(entries, sources)?;
+        for entry in &mut entries {
+            if self.view.is_series(&entry.documents)? {
+                entry.breadth *= SERIES;
+            }
+        }
         entries.sort_by(|a, b| b.breadth.total_cmp(&a.breadth));
         entries.extend(rest);
         if !self.is_widened {
@@ -167,7 +176,7 @@ impl<'a> News<'a> {
                 (self.view.mean(&entry.documents)?, self.is_set_apart(&entry));
             let is_new = entry.trend == Trend::New;
             let is_kin = |(other, other_is_new): &(Vector, bool)| {
-                let cosine = other.dot(&mean);
+                let cosine = self.likeness(other, &mean, KIN);
                 let is_enough = |term| {
                     cosine >= KIN_IF_NEW
                         || !(is_new || *other_is_new)
@@ -196,6 +205,22 @@ impl<'a> News<'a> {
             }
         }
         Ok(stories.into_iter().map(|(story, _)| story).collect())
+    }
+
+    /// The cosine, or less for look-alikes: each has a main name, of which the other says little.
+    /// That is looked into only from a cosine of `least`.
+    fn likeness(&self, a: &Vector, b: &Vector, least: f32) -> f32 {
+        let are_foreign = |own: &Vector, other: &Vector| {
+            let theirs = other.units().k_largest_by_key(3 * MAIN_WORDS, |it| it.1).collect_vec();
+            let name = main_words(own).find(|it| self.view.vocabulary.usage(it.0).is_name());
+            name.is_some_and(|name| theirs.iter().all(|it| it.0 != name.0))
+        };
+        match a.dot(b) {
+            cosine if cosine >= least && are_foreign(a, b) && are_foreign(b, a) => {
+                cosine * LOOK_ALIKE
+            }
+            cosine => cosine,
+        }
     }
 
     /// Whether a person has named or pinned it. Two such topics are two stories.
@@ -251,7 +276,8 @@ impl<'a> News<'a> {
         let earlier = shared.into_iter().filter(|&(id, _)| is_earlier(id));
         let like = (LIKE * (entry.documents.len() as f32).sqrt()).min(MOST_LIKE);
         let likeliest = earlier.k_largest_by_key(CANDIDATES, |&(id, weight)| (weight, id));
-        let alike = likeliest.map(|(id, _)| Ok(usize::from(view.vector(id)?.dot(&mean) >= like)));
+        let alike = likeliest
+            .map(|(id, _)| Ok(usize::from(self.likeness(&view.vector(id)?, &mean, like) >= like)));
         Ok(alike.sum::<Result<usize>>()? >= FORERUNNERS)
     }
 }

@@ -120,6 +120,14 @@ impl View<'_> {
         Ok(sums.into_iter().collect())
     }
 
+    /// Whether some reports are instalments of a series: different headlines, all under one rubric.
+    pub(super) fn is_series(&self, ids: &[DocId]) -> Result<bool> {
+        let titles: Vec<_> = spread(ids, ENOUGH).map(|id| self.title(id)).try_collect()?;
+        let rubrics =
+            titles.iter().map(|title| Some(title.split_once(['】', '）', '丨', '｜', '|'])?.0));
+        Ok(matches!(rubrics.dedup().exactly_one(), Ok(Some(_))) && !titles.iter().all_equal())
+    }
+
     pub(super) fn report(&self, id: DocId, reader: Option<Language>) -> Result<Report> {
         let (mut headline, document) = (self.headline(id)?, self.document(id)?);
         let Document { title, text, .. } = &document;

@@ -73,6 +73,14 @@ fn outlets_count_for_more_than_volume_and_hot_ranks_alike() {
 }
 
 #[test]
+fn a_series_under_one_rubric_counts_for_little() {
+    let sandbox = desk();
+    let series = reports(2, (1, 3), &[1, 2, 3, 4, 5], "【走进乡村】古镇迎来新的游客");
+    file(&sandbox, "day", &[series, reports(1, (1, 3), &[6, 7, 8], DAM)]);
+    assert!(headlines(&sandbox.json(&["digest"]))[0].starts_with(DAM));
+}
+
+#[test]
 fn the_headline_is_the_latest_state_that_several_outlets_share() {
     let sandbox = desk();
     let day = [
